@@ -1,0 +1,1641 @@
+openapi: 3.1.0
+info:
+  title: Orderfeed
+  version: '1'
+  summary: An orders API whose data can be copied out fast and provably whole.
+  description: |
+    Each tenant's changes are numbered 1, 2, 3… in commit order, without gaps. A page, an export and the change feed
+    all say where they stand in that order, as a *feed cursor*. Load a snapshot, apply the feed from its cursor, and
+    you hold exactly the server's orders; a digest proves it.
+
+    - Times are RFC 3339 in UTC with three decimals. Input times may have any offset.
+    - Ignore fields, event types and enum values that you do not know.
+    - An unknown field or query parameter in a request is an error that names it.
+    - Every write may carry an `Idempotency-Key`, which makes it safe to retry.
+    - Pages are capped by bytes too and may be short: only `hasMore` ends a walk.
+    - Another tenant's resource is 404.
+servers:
+  - url: /
+tags:
+  - {name: Orders, description: 'Create, read, change and list orders.'}
+  - {name: Transitions, description: The only way to change an order's status.}
+  - {name: Changes, description: 'Every version of every order, once, in commit order.'}
+  - {name: Exports, description: 'Exact snapshots as JSON Lines, CSV or Parquet files.'}
+  - {name: Webhooks, description: Signed notice of finished exports.}
+  - {name: Service, description: 'The caller''s identity, health checks and this description.'}
+paths:
+  /v1/orders:
+    get:
+      operationId: listOrders
+      tags: [Orders]
+      summary: List orders
+      description: >-
+        A walk by `createdAt` returns each order that matches throughout it exactly once, and its cursors do not expire.
+        Polling with `updatedSince` set to the last `updatedAt` seen misses nothing. Ranges include their start and
+        exclude their end.
+      security: [{apiKey: ['orders:read']}]
+      parameters:
+        - $ref: '#/components/parameters/Limit'
+        - $ref: '#/components/parameters/Cursor'
+        - $ref: '#/components/parameters/Count'
+        - $ref: '#/components/parameters/Status'
+        - $ref: '#/components/parameters/Ids'
+        - $ref: '#/components/parameters/CustomerFilter'
+        - $ref: '#/components/parameters/ExternalId'
+        - $ref: '#/components/parameters/FromDate'
+        - $ref: '#/components/parameters/ToDate'
+        - $ref: '#/components/parameters/UpdatedSince'
+        - $ref: '#/components/parameters/UpdatedBefore'
+        - $ref: '#/components/parameters/IncludeDeleted'
+        - $ref: '#/components/parameters/Fields'
+        - $ref: '#/components/parameters/Sort'
+        - $ref: '#/components/parameters/Consistency'
+        - $ref: '#/components/parameters/PageNumber'
+      responses:
+        '200':
+          description: A page of orders.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/OrderPage'}
+        '400': {$ref: '#/components/responses/BadRequest'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '410': {$ref: '#/components/responses/Gone'}
+        default: {$ref: '#/components/responses/Error'}
+    post:
+      operationId: createOrder
+      tags: [Orders]
+      summary: Create an order
+      description: >-
+        `status`, `createdAt` and the transition times may be given, for history brought from elsewhere.
+      security: [{apiKey: ['orders:write']}]
+      parameters:
+        - $ref: '#/components/parameters/IdempotencyKey'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/OrderInput'}
+      responses:
+        '201': {$ref: '#/components/responses/Order'}
+        '400': {$ref: '#/components/responses/BadRequest'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '409': {$ref: '#/components/responses/Conflict'}
+        '422': {$ref: '#/components/responses/ValidationFailed'}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/orders/{id}:
+    parameters:
+      - $ref: '#/components/parameters/OrderId'
+    get:
+      operationId: getOrder
+      tags: [Orders]
+      summary: Get an order
+      description: >-
+        A deleted order is 404.
+      security: [{apiKey: ['orders:read']}]
+      parameters:
+        - $ref: '#/components/parameters/Fields'
+        - $ref: '#/components/parameters/IfNoneMatch'
+      responses:
+        '200': {$ref: '#/components/responses/Order'}
+        '304': {description: The version in `If-None-Match` is still the current one.}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        default: {$ref: '#/components/responses/Error'}
+    put:
+      operationId: replaceOrder
+      tags: [Orders]
+      summary: Replace an order
+      description: >-
+        What was read can be sent back. Items and currency change only while the order is `PENDING` or `APPROVED`. A stale
+        `version` is 412; a different `status`, `createdAt` or transition time is 422. A write that changes nothing makes
+        no version and no event.
+      security: [{apiKey: ['orders:write']}]
+      parameters:
+        - $ref: '#/components/parameters/IdempotencyKey'
+        - $ref: '#/components/parameters/IfMatch'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/OrderInput'}
+      responses:
+        '200': {$ref: '#/components/responses/Order'}
+        '400': {$ref: '#/components/responses/BadRequest'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '409': {$ref: '#/components/responses/Conflict'}
+        '412': {$ref: '#/components/responses/VersionMismatch'}
+        '422': {$ref: '#/components/responses/ValidationFailed'}
+        default: {$ref: '#/components/responses/Error'}
+    patch:
+      operationId: patchOrder
+      tags: [Orders]
+      summary: Change some fields of an order
+      description: >-
+        A JSON Merge Patch, under the rules of a replacement. Null unsets a field, objects merge, and `items` is replaced whole.
+      security: [{apiKey: ['orders:write']}]
+      parameters:
+        - $ref: '#/components/parameters/IdempotencyKey'
+        - $ref: '#/components/parameters/IfMatch'
+      requestBody:
+        required: true
+        content:
+          application/merge-patch+json:
+            schema: {$ref: '#/components/schemas/OrderPatch'}
+          application/json:
+            schema: {$ref: '#/components/schemas/OrderPatch'}
+      responses:
+        '200': {$ref: '#/components/responses/Order'}
+        '400': {$ref: '#/components/responses/BadRequest'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '409': {$ref: '#/components/responses/Conflict'}
+        '412': {$ref: '#/components/responses/VersionMismatch'}
+        '422': {$ref: '#/components/responses/ValidationFailed'}
+        default: {$ref: '#/components/responses/Error'}
+    delete:
+      operationId: deleteOrder
+      tags: [Orders]
+      summary: Delete an order
+      description: >-
+        Its tombstone appears in the feed and in lists with `includeDeleted`.
+      security: [{apiKey: ['orders:write']}]
+      parameters:
+        - $ref: '#/components/parameters/IdempotencyKey'
+        - $ref: '#/components/parameters/IfMatch'
+      responses:
+        '204': {description: Deleted.}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '412': {$ref: '#/components/responses/VersionMismatch'}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/orders/{id}/approval:
+    parameters:
+      - $ref: '#/components/parameters/OrderId'
+    post:
+      operationId: approveOrder
+      tags: [Transitions]
+      summary: Approve an order
+      description: >-
+        From `PENDING` to `APPROVED`. Sets `approvedAt`. A repeat is 409.
+      security: [{apiKey: ['orders:write']}]
+      parameters:
+        - $ref: '#/components/parameters/IdempotencyKey'
+        - $ref: '#/components/parameters/IfMatch'
+      requestBody:
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/TransitionInput'}
+      responses:
+        '200': {$ref: '#/components/responses/Order'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '409': {$ref: '#/components/responses/Conflict'}
+        '412': {$ref: '#/components/responses/VersionMismatch'}
+        '422': {$ref: '#/components/responses/ValidationFailed'}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/orders/{id}/payment:
+    parameters:
+      - $ref: '#/components/parameters/OrderId'
+    post:
+      operationId: payOrder
+      tags: [Transitions]
+      summary: Pay an order
+      description: >-
+        From `PENDING` or `APPROVED` to `PAID`. Sets `paidAt`. After shipment the status stays. A repeat is 409.
+      security: [{apiKey: ['orders:write']}]
+      parameters:
+        - $ref: '#/components/parameters/IdempotencyKey'
+        - $ref: '#/components/parameters/IfMatch'
+      requestBody:
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/TransitionInput'}
+      responses:
+        '200': {$ref: '#/components/responses/Order'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '409': {$ref: '#/components/responses/Conflict'}
+        '412': {$ref: '#/components/responses/VersionMismatch'}
+        '422': {$ref: '#/components/responses/ValidationFailed'}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/orders/{id}/shipment:
+    parameters:
+      - $ref: '#/components/parameters/OrderId'
+    post:
+      operationId: shipOrder
+      tags: [Transitions]
+      summary: Ship an order
+      description: >-
+        From `APPROVED` or `PAID` to `SHIPPED`. Sets `shippedAt`. A repeat is 409.
+      security: [{apiKey: ['orders:write']}]
+      parameters:
+        - $ref: '#/components/parameters/IdempotencyKey'
+        - $ref: '#/components/parameters/IfMatch'
+      requestBody:
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/TransitionInput'}
+      responses:
+        '200': {$ref: '#/components/responses/Order'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '409': {$ref: '#/components/responses/Conflict'}
+        '412': {$ref: '#/components/responses/VersionMismatch'}
+        '422': {$ref: '#/components/responses/ValidationFailed'}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/orders/{id}/delivery:
+    parameters:
+      - $ref: '#/components/parameters/OrderId'
+    post:
+      operationId: deliverOrder
+      tags: [Transitions]
+      summary: Deliver an order
+      description: >-
+        From `SHIPPED` to `DELIVERED`. Sets `deliveredAt`. A repeat is 409.
+      security: [{apiKey: ['orders:write']}]
+      parameters:
+        - $ref: '#/components/parameters/IdempotencyKey'
+        - $ref: '#/components/parameters/IfMatch'
+      requestBody:
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/TransitionInput'}
+      responses:
+        '200': {$ref: '#/components/responses/Order'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '409': {$ref: '#/components/responses/Conflict'}
+        '412': {$ref: '#/components/responses/VersionMismatch'}
+        '422': {$ref: '#/components/responses/ValidationFailed'}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/orders/{id}/cancellation:
+    parameters:
+      - $ref: '#/components/parameters/OrderId'
+    post:
+      operationId: cancelOrder
+      tags: [Transitions]
+      summary: Cancel an order
+      description: >-
+        From any status before `SHIPPED` to `CANCELLED`. Sets `cancelledAt`. A repeat is 409.
+      security: [{apiKey: ['orders:write']}]
+      parameters:
+        - $ref: '#/components/parameters/IdempotencyKey'
+        - $ref: '#/components/parameters/IfMatch'
+      requestBody:
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/TransitionInput'}
+      responses:
+        '200': {$ref: '#/components/responses/Order'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '409': {$ref: '#/components/responses/Conflict'}
+        '412': {$ref: '#/components/responses/VersionMismatch'}
+        '422': {$ref: '#/components/responses/ValidationFailed'}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/orders/{id}/items:
+    parameters:
+      - $ref: '#/components/parameters/OrderId'
+    get:
+      operationId: listOrderItems
+      tags: [Orders]
+      summary: List an order's items
+      security: [{apiKey: ['orders:read']}]
+      parameters:
+        - $ref: '#/components/parameters/Limit'
+        - $ref: '#/components/parameters/Cursor'
+        - $ref: '#/components/parameters/Count'
+      responses:
+        '200':
+          description: A page of items.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/ItemPage'}
+        '400': {$ref: '#/components/responses/BadRequest'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/orders/{id}/versions:
+    parameters:
+      - $ref: '#/components/parameters/OrderId'
+    get:
+      operationId: listOrderVersions
+      tags: [Orders]
+      summary: List an order's versions
+      description: >-
+        Versions reach as far back as the feed's retention.
+      security: [{apiKey: ['orders:read']}]
+      parameters:
+        - $ref: '#/components/parameters/Limit'
+        - $ref: '#/components/parameters/Cursor'
+        - $ref: '#/components/parameters/Count'
+      responses:
+        '200':
+          description: A page of versions.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/OrderPage'}
+        '400': {$ref: '#/components/responses/BadRequest'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/customers/{id}/orders:
+    parameters:
+      - $ref: '#/components/parameters/CustomerId'
+    get:
+      operationId: listCustomerOrders
+      tags: [Orders]
+      summary: List a customer's orders
+      description: >-
+        The list of orders, with `customerId` taken from the path.
+      security: [{apiKey: ['orders:read']}]
+      parameters:
+        - $ref: '#/components/parameters/Limit'
+        - $ref: '#/components/parameters/Cursor'
+        - $ref: '#/components/parameters/Count'
+        - $ref: '#/components/parameters/Status'
+        - $ref: '#/components/parameters/Ids'
+        - $ref: '#/components/parameters/CustomerFilter'
+        - $ref: '#/components/parameters/ExternalId'
+        - $ref: '#/components/parameters/FromDate'
+        - $ref: '#/components/parameters/ToDate'
+        - $ref: '#/components/parameters/UpdatedSince'
+        - $ref: '#/components/parameters/UpdatedBefore'
+        - $ref: '#/components/parameters/IncludeDeleted'
+        - $ref: '#/components/parameters/Fields'
+        - $ref: '#/components/parameters/Sort'
+        - $ref: '#/components/parameters/Consistency'
+        - $ref: '#/components/parameters/PageNumber'
+      responses:
+        '200':
+          description: A page of orders.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/OrderPage'}
+        '400': {$ref: '#/components/responses/BadRequest'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '410': {$ref: '#/components/responses/Gone'}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/order-batches:
+    post:
+      operationId: createOrderBatch
+      tags: [Orders]
+      summary: Create many orders
+      description: >-
+        Up to 1,000 orders or 16 MiB. A bad order does not stop the others; a passing fault fails the whole request.
+      security: [{apiKey: ['orders:write']}]
+      parameters:
+        - $ref: '#/components/parameters/IdempotencyKey'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/BatchRequest'}
+      responses:
+        '200':
+          description: A result for each order, in input order.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/BatchResponse'}
+        '400': {$ref: '#/components/responses/BadRequest'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '422': {$ref: '#/components/responses/ValidationFailed'}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/order-digest:
+    get:
+      operationId: getOrderDigest
+      tags: [Changes]
+      summary: Get the count and digest of all orders
+      description: >-
+        Covers every acknowledged write, and takes constant time.
+      security: [{apiKey: ['orders:read']}]
+      responses:
+        '200':
+          description: The state at the head of the feed.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/HeadState'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/changes:
+    get:
+      operationId: listChanges
+      tags: [Changes]
+      summary: Read or stream the change feed
+      description: >-
+        One event for each version of each order, in commit order, after `cursor`. No cursor means the very beginning.
+        `nextCursor` is always set, and `hasMore` is false only when `until`, or without it every write acknowledged before
+        the request, has been returned. A reader that would miss anything gets 410, never a gap.
+        `Accept: text/event-stream` or `application/x-ndjson` streams the same events; a stream with `until` ends there.
+      security: [{apiKey: ['orders:read']}]
+      parameters:
+        - $ref: '#/components/parameters/Limit'
+        - $ref: '#/components/parameters/Cursor'
+        - $ref: '#/components/parameters/Count'
+        - name: until
+          in: query
+          description: A feed cursor. The last event returned is the one at it.
+          schema: {type: string}
+        - name: start
+          in: query
+          description: In place of a cursor. `oldest` takes what is retained; `now` gives no events and the cursor of the head.
+          schema: {type: string, examples: [oldest, now]}
+        - name: wait
+          in: query
+          description: Seconds to wait for an event when there is none.
+          schema: {type: number, minimum: 0, maximum: 60}
+        - $ref: '#/components/parameters/LastEventId'
+      responses:
+        '200':
+          description: A page of events, or a stream of them.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/EventPage'}
+            text/event-stream:
+              schema: {type: string, description: 'Unnamed messages hold an Event, with its cursor as `id`. `heartbeat` holds a Heartbeat, and `error` a StreamError.'}
+            application/x-ndjson:
+              schema: {type: string, description: 'The same messages, one a line, told apart by `type`.'}
+        '400': {$ref: '#/components/responses/BadRequest'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '410': {$ref: '#/components/responses/Gone'}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/exports:
+    get:
+      operationId: listExports
+      tags: [Exports]
+      summary: List exports
+      security: [{apiKey: ['orders:read', exports]}]
+      parameters:
+        - $ref: '#/components/parameters/Limit'
+        - $ref: '#/components/parameters/Cursor'
+        - $ref: '#/components/parameters/Count'
+        - name: status
+          in: query
+          description: Only exports with this status.
+          schema: {type: string, examples: [COMPLETED]}
+      responses:
+        '200':
+          description: A page of exports.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/ExportPage'}
+        '400': {$ref: '#/components/responses/BadRequest'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        default: {$ref: '#/components/responses/Error'}
+    post:
+      operationId: createExport
+      tags: [Exports]
+      summary: Start an export
+      description: >-
+        The snapshot is the state at one sequence: the head when the request is accepted, or `asOf`. The events after
+        the export's `feedCursor` are exactly the changes that it lacks.
+      security: [{apiKey: ['orders:read', exports]}]
+      parameters:
+        - $ref: '#/components/parameters/IdempotencyKey'
+      requestBody:
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/ExportInput'}
+      responses:
+        '202': {$ref: '#/components/responses/Export'}
+        '400': {$ref: '#/components/responses/BadRequest'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '410': {$ref: '#/components/responses/Gone'}
+        '422': {$ref: '#/components/responses/ValidationFailed'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/exports/{id}:
+    parameters:
+      - $ref: '#/components/parameters/ExportId'
+    get:
+      operationId: getExport
+      tags: [Exports]
+      summary: Get an export
+      description: >-
+        Download links are fresh at each request. A ready part can be used before the job ends.
+      security: [{apiKey: ['orders:read', exports]}]
+      responses:
+        '200': {$ref: '#/components/responses/Export'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '410': {$ref: '#/components/responses/Gone'}
+        default: {$ref: '#/components/responses/Error'}
+    delete:
+      operationId: deleteExport
+      tags: [Exports]
+      summary: Delete an export and its files
+      security: [{apiKey: ['orders:read', exports]}]
+      parameters:
+        - $ref: '#/components/parameters/IdempotencyKey'
+      responses:
+        '204': {description: Deleted.}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/exports/{id}/events:
+    parameters:
+      - $ref: '#/components/parameters/ExportId'
+    get:
+      operationId: watchExport
+      tags: [Exports]
+      summary: Stream an export's progress
+      description: >-
+        Each event is the whole export after a change, and the stream ends with the job. The export's `eventsUrl` is this
+        route with a short-lived `token` in place of the key, for a browser's `EventSource`.
+      security: [{apiKey: ['orders:read', exports]}, {eventsToken: []}]
+      parameters:
+        - $ref: '#/components/parameters/LastEventId'
+      responses:
+        '200':
+          description: A stream of exports.
+          content:
+            text/event-stream:
+              schema: {type: string, description: 'Unnamed messages hold an Export and have an `id`. `heartbeat` holds a Heartbeat, and `error` a StreamError.'}
+            application/x-ndjson:
+              schema: {type: string, description: 'The same messages, one a line, told apart by `type`.'}
+        '204': {description: The job has ended and `Last-Event-ID` is its last event.}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '410': {$ref: '#/components/responses/Gone'}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/exports/{id}/cancellation:
+    parameters:
+      - $ref: '#/components/parameters/ExportId'
+    post:
+      operationId: cancelExport
+      tags: [Exports]
+      summary: Cancel an export
+      security: [{apiKey: ['orders:read', exports]}]
+      parameters:
+        - $ref: '#/components/parameters/IdempotencyKey'
+      responses:
+        '200': {$ref: '#/components/responses/Export'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '409': {$ref: '#/components/responses/Conflict'}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/callback-secret:
+    get:
+      operationId: getCallbackSecret
+      tags: [Webhooks]
+      summary: Get the callback secret
+      description: >-
+        It signs the deliveries to an export's `callbackUrl`.
+      security: [{apiKey: [webhooks]}]
+      responses:
+        '200':
+          description: The secret.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/CallbackSecret'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/callback-secret/rotation:
+    post:
+      operationId: rotateCallbackSecret
+      tags: [Webhooks]
+      summary: Rotate the callback secret
+      description: >-
+        For 24 hours, deliveries are signed with both secrets.
+      security: [{apiKey: [webhooks]}]
+      parameters:
+        - $ref: '#/components/parameters/IdempotencyKey'
+      responses:
+        '200':
+          description: The new secret.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/CallbackSecret'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/webhook-endpoints:
+    get:
+      operationId: listWebhookEndpoints
+      tags: [Webhooks]
+      summary: List endpoints
+      security: [{apiKey: [webhooks]}]
+      parameters:
+        - $ref: '#/components/parameters/Limit'
+        - $ref: '#/components/parameters/Cursor'
+        - $ref: '#/components/parameters/Count'
+      responses:
+        '200':
+          description: A page of endpoints.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/WebhookEndpointPage'}
+        '400': {$ref: '#/components/responses/BadRequest'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        default: {$ref: '#/components/responses/Error'}
+    post:
+      operationId: createWebhookEndpoint
+      tags: [Webhooks]
+      summary: Register an endpoint
+      description: >-
+        `url` is required. It must be https and public, unless the operator allows its address range.
+      security: [{apiKey: [webhooks]}]
+      parameters:
+        - $ref: '#/components/parameters/IdempotencyKey'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/WebhookEndpointInput'}
+      responses:
+        '201':
+          description: The endpoint, with its `secret`.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/WebhookEndpoint'}
+        '400': {$ref: '#/components/responses/BadRequest'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '422': {$ref: '#/components/responses/ValidationFailed'}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/webhook-endpoints/{id}:
+    parameters:
+      - $ref: '#/components/parameters/EndpointId'
+    get:
+      operationId: getWebhookEndpoint
+      tags: [Webhooks]
+      summary: Get an endpoint
+      security: [{apiKey: [webhooks]}]
+      responses:
+        '200':
+          description: The endpoint.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/WebhookEndpoint'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        default: {$ref: '#/components/responses/Error'}
+    patch:
+      operationId: patchWebhookEndpoint
+      tags: [Webhooks]
+      summary: Change an endpoint
+      description: >-
+        An endpoint that answered 410 stays disabled until `enabled` is set again.
+      security: [{apiKey: [webhooks]}]
+      parameters:
+        - $ref: '#/components/parameters/IdempotencyKey'
+      requestBody:
+        required: true
+        content:
+          application/merge-patch+json:
+            schema: {$ref: '#/components/schemas/WebhookEndpointInput'}
+          application/json:
+            schema: {$ref: '#/components/schemas/WebhookEndpointInput'}
+      responses:
+        '200':
+          description: The endpoint.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/WebhookEndpoint'}
+        '400': {$ref: '#/components/responses/BadRequest'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '422': {$ref: '#/components/responses/ValidationFailed'}
+        default: {$ref: '#/components/responses/Error'}
+    delete:
+      operationId: deleteWebhookEndpoint
+      tags: [Webhooks]
+      summary: Delete an endpoint
+      security: [{apiKey: [webhooks]}]
+      parameters:
+        - $ref: '#/components/parameters/IdempotencyKey'
+      responses:
+        '204': {description: Deleted.}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/webhook-endpoints/{id}/rotation:
+    parameters:
+      - $ref: '#/components/parameters/EndpointId'
+    post:
+      operationId: rotateWebhookEndpointSecret
+      tags: [Webhooks]
+      summary: Rotate an endpoint's secret
+      description: >-
+        For 24 hours, deliveries are signed with both secrets.
+      security: [{apiKey: [webhooks]}]
+      parameters:
+        - $ref: '#/components/parameters/IdempotencyKey'
+      responses:
+        '200':
+          description: The endpoint, with its new `secret`.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/WebhookEndpoint'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/webhook-endpoints/{id}/pings:
+    parameters:
+      - $ref: '#/components/parameters/EndpointId'
+    post:
+      operationId: pingWebhookEndpoint
+      tags: [Webhooks]
+      summary: Send a test webhook
+      security: [{apiKey: [webhooks]}]
+      parameters:
+        - $ref: '#/components/parameters/IdempotencyKey'
+      responses:
+        '202':
+          description: The delivery of the ping.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/WebhookDelivery'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/webhook-deliveries:
+    get:
+      operationId: listWebhookDeliveries
+      tags: [Webhooks]
+      summary: List deliveries
+      security: [{apiKey: [webhooks]}]
+      parameters:
+        - $ref: '#/components/parameters/Limit'
+        - $ref: '#/components/parameters/Cursor'
+        - $ref: '#/components/parameters/Count'
+        - name: status
+          in: query
+          description: Only deliveries with this status.
+          schema: {type: string, examples: [FAILED]}
+        - name: endpointId
+          in: query
+          description: Only deliveries to this endpoint.
+          schema: {type: string}
+        - name: exportId
+          in: query
+          description: Only deliveries about this export.
+          schema: {type: string}
+      responses:
+        '200':
+          description: A page of deliveries.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/WebhookDeliveryPage'}
+        '400': {$ref: '#/components/responses/BadRequest'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/webhook-deliveries/{id}:
+    parameters:
+      - $ref: '#/components/parameters/DeliveryId'
+    get:
+      operationId: getWebhookDelivery
+      tags: [Webhooks]
+      summary: Get a delivery and its attempts
+      security: [{apiKey: [webhooks]}]
+      responses:
+        '200':
+          description: The delivery.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/WebhookDelivery'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/webhook-deliveries/{id}/redeliveries:
+    parameters:
+      - $ref: '#/components/parameters/DeliveryId'
+    post:
+      operationId: redeliverWebhook
+      tags: [Webhooks]
+      summary: Send a delivery again
+      description: >-
+        It keeps its `webhook-id`.
+      security: [{apiKey: [webhooks]}]
+      parameters:
+        - $ref: '#/components/parameters/IdempotencyKey'
+      responses:
+        '202':
+          description: The delivery.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/WebhookDelivery'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/webhook-redeliveries:
+    post:
+      operationId: redeliverFailedWebhooks
+      tags: [Webhooks]
+      summary: Send all failed deliveries again
+      security: [{apiKey: [webhooks]}]
+      parameters:
+        - $ref: '#/components/parameters/IdempotencyKey'
+      requestBody:
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/RedeliveriesInput'}
+      responses:
+        '202':
+          description: How many deliveries are pending again.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Redeliveries'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '422': {$ref: '#/components/responses/ValidationFailed'}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/me:
+    get:
+      operationId: getMe
+      tags: [Service]
+      summary: Describe the API key
+      description: >-
+        Any valid key may ask.
+      security: [{apiKey: []}]
+      responses:
+        '200':
+          description: The server, tenant and scopes.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Me'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        default: {$ref: '#/components/responses/Error'}
+  /healthz:
+    get:
+      operationId: getHealth
+      tags: [Service]
+      summary: Check that the process is alive
+      security: []
+      responses:
+        '200': {description: Alive.}
+        '503': {description: A worker has died.}
+  /readyz:
+    get:
+      operationId: getReadiness
+      tags: [Service]
+      summary: Check that the service can answer
+      security: []
+      responses:
+        '200': {description: Ready.}
+        '503': {description: A store is out of reach.}
+  /openapi.yaml:
+    get:
+      operationId: getOpenAPI
+      tags: [Service]
+      summary: Get this description
+      security: []
+      responses:
+        '200':
+          description: The OpenAPI document.
+          content:
+            application/yaml: {}
+webhooks:
+  exportFinished:
+    post:
+      operationId: receiveWebhook
+      tags: [Webhooks]
+      summary: An export has ended
+      description: Signed as Standard Webhooks describes. Delivery is at least once, so skip a `webhook-id` already seen.
+      parameters:
+        - {name: webhook-id, in: header, required: true, schema: {type: string}}
+        - {name: webhook-timestamp, in: header, required: true, schema: {type: string}}
+        - {name: webhook-signature, in: header, required: true, schema: {type: string}}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/Webhook'}
+      responses:
+        2XX: {description: Delivered.}
+        '410': {description: Disables the endpoint.}
+        default: {description: Tried again later. Redirects are not followed.}
+components:
+  securitySchemes:
+    apiKey:
+      type: http
+      scheme: bearer
+      description: A key has one tenant, and scopes among `orders:read`, `orders:write`, `exports` and `webhooks`.
+    eventsToken:
+      type: apiKey
+      in: query
+      name: token
+      description: The short-lived token in an export's `eventsUrl`.
+  parameters:
+    OrderId:
+      name: id
+      in: path
+      required: true
+      description: The order's id, `ord_…`.
+      schema: {type: string}
+    CustomerId:
+      name: id
+      in: path
+      required: true
+      description: Your id of the customer.
+      schema: {type: string}
+    ExportId:
+      name: id
+      in: path
+      required: true
+      description: The export's id, `exp_…`.
+      schema: {type: string}
+    EndpointId:
+      name: id
+      in: path
+      required: true
+      description: The endpoint's id.
+      schema: {type: string}
+    DeliveryId:
+      name: id
+      in: path
+      required: true
+      description: The delivery's id, which is its `webhook-id`.
+      schema: {type: string}
+    IdempotencyKey:
+      name: Idempotency-Key
+      in: header
+      description: >-
+        Kept for 24 hours or more. A repeat of the same method, path and body gets the first success again, with
+        `Idempotent-Replayed: true`. The same key on another request is 422. Failures are not recorded.
+      schema: {type: string}
+    IfMatch:
+      name: If-Match
+      in: header
+      description: The ETag that the order must still have.
+      schema: {type: string}
+    IfNoneMatch:
+      name: If-None-Match
+      in: header
+      description: The ETag of the copy that you hold.
+      schema: {type: string}
+    LastEventId:
+      name: Last-Event-ID
+      in: header
+      description: Resumes a stream after this event.
+      schema: {type: string}
+    Limit:
+      name: limit
+      in: query
+      description: The most items in a page.
+      schema: {type: integer, minimum: 1, maximum: 1000, default: 50}
+    Cursor:
+      name: cursor
+      in: query
+      description: A page's `nextCursor` or `prevCursor`, alone or with the same filters. Empty is no cursor.
+      schema: {type: string}
+    Count:
+      name: count
+      in: query
+      description: Fills in `totalCount`.
+      schema: {type: boolean, default: false}
+    Status:
+      name: status
+      in: query
+      description: Comma-separated statuses, in any letter case. Never filters a tombstone out.
+      schema: {type: string, examples: ['PAID,SHIPPED']}
+    Ids:
+      name: ids
+      in: query
+      description: Comma-separated order ids, 250 at most.
+      schema: {type: string}
+    CustomerFilter:
+      name: customerId
+      in: query
+      description: Only this customer's orders. Never filters a tombstone out.
+      schema: {type: string}
+    ExternalId:
+      name: externalId
+      in: query
+      description: Only orders with this external id.
+      schema: {type: string}
+    FromDate:
+      name: fromDate
+      in: query
+      description: Created at or after this time or date.
+      schema: {type: string, examples: ['2027-01-01']}
+    ToDate:
+      name: toDate
+      in: query
+      description: Created before this time. A bare date includes that whole UTC day.
+      schema: {type: string}
+    UpdatedSince:
+      name: updatedSince
+      in: query
+      description: >-
+        Changed at or after this time or date. Makes `sort=updatedAt` and `includeDeleted=true` the defaults, and is
+        410 if tombstones that it needs were purged.
+      schema: {type: string}
+    UpdatedBefore:
+      name: updatedBefore
+      in: query
+      description: Changed before this time or date.
+      schema: {type: string}
+    IncludeDeleted:
+      name: includeDeleted
+      in: query
+      description: Includes tombstones.
+      schema: {type: boolean}
+    Fields:
+      name: fields
+      in: query
+      description: Comma-separated fields. An order then has only these, `id` and `version`.
+      schema: {type: string, examples: ['status,total']}
+    Sort:
+      name: sort
+      in: query
+      description: '`createdAt` or `updatedAt`; a leading `-` reverses. Ties have a fixed order.'
+      schema: {type: string, default: createdAt}
+    Consistency:
+      name: consistency
+      in: query
+      description: '`snapshot` pins the whole walk to one sequence, for as long as the feed is retained.'
+      schema: {type: string, examples: [snapshot]}
+    PageNumber:
+      name: page
+      in: query
+      description: Jumps by offset, for screens. Past 10,000 rows, or with `cursor`, it is 400.
+      schema: {type: integer, minimum: 1}
+  headers:
+    RetryAfter: {description: Seconds to wait before asking again., schema: {type: integer, minimum: 0}}
+    Location: {description: Where the new resource is., schema: {type: string}}
+    IdempotentReplayed: {description: Set when this is the recorded answer to an earlier request., schema: {type: boolean}}
+  responses:
+    Order:
+      description: The order.
+      headers:
+        ETag: {description: 'The version, in quotes.', schema: {type: string}}
+        Location: {$ref: '#/components/headers/Location'}
+        Idempotent-Replayed: {$ref: '#/components/headers/IdempotentReplayed'}
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/Order'}
+          example:
+            id: ord_01k8z3v7c9f2m4q6s8t0w2x4y6
+            version: 2
+            externalId: '536365'
+            customerId: '17850'
+            status: PAID
+            currency: GBP
+            items: [{sku: 85123A, name: Lantern, quantity: 6, unitPrice: '2.55'}]
+            total: '15.30'
+            metadata: {channel: web}
+            paidAt: '2027-01-02T10:00:00.000Z'
+            createdAt: '2027-01-01T08:26:00.000Z'
+            updatedAt: '2027-01-02T10:00:00.000Z'
+    Export:
+      description: The export.
+      headers:
+        Location: {$ref: '#/components/headers/Location'}
+        Retry-After: {$ref: '#/components/headers/RetryAfter'}
+        Idempotent-Replayed: {$ref: '#/components/headers/IdempotentReplayed'}
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/Export'}
+    BadRequest:
+      description: '`MALFORMED_REQUEST`, `INVALID_PARAMETER` or `INVALID_CURSOR`.'
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/Error'}
+          example:
+            code: INVALID_PARAMETER
+            message: 'limit: must be from 1 to 1000'
+            details: [{field: limit, reason: must be from 1 to 1000}]
+            traceId: 4bf92f3577b34da6a3ce929d0e0e4736
+    Unauthenticated:
+      description: '`UNAUTHENTICATED`: the key is missing, unknown or revoked.'
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/Error'}
+    Forbidden:
+      description: '`FORBIDDEN`: the key lacks a scope.'
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/Error'}
+          example:
+            code: FORBIDDEN
+            message: this key lacks the scope orders:write
+            details: []
+            traceId: 4bf92f3577b34da6a3ce929d0e0e4736
+    NotFound:
+      description: '`NOT_FOUND`: the tenant has no such resource.'
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/Error'}
+          example:
+            code: NOT_FOUND
+            message: no such order
+            details: []
+            traceId: 4bf92f3577b34da6a3ce929d0e0e4736
+    Conflict:
+      description: >-
+        `ORDER_ALREADY_CANCELLED`, `INVALID_STATE`, `DUPLICATE_EXTERNAL_ID` (with `existingId`), or
+        `IDEMPOTENCY_KEY_IN_USE` (with `Retry-After`).
+      headers:
+        Retry-After: {$ref: '#/components/headers/RetryAfter'}
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/Error'}
+    Gone:
+      description: '`CURSOR_EXPIRED` or `EXPORT_EXPIRED`. The message says how to recover.'
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/Error'}
+    VersionMismatch:
+      description: '`VERSION_MISMATCH`: the order has changed since it was read.'
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/Error'}
+    ValidationFailed:
+      description: '`VALIDATION_FAILED`, with every faulty field, or `IDEMPOTENCY_KEY_REUSED`.'
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/Error'}
+          example:
+            code: VALIDATION_FAILED
+            message: 'items[2].quantity: must not be zero'
+            details: [{field: 'items[2].quantity', reason: must not be zero}]
+            traceId: 4bf92f3577b34da6a3ce929d0e0e4736
+    RateLimited:
+      description: '`RATE_LIMITED`: wait as told, then try again.'
+      headers:
+        Retry-After: {$ref: '#/components/headers/RetryAfter'}
+        X-RateLimit-Limit: {description: The tenant's allowance., schema: {type: string}}
+        X-RateLimit-Remaining: {description: What is left of it., schema: {type: string}}
+        X-RateLimit-Reset: {description: When it is whole again., schema: {type: string}}
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/Error'}
+    Error:
+      description: >-
+        Any other error, among them 413 `PAYLOAD_TOO_LARGE`, 415 `UNSUPPORTED_MEDIA_TYPE`, 500 `INTERNAL`, and 429
+        `RATE_LIMITED` and 503 `UNAVAILABLE`, both with `Retry-After`.
+      headers:
+        Retry-After: {$ref: '#/components/headers/RetryAfter'}
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/Error'}
+  schemas:
+    Time:
+      type: string
+      pattern: '^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z$'
+      examples: ['2027-01-01T08:26:00.000Z']
+    TimeOrNull:
+      type: [string, 'null']
+      pattern: '^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z$'
+    TimeInput: {type: [string, 'null'], description: An RFC 3339 time with any offset.}
+    TextInput: {type: [string, 'null'], description: Empty or null is unset.}
+    Money:
+      type: string
+      description: An exact decimal, with at least the currency's own decimals.
+      pattern: '^-?\d{1,32}(\.\d{1,6})?$'
+      examples: ['2.55']
+    Digest:
+      type: string
+      description: The sum modulo 2^64, over a set of orders, of the first 8 bytes (big-endian) of SHA-256 of `ID:VERSION`.
+      pattern: '^[0-9a-f]{16}$'
+      examples: [2f0ea0b299fa7fa9]
+    FeedCursor:
+      type: string
+      minLength: 1
+      description: A position in the feed. It serves as `cursor`, `until`, `since`, `asOf` or `Last-Event-ID`.
+    Status: {type: string, enum: [PENDING, APPROVED, PAID, SHIPPED, DELIVERED, CANCELLED]}
+    Error:
+      type: object
+      required: [code, message, details, traceId]
+      properties:
+        code: {type: string}
+        message: {type: string}
+        details:
+          type: array
+          items:
+            type: object
+            required: [field, reason]
+            properties:
+              field: {type: string, examples: ['items[2].quantity']}
+              reason: {type: string}
+        traceId: {type: string}
+        existingId: {type: string, description: 'With `DUPLICATE_EXTERNAL_ID`, the order that holds it.'}
+    Me:
+      type: object
+      required: [serverId, tenant, scopes]
+      properties:
+        serverId: {type: string}
+        tenant: {type: string}
+        scopes: {type: array, items: {type: string, enum: ['orders:read', 'orders:write', exports, webhooks]}}
+    Order:
+      type: object
+      description: >-
+        One version of an order: the same bytes in a GET, a page, an event and a JSON Lines export. Unset fields are
+        omitted. A tombstone has only `id`, `version`, `externalId`, `createdAt`, `updatedAt` and `deleted`.
+      required: [id, version]
+      properties:
+        id: {type: string, pattern: '^ord_'}
+        version: {type: integer, minimum: 1, description: Rises by one with each change.}
+        externalId: {type: string, description: Unique among the tenant's live orders.}
+        customerId: {type: string}
+        status: {$ref: '#/components/schemas/Status'}
+        currency: {type: string, pattern: '^[A-Z]{3}$'}
+        items: {type: array, minItems: 1, maxItems: 5000, items: {$ref: '#/components/schemas/Item'}}
+        total: {$ref: '#/components/schemas/Money'}
+        shippingAddress: {$ref: '#/components/schemas/Address'}
+        deliveryDate: {type: string, format: date}
+        note: {type: string}
+        metadata: {type: object, additionalProperties: {type: string}}
+        approvedAt: {$ref: '#/components/schemas/Time'}
+        paidAt: {$ref: '#/components/schemas/Time'}
+        shippedAt: {$ref: '#/components/schemas/Time'}
+        deliveredAt: {$ref: '#/components/schemas/Time'}
+        cancelledAt: {$ref: '#/components/schemas/Time'}
+        createdAt: {$ref: '#/components/schemas/Time'}
+        updatedAt: {$ref: '#/components/schemas/Time'}
+        deleted: {type: boolean}
+    Item:
+      type: object
+      required: [sku, quantity, unitPrice]
+      properties:
+        sku: {type: string}
+        name: {type: string}
+        quantity: {type: integer}
+        unitPrice: {$ref: '#/components/schemas/Money'}
+    Address:
+      type: object
+      properties:
+        name: {type: string}
+        line1: {type: string}
+        line2: {type: string}
+        city: {type: string}
+        region: {type: string}
+        postalCode: {type: string}
+        country: {type: string, description: An ISO 3166-1 two-letter code.}
+    OrderInput:
+      type: object
+      description: A whole order, of 512 KiB at most. `id`, `total` and `updatedAt` are ignored, as is `version` on create.
+      required: [currency, items]
+      allOf: [{$ref: '#/components/schemas/OrderPatch'}]
+      examples:
+        - {externalId: '536365', currency: GBP, items: [{sku: 85123A, name: Lantern, quantity: 6, unitPrice: '2.55'}]}
+    OrderPatch:
+      type: object
+      additionalProperties: false
+      properties:
+        id: {type: [string, 'null'], description: Ignored.}
+        version: {type: [integer, 'null'], description: 'In a change, the version that the order must still have.'}
+        externalId: {$ref: '#/components/schemas/TextInput'}
+        customerId: {$ref: '#/components/schemas/TextInput'}
+        status: {type: [string, 'null'], description: 'A Status in any letter case; `PENDING` by default.'}
+        currency: {type: string, description: An ISO 4217 code in any letter case.}
+        items: {type: array, minItems: 1, maxItems: 5000, items: {$ref: '#/components/schemas/ItemInput'}}
+        total: {type: [string, number, 'null'], description: Ignored.}
+        shippingAddress: {$ref: '#/components/schemas/AddressInput'}
+        deliveryDate: {type: [string, 'null'], description: 'A date, at most one day before the UTC day of `createdAt`.'}
+        note: {$ref: '#/components/schemas/TextInput'}
+        metadata: {$ref: '#/components/schemas/MetadataInput'}
+        approvedAt: {$ref: '#/components/schemas/TimeInput'}
+        paidAt: {$ref: '#/components/schemas/TimeInput'}
+        shippedAt: {$ref: '#/components/schemas/TimeInput'}
+        deliveredAt: {$ref: '#/components/schemas/TimeInput'}
+        cancelledAt: {$ref: '#/components/schemas/TimeInput'}
+        createdAt: {$ref: '#/components/schemas/TimeInput'}
+        updatedAt: {type: [string, 'null'], description: Ignored.}
+        deleted: {type: [boolean, 'null'], description: Never true; a tombstone is not input.}
+      examples:
+        - {note: Leave at the door, metadata: {gift: 'yes', coupon: null}}
+    ItemInput:
+      type: object
+      additionalProperties: false
+      required: [sku, quantity, unitPrice]
+      properties:
+        sku: {type: string, description: May repeat within an order.}
+        name: {$ref: '#/components/schemas/TextInput'}
+        quantity: {type: integer, description: Not zero. Negative for a return.}
+        unitPrice: {type: [string, number], description: 'Up to 6 decimals, read exactly. Negative for an adjustment.'}
+    AddressInput:
+      type: [object, 'null']
+      additionalProperties: false
+      properties:
+        name: {$ref: '#/components/schemas/TextInput'}
+        line1: {$ref: '#/components/schemas/TextInput'}
+        line2: {$ref: '#/components/schemas/TextInput'}
+        city: {$ref: '#/components/schemas/TextInput'}
+        region: {$ref: '#/components/schemas/TextInput'}
+        postalCode: {$ref: '#/components/schemas/TextInput'}
+        country: {$ref: '#/components/schemas/TextInput'}
+    MetadataInput:
+      type: [object, 'null']
+      description: Your own text by key. In a patch or a transition, null removes a key.
+      additionalProperties: {type: [string, 'null']}
+    TransitionInput:
+      type: object
+      additionalProperties: false
+      properties:
+        metadata: {$ref: '#/components/schemas/MetadataInput'}
+    BatchRequest:
+      type: object
+      additionalProperties: false
+      required: [orders]
+      properties:
+        orders:
+          type: array
+          maxItems: 1000
+          items:
+            type: [object, array, string, number, boolean, 'null']
+            description: An OrderInput. Anything else gets an error in its own result.
+      examples:
+        - orders: [{currency: GBP, items: [{sku: 85123A, quantity: 6, unitPrice: '2.55'}]}]
+    BatchResponse:
+      type: object
+      required: [results]
+      properties:
+        results:
+          type: array
+          items:
+            type: object
+            required: [status]
+            properties:
+              status: {type: integer, description: '201 with `id`, or another status with `error`.'}
+              id: {type: string}
+              error: {$ref: '#/components/schemas/Error'}
+    State:
+      type: object
+      description: All of the tenant's live orders at one sequence.
+      required: [count, digest]
+      properties:
+        count: {type: integer, minimum: 0}
+        digest: {$ref: '#/components/schemas/Digest'}
+    HeadState:
+      type: object
+      required: [count, digest, sequence, feedCursor]
+      properties:
+        count: {type: integer, minimum: 0}
+        digest: {$ref: '#/components/schemas/Digest'}
+        sequence: {type: integer, minimum: 0}
+        feedCursor: {$ref: '#/components/schemas/FeedCursor'}
+    Event:
+      type: object
+      description: A CloudEvents 1.0 event. `digest` is that of all live orders after it.
+      required: [specversion, id, source, type, subject, time, datacontenttype, sequence, cursor, digest, data]
+      properties:
+        specversion: {type: string, enum: ['1.0']}
+        id: {type: string, description: 'The order''s id and version, as `ord_…:3`.'}
+        source: {type: string, examples: [/orderfeed/acme]}
+        type: {type: string, enum: [order.created, order.updated, order.deleted]}
+        subject: {type: string, description: The order's id.}
+        time: {$ref: '#/components/schemas/Time'}
+        datacontenttype: {type: string, enum: [application/json]}
+        sequence: {type: string, pattern: '^[0-9]{20}$'}
+        cursor: {$ref: '#/components/schemas/FeedCursor'}
+        digest: {$ref: '#/components/schemas/Digest'}
+        previousstatus: {$ref: '#/components/schemas/Status'}
+        data: {$ref: '#/components/schemas/Order'}
+    Heartbeat:
+      type: object
+      description: Sent on an idle stream. On the feed it carries the reader's position.
+      required: [type]
+      properties:
+        type: {type: string, enum: [heartbeat]}
+        cursor: {$ref: '#/components/schemas/FeedCursor'}
+    StreamError:
+      type: object
+      description: The last message of a stream that cannot go on.
+      required: [type]
+      allOf: [{$ref: '#/components/schemas/Error'}]
+      properties:
+        type: {type: string, enum: [error]}
+    ExportInput:
+      type: object
+      additionalProperties: false
+      properties:
+        format: {type: [string, 'null'], default: jsonl, description: '`jsonl`, `csv` (a row an item) or `parquet`.'}
+        compression:
+          type: [string, 'null']
+          default: gzip
+          description: '`gzip`, `zstd` or `none`. Parquet compresses inside the file.'
+        filter:
+          type: [object, 'null']
+          description: As the parameters of the order list.
+          additionalProperties: false
+          properties:
+            status: {type: [string, array, 'null'], items: {type: string}, description: 'Comma-separated, or an array.'}
+            customerId: {$ref: '#/components/schemas/TextInput'}
+            fromDate: {$ref: '#/components/schemas/TextInput'}
+            toDate: {$ref: '#/components/schemas/TextInput'}
+        fields: {type: [array, 'null'], items: {type: string}, description: 'Only these, `id` and `version`.'}
+        since:
+          type: string
+          minLength: 1
+          description: >-
+            A feed cursor. Exports each order changed after it once: its latest version, or its tombstone in a part of
+            kind `deletions`. Not with `filter`.
+        asOf: {type: [string, 'null'], description: A retained feed cursor at which to take the snapshot.}
+        callbackUrl: {type: [string, 'null'], description: 'Gets a webhook, signed with the callback secret, when the job ends.'}
+        timeoutSeconds: {type: [integer, 'null'], default: 3600, description: After this the job fails with `EXPORT_TIMED_OUT`.}
+        escapeFormulas: {type: [boolean, 'null'], default: true, description: Escapes CSV text that a spreadsheet would run.}
+      examples:
+        - {format: csv, filter: {status: PAID, fromDate: '2027-01-01'}}
+    ExportStatus:
+      type: string
+      description: '`PARTIAL` is running with some parts ready. Only a whole snapshot is `COMPLETED`.'
+      enum: [QUEUED, RUNNING, PARTIAL, COMPLETED, FAILED, CANCELLED]
+    Export:
+      type: object
+      required: [id, status, statusUrl, eventsUrl, pollAfterSeconds, request, createdAt, startedAt, updatedAt, finishedAt,
+        expiresAt, snapshotAt, sequence, feedCursor, state, progress, recordCount, deletedCount, digest, manifestUrl, parts, error]
+      properties:
+        id: {type: string, pattern: '^exp_'}
+        status: {$ref: '#/components/schemas/ExportStatus'}
+        statusUrl: {type: string}
+        eventsUrl: {type: string}
+        pollAfterSeconds: {type: integer, minimum: 0}
+        request: {$ref: '#/components/schemas/ExportInput'}
+        createdAt: {$ref: '#/components/schemas/Time'}
+        startedAt: {$ref: '#/components/schemas/TimeOrNull'}
+        updatedAt: {$ref: '#/components/schemas/Time'}
+        finishedAt: {$ref: '#/components/schemas/TimeOrNull'}
+        expiresAt: {$ref: '#/components/schemas/Time'}
+        snapshotAt: {$ref: '#/components/schemas/Time'}
+        sequence: {type: integer, minimum: 0}
+        feedCursor: {$ref: '#/components/schemas/FeedCursor'}
+        state: {$ref: '#/components/schemas/State'}
+        progress:
+          type: object
+          required: [partsDone, partsTotal, records]
+          properties:
+            partsDone: {type: integer}
+            partsTotal: {type: integer}
+            records: {type: integer}
+        recordCount: {type: [integer, 'null'], description: The orders written to the files.}
+        deletedCount: {type: [integer, 'null'], description: The tombstones written to the files.}
+        digest: {type: [string, 'null'], pattern: '^[0-9a-f]{16}$', description: Of the orders written to the files.}
+        manifestUrl: {type: [string, 'null'], description: 'A link to `manifest.json`, which is written last.'}
+        parts: {type: array, items: {$ref: '#/components/schemas/ExportPart'}}
+        error:
+          type: [object, 'null']
+          required: [code, message]
+          properties:
+            code: {type: string, examples: [EXPORT_TIMED_OUT, STORAGE_UNAVAILABLE, DIGEST_MISMATCH, INTERNAL]}
+            message: {type: string}
+    ExportPart:
+      type: object
+      description: One file. A `READY` part never changes. `bytes` and `sha256` are of the bytes served.
+      required: [index, kind, status, records, bytes]
+      properties:
+        index: {type: integer, minimum: 0}
+        kind: {type: string, enum: [orders, deletions]}
+        status: {type: string, enum: [PENDING, READY, FAILED, TIMED_OUT]}
+        records: {type: integer, minimum: 0}
+        bytes: {type: integer, minimum: 0}
+        sha256: {type: string, pattern: '^[0-9a-f]{64}$'}
+        file: {type: string, description: The name under which to save it., examples: [orders-00003.jsonl.gz]}
+        url: {type: string, description: 'Presigned, so send no API key. Serves ranges.'}
+        urlExpiresAt: {$ref: '#/components/schemas/Time'}
+    WebhookType: {type: string, enum: [export.completed, export.failed, export.cancelled, ping]}
+    Webhook:
+      type: object
+      description: A summary with no order data and no download link. A ping has no `data`.
+      required: [type, timestamp]
+      properties:
+        type: {$ref: '#/components/schemas/WebhookType'}
+        timestamp: {$ref: '#/components/schemas/Time'}
+        data:
+          type: object
+          required: [id, status, statusUrl, recordCount]
+          properties:
+            id: {type: string}
+            status: {$ref: '#/components/schemas/ExportStatus'}
+            statusUrl: {type: string}
+            recordCount: {type: [integer, 'null']}
+    CallbackSecret:
+      type: object
+      required: [secret]
+      properties:
+        secret: {type: string, pattern: '^whsec_'}
+    WebhookEndpointInput:
+      type: object
+      properties:
+        url: {type: string}
+        events: {type: [array, 'null'], items: {type: string}, description: The types to receive; all by default.}
+        enabled: {type: [boolean, 'null'], default: true}
+      examples:
+        - {url: 'https://example.com/hooks/orderfeed', events: [export.completed]}
+    WebhookEndpoint:
+      type: object
+      required: [id, url, events, enabled, createdAt, updatedAt]
+      properties:
+        id: {type: string}
+        url: {type: string}
+        events: {type: array, items: {$ref: '#/components/schemas/WebhookType'}}
+        enabled: {type: boolean}
+        disabledReason: {type: string, description: Set when the server disabled the endpoint.}
+        secret: {type: string, pattern: '^whsec_', description: Returned only by creation and rotation.}
+        createdAt: {$ref: '#/components/schemas/Time'}
+        updatedAt: {$ref: '#/components/schemas/Time'}
+    WebhookDelivery:
+      type: object
+      required: [id, url, type, status, attempts, nextAttemptAt, createdAt]
+      properties:
+        id: {type: string, description: The `webhook-id` of every attempt.}
+        endpointId: {type: string, description: Unset for an export's `callbackUrl`.}
+        exportId: {type: string}
+        url: {type: string}
+        type: {$ref: '#/components/schemas/WebhookType'}
+        status: {type: string, enum: [PENDING, DELIVERED, FAILED]}
+        attempts:
+          type: array
+          items:
+            type: object
+            required: [time, durationMs]
+            properties:
+              time: {$ref: '#/components/schemas/Time'}
+              status: {type: integer, description: The receiver's HTTP status; unset when there was no answer.}
+              durationMs: {type: integer}
+              error: {type: string}
+        nextAttemptAt: {$ref: '#/components/schemas/TimeOrNull'}
+        createdAt: {$ref: '#/components/schemas/Time'}
+    RedeliveriesInput:
+      type: object
+      additionalProperties: false
+      properties:
+        since: {$ref: '#/components/schemas/TimeInput'}
+    Redeliveries:
+      type: object
+      required: [count]
+      properties:
+        count: {type: integer, minimum: 0}
+    PageInfo:
+      type: object
+      required: [limit, hasMore, nextCursor, prevCursor, totalCount]
+      properties:
+        limit: {type: integer}
+        hasMore: {type: boolean}
+        nextCursor: {type: [string, 'null'], description: 'Null exactly when `hasMore` is false, except on the feed.'}
+        prevCursor: {type: [string, 'null']}
+        totalCount: {type: [integer, 'null'], description: Null unless `count=true`.}
+    OrderPage:
+      type: object
+      required: [items, page]
+      properties:
+        items: {type: array, items: {$ref: '#/components/schemas/Order'}}
+        page: {$ref: '#/components/schemas/PageInfo'}
+        feedCursor:
+          type: string
+          description: At or before the walk's first read, and exactly its position for a snapshot walk.
+    ItemPage:
+      type: object
+      required: [items, page]
+      properties:
+        items: {type: array, items: {$ref: '#/components/schemas/Item'}}
+        page: {$ref: '#/components/schemas/PageInfo'}
+    EventPage:
+      type: object
+      required: [items, page]
+      properties:
+        items: {type: array, items: {$ref: '#/components/schemas/Event'}}
+        page: {$ref: '#/components/schemas/PageInfo'}
+    ExportPage:
+      type: object
+      required: [items, page]
+      properties:
+        items: {type: array, items: {$ref: '#/components/schemas/Export'}}
+        page: {$ref: '#/components/schemas/PageInfo'}
+    WebhookEndpointPage:
+      type: object
+      required: [items, page]
+      properties:
+        items: {type: array, items: {$ref: '#/components/schemas/WebhookEndpoint'}}
+        page: {$ref: '#/components/schemas/PageInfo'}
+    WebhookDeliveryPage:
+      type: object
+      required: [items, page]
+      properties:
+        items: {type: array, items: {$ref: '#/components/schemas/WebhookDelivery'}}
+        page: {$ref: '#/components/schemas/PageInfo'}
