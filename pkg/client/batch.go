@@ -1,0 +1,74 @@
+package client
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"slices"
+
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/orderfeed/orderfeed/pkg/contract"
+)
+
+// Batch is the outcome of creating many orders at once.
+type Batch struct {
+	// Results has one entry for each order, in input order.
+	Results []contract.BatchResult
+	// Replayed says that an earlier request with the same idempotency key had already done the work.
+	Replayed bool
+}
+
+// CreateOrders creates up to contract.MaxBatchOrders orders. A bad order gets an error in its result and does not stop
+// the others.
+func (c *Client) CreateOrders(ctx context.Context, orders []contract.Order, opts ...CallOption) (Batch, error) {
+	lines := make([][]byte, len(orders))
+	for i, order := range orders {
+		var err error
+		if lines[i], err = json.Marshal(order); err != nil {
+			return Batch{}, err
+		}
+	}
+	return c.CreateOrdersRaw(ctx, lines, opts...)
+}
+
+// CreateOrdersRaw is CreateOrders for orders that are already JSON, which is sent unchanged. A line that is not one
+// JSON value would spoil the request, so it is held back and gets contract.CodeMalformedRequest in its result. The
+// lines, with a byte each and 12 more, must fit contract.MaxBatchBytes.
+func (c *Client) CreateOrdersRaw(ctx context.Context, lines [][]byte, opts ...CallOption) (Batch, error) {
+	const opening, closing = `{"orders":[`, `]}`
+	size := len(opening) + len(closing)
+	for _, line := range lines {
+		size += len(line) + 1
+	}
+	batch := Batch{Results: make([]contract.BatchResult, len(lines))}
+	body := append(make(json.RawMessage, 0, size), opening...)
+	sent := make([]int, 0, len(lines))
+	var checked jsontext.Value
+	for i, line := range lines {
+		if err := jsonv2.Unmarshal(line, &checked); err != nil {
+			fault := contract.Errorf(contract.CodeMalformedRequest, "not valid JSON: %v", err)
+			batch.Results[i] = contract.BatchResult{Status: fault.Code.HTTPStatus(), Error: fault}
+			continue
+		}
+		body = append(append(body, when(len(sent) > 0, ",")...), line...)
+		sent = append(sent, i)
+	}
+	if len(sent) == 0 {
+		return batch, nil
+	}
+	opts = append(slices.Clip(opts), Replayed(&batch.Replayed))
+	answer, err := write[contract.BatchResponse](ctx, c, http.MethodPost, "/v1/order-batches", append(body, closing...), opts)
+	if err != nil {
+		return Batch{}, err
+	}
+	if len(answer.Results) != len(sent) {
+		return Batch{}, fmt.Errorf("the server gave %d results for %d orders", len(answer.Results), len(sent))
+	}
+	for i, result := range answer.Results {
+		batch.Results[sent[i]] = result
+	}
+	return batch, nil
+}

@@ -1,0 +1,63 @@
+package client
+
+import (
+	"encoding/json"
+
+	"github.com/orderfeed/orderfeed/pkg/contract"
+)
+
+// Change is one field of a merge patch. Its zero value leaves the field alone.
+type Change[T any] struct {
+	present bool
+	value   *T
+}
+
+// Set gives a field a value.
+func Set[T any](value T) Change[T] { return Change[T]{present: true, value: &value} }
+
+// Unset removes a field.
+func Unset[T any]() Change[T] { return Change[T]{present: true} }
+
+// IsZero reports whether the field is left alone.
+func (c Change[T]) IsZero() bool { return !c.present }
+
+// MarshalJSON writes the value, or null for Unset.
+func (c Change[T]) MarshalJSON() ([]byte, error) { return json.Marshal(c.value) }
+
+// OrderPatch is a JSON Merge Patch of an order.
+type OrderPatch struct {
+	ExternalID Change[string] `json:"externalId,omitzero"`
+	CustomerID Change[string] `json:"customerId,omitzero"`
+	Currency   Change[string] `json:"currency,omitzero"`
+	// Items replaces all of the items.
+	Items           Change[[]contract.Item] `json:"items,omitzero"`
+	ShippingAddress Change[AddressPatch]    `json:"shippingAddress,omitzero"`
+	DeliveryDate    Change[string]          `json:"deliveryDate,omitzero"`
+	Note            Change[string]          `json:"note,omitzero"`
+	Metadata        Change[MetadataPatch]   `json:"metadata,omitzero"`
+}
+
+// AddressPatch is merged into the shipping address.
+type AddressPatch struct {
+	Name       Change[string] `json:"name,omitzero"`
+	Line1      Change[string] `json:"line1,omitzero"`
+	Line2      Change[string] `json:"line2,omitzero"`
+	City       Change[string] `json:"city,omitzero"`
+	Region     Change[string] `json:"region,omitzero"`
+	PostalCode Change[string] `json:"postalCode,omitzero"`
+	Country    Change[string] `json:"country,omitzero"`
+}
+
+// MetadataPatch is merged into the metadata. Keys that it lacks are left alone.
+type MetadataPatch map[string]Change[string]
+
+// MarshalJSON leaves out zero changes, and writes a nil patch as one that changes nothing; null would remove data.
+func (p MetadataPatch) MarshalJSON() ([]byte, error) {
+	changes := make(map[string]*string, len(p))
+	for key, change := range p {
+		if change.present {
+			changes[key] = change.value
+		}
+	}
+	return json.Marshal(changes)
+}
