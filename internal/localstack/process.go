@@ -1,0 +1,157 @@
+package localstack
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"time"
+)
+
+// stopTimeout is how long a child may take to shut down before it is killed.
+const stopTimeout = 30 * time.Second
+
+// watchdog kills its own process group when its input closes, which the system does for us however we end. It is a
+// shell rather than this program so that killing this program by name spares it.
+const watchdog = `trap '' HUP INT TERM; read -r line; kill -s KILL 0`
+
+// process is a child that cannot outlive us. It shares a process group with its watchdog alone, so a terminal's
+// Ctrl-C does not reach it.
+type process struct {
+	cmd      *exec.Cmd
+	exited   chan struct{}
+	err      error // how it ended; set before exited closes
+	expected atomic.Bool
+}
+
+func spawn(cmd *exec.Cmd, log *os.File) (*process, error) {
+	guard := exec.Command("/bin/sh", "-c", watchdog)
+	guard.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	lifeline, err := guard.StdinPipe()
+	if err != nil {
+		return nil, err
+	}
+	if err := guard.Start(); err != nil {
+		return nil, err
+	}
+	dismiss := func() {
+		lifeline.Close()
+		_ = guard.Wait() // It always ends by its own signal.
+	}
+	cmd.Stdout, cmd.Stderr = log, log
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: guard.Process.Pid}
+	if err := cmd.Start(); err != nil {
+		dismiss()
+		return nil, err
+	}
+	p := &process{cmd: cmd, exited: make(chan struct{})}
+	go func() {
+		p.err = cmd.Wait()
+		dismiss()
+		close(p.exited)
+	}()
+	return p, nil
+}
+
+// await repeats ready, once the address takes connections, until it succeeds. Otherwise it kills the process.
+func (p *process) await(ctx context.Context, address string, ready func(context.Context) error) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	go func() {
+		select {
+		case <-p.exited:
+			cancel(fmt.Errorf("it ended with %s", p.cmd.ProcessState))
+		case <-ctx.Done():
+		}
+	}()
+	// Clients back off for long after a refused connection, so they are not asked before the port is open.
+	err := poll(ctx, func(ctx context.Context) error {
+		conn, err := new(net.Dialer).DialContext(ctx, "tcp", address)
+		if err != nil {
+			return err
+		}
+		return conn.Close()
+	})
+	if err == nil {
+		err = poll(ctx, ready)
+	}
+	if err != nil {
+		p.kill()
+	}
+	return err
+}
+
+// stop asks the process to end, even if it is paused, and waits.
+func (p *process) stop() error {
+	p.expected.Store(true)
+	p.signal(syscall.SIGTERM)
+	p.signal(syscall.SIGCONT)
+	select {
+	case <-p.exited:
+		return nil
+	case <-time.After(stopTimeout):
+		p.kill()
+		return fmt.Errorf("%s did not stop within %s and was killed", p.cmd.Path, stopTimeout)
+	}
+}
+
+func (p *process) kill() {
+	p.expected.Store(true)
+	p.signal(syscall.SIGKILL)
+	<-p.exited
+}
+
+func (p *process) signal(signal syscall.Signal) {
+	_ = p.cmd.Process.Signal(signal) // It fails only if the process is already gone.
+}
+
+// child is a store that runs in a process of its own.
+type child struct {
+	folder
+	failed chan<- error
+
+	mu      sync.Mutex
+	process *process
+}
+
+// adopt makes a ready process the store's own, and reports it if it ends unasked.
+func (c *child) adopt(p *process) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.process = p
+	go func() {
+		<-p.exited
+		if p.expected.Load() {
+			return
+		}
+		select {
+		case c.failed <- fmt.Errorf("%s ended unexpectedly with %s (see %s)", c.store, p.cmd.ProcessState, c.LogPath()):
+		default:
+		}
+	}()
+}
+
+func (c *child) current() *process {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.process
+}
+
+// Stop shuts the server down and waits for it. It does nothing to a stopped server.
+func (c *child) Stop() error { return c.current().stop() }
+
+// Kill ends the server as a crash would, and waits for it.
+func (c *child) Kill() { c.current().kill() }
+
+// Pause freezes the server: its connections stay open and nothing answers.
+func (c *child) Pause() { c.current().signal(syscall.SIGSTOP) }
+
+// Resume undoes Pause.
+func (c *child) Resume() { c.current().signal(syscall.SIGCONT) }
+
+// PID is the id of the server's latest process.
+func (c *child) PID() int { return c.current().cmd.Process.Pid }
