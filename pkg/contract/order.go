@@ -71,6 +71,27 @@ var OrderFields = []string{
 	"createdAt", "updatedAt", "deleted",
 }
 
+// TimeField returns the time with the JSON name, or nil if there is none.
+func (o *Order) TimeField(name string) *Time {
+	switch name {
+	case "approvedAt":
+		return &o.ApprovedAt
+	case "paidAt":
+		return &o.PaidAt
+	case "shippedAt":
+		return &o.ShippedAt
+	case "deliveredAt":
+		return &o.DeliveredAt
+	case "cancelledAt":
+		return &o.CancelledAt
+	case "createdAt":
+		return &o.CreatedAt
+	case "updatedAt":
+		return &o.UpdatedAt
+	}
+	return nil
+}
+
 // Item is one line of an order. Returns have a negative quantity, adjustments a negative price.
 type Item struct {
 	SKU       string `json:"sku"`
@@ -88,6 +109,30 @@ type Address struct {
 	Region     string `json:"region,omitempty"`
 	PostalCode string `json:"postalCode,omitempty"`
 	Country    string `json:"country,omitempty"`
+}
+
+// AddressFields names the fields of an Address in the order in which they are written.
+var AddressFields = []string{"name", "line1", "line2", "city", "region", "postalCode", "country"}
+
+// Field returns the field with the JSON name, or nil if there is none.
+func (a *Address) Field(name string) *string {
+	switch name {
+	case "name":
+		return &a.Name
+	case "line1":
+		return &a.Line1
+	case "line2":
+		return &a.Line2
+	case "city":
+		return &a.City
+	case "region":
+		return &a.Region
+	case "postalCode":
+		return &a.PostalCode
+	case "country":
+		return &a.Country
+	}
+	return nil
 }
 
 // BatchResponse answers POST /v1/order-batches with a result for each order, in input order.

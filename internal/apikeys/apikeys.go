@@ -1,0 +1,137 @@
+// Package apikeys owns API keys. Only a key's hash is stored, and a revoked key stops working on every replica within
+// seconds.
+package apikeys
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"sync"
+	"time"
+
+	"go.mongodb.org/mongo-driver/v2/bson"
+	"go.mongodb.org/mongo-driver/v2/mongo"
+	"go.mongodb.org/mongo-driver/v2/mongo/options"
+	"golang.org/x/sync/singleflight"
+
+	"github.com/orderfeed/orderfeed/internal/ids"
+	"github.com/orderfeed/orderfeed/internal/mongodb"
+	"github.com/orderfeed/orderfeed/pkg/contract"
+)
+
+const (
+	// TrustPeriod is how long a replica trusts a key that it has looked up.
+	TrustPeriod = 2 * time.Second
+	// lookupTimeout also makes the 503 prompt when MongoDB hangs, as every request starts with its key.
+	lookupTimeout = 3 * time.Second
+	secretPrefix  = "ofk_"
+	hintLength    = len(secretPrefix) + 4
+)
+
+var tenantPattern = regexp.MustCompile(`^[a-z0-9_-]{1,64}$`)
+
+// Key is what is known of an API key.
+type Key struct {
+	ID        string           `bson:"id" json:"id"`
+	Hash      string           `bson:"_id" json:"-"`
+	Hint      string           `bson:"hint" json:"hint"`
+	Tenant    string           `bson:"tenant" json:"tenant"`
+	Scopes    []contract.Scope `bson:"scopes" json:"scopes"`
+	CreatedAt time.Time        `bson:"createdAt" json:"createdAt"`
+	RevokedAt time.Time        `bson:"revokedAt,omitempty" json:"revokedAt,omitzero"`
+}
+
+// Store holds the keys.
+type Store struct {
+	keys    *mongo.Collection
+	lookups singleflight.Group
+	trusted sync.Map // hash to trustedKey
+}
+
+type trustedKey struct {
+	Key
+	until time.Time
+}
+
+// New makes a Store.
+func New(db *mongo.Database) *Store { return &Store{keys: db.Collection("api_keys")} }
+
+// Hash is the form in which a key is stored. Keys are random, so a fast hash is enough.
+func Hash(secret string) string {
+	sum := sha256.Sum256([]byte(secret))
+	return hex.EncodeToString(sum[:])
+}
+
+// Create makes a key and returns its secret, which cannot be read again. No scopes means all of them.
+func (s *Store) Create(ctx context.Context, tenant string, scopes ...contract.Scope) (string, error) {
+	if !tenantPattern.MatchString(tenant) {
+		return "", fmt.Errorf("tenant %q must be 1 to 64 of a-z, 0-9, _ and -", tenant)
+	}
+	for _, scope := range scopes {
+		if !slices.Contains(contract.Scopes, scope) {
+			return "", fmt.Errorf("scope %q is not one of %v", scope, contract.Scopes)
+		}
+	}
+	granted := slices.DeleteFunc(slices.Clone(contract.Scopes), func(scope contract.Scope) bool {
+		return len(scopes) > 0 && !slices.Contains(scopes, scope)
+	})
+	secret := secretPrefix + rand.Text() + rand.Text()
+	_, err := s.keys.InsertOne(ctx, Key{
+		ID: ids.New("key_"), Hash: Hash(secret), Hint: secret[:hintLength], Tenant: tenant, Scopes: granted, CreatedAt: time.Now(),
+	})
+	return secret, err
+}
+
+// List returns a tenant's keys, or all keys if tenant is empty, oldest first.
+func (s *Store) List(ctx context.Context, tenant string) ([]Key, error) {
+	filter := bson.M{}
+	if tenant != "" {
+		filter["tenant"] = tenant
+	}
+	cursor, err := s.keys.Find(ctx, filter, options.Find().SetSort(mongodb.Keys("id")))
+	if err != nil {
+		return nil, err
+	}
+	var keys []Key
+	err = cursor.All(ctx, &keys)
+	return keys, err
+}
+
+// Revoke ends a key, given its id or the key itself.
+func (s *Store) Revoke(ctx context.Context, idOrSecret string) error {
+	result, err := s.keys.UpdateOne(ctx, bson.M{"$or": []bson.M{{"id": idOrSecret}, {"_id": Hash(idOrSecret)}}},
+		bson.M{"$min": bson.M{"revokedAt": time.Now()}})
+	if err == nil && result.MatchedCount == 0 {
+		return errors.New("no such key; give the key itself or an id from `orderfeed keys list`")
+	}
+	return err
+}
+
+// Authenticate returns the live key with the hash, or an UNAUTHENTICATED error.
+func (s *Store) Authenticate(ctx context.Context, hash string) (Key, error) {
+	if known, ok := s.trusted.Load(hash); ok && time.Now().Before(known.(trustedKey).until) {
+		return known.(trustedKey).Key, nil
+	}
+	key, err, _ := s.lookups.Do(hash, func() (any, error) { return s.lookUp(context.WithoutCancel(ctx), hash) })
+	return key.(Key), err
+}
+
+func (s *Store) lookUp(ctx context.Context, hash string) (Key, error) {
+	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
+	defer cancel()
+	until := time.Now().Add(TrustPeriod)
+	var key Key
+	err := s.keys.FindOne(ctx, bson.M{"_id": hash, "revokedAt": nil}).Decode(&key)
+	if errors.Is(err, mongo.ErrNoDocuments) {
+		s.trusted.Delete(hash)
+		return key, contract.Errorf(contract.CodeUnauthenticated, "The API key is unknown or revoked.")
+	} else if err == nil {
+		s.trusted.Store(hash, trustedKey{key, until})
+	}
+	return key, err
+}

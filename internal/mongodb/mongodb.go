@@ -1,0 +1,111 @@
+// Package mongodb is how every service talks to MongoDB: the connection, transactions, snapshots and change streams.
+// Reads see only majority-committed data, and a write returns only once a majority has journaled it.
+package mongodb
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"go.mongodb.org/mongo-driver/v2/bson"
+	"go.mongodb.org/mongo-driver/v2/mongo"
+	"go.mongodb.org/mongo-driver/v2/mongo/options"
+	"go.mongodb.org/mongo-driver/v2/mongo/readconcern"
+	"go.mongodb.org/mongo-driver/v2/mongo/readpref"
+	"go.mongodb.org/mongo-driver/v2/mongo/writeconcern"
+	"go.mongodb.org/mongo-driver/v2/x/mongo/driver/connstring"
+)
+
+const (
+	appName = "orderfeed"
+	// selectionTimeout is how long a request waits for a primary before it is answered 503.
+	selectionTimeout = 2 * time.Second
+	// wireVersion8 is MongoDB 8.0, the first that writes to several collections in one command.
+	wireVersion8 = 25
+)
+
+// Connect opens the database that uri names. It refuses a server that cannot keep Orderfeed's promises.
+func Connect(ctx context.Context, uri string) (*mongo.Database, error) {
+	parsed, err := connstring.ParseAndValidate(uri)
+	if err != nil {
+		return nil, fmt.Errorf("ORDERFEED_MONGO_URI: %w", err)
+	}
+	if parsed.Database == "" {
+		return nil, errors.New("ORDERFEED_MONGO_URI names no database; write it as mongodb://HOST/orderfeed")
+	}
+	journal := true
+	client, err := mongo.Connect(options.Client().SetServerSelectionTimeout(selectionTimeout).ApplyURI(uri).
+		SetAppName(appName).
+		SetReadPreference(readpref.Primary()).
+		SetReadConcern(readconcern.Majority()).
+		SetWriteConcern(&writeconcern.WriteConcern{W: writeconcern.WCMajority, Journal: &journal}))
+	if err != nil {
+		return nil, fmt.Errorf("ORDERFEED_MONGO_URI: %w", err)
+	}
+	db := client.Database(parsed.Database)
+	if _, err := Sharded(ctx, db); err != nil {
+		_ = client.Disconnect(context.WithoutCancel(ctx))
+		return nil, err
+	}
+	return db, nil
+}
+
+// Sharded tells a sharded cluster from a replica set, and fails on anything else.
+func Sharded(ctx context.Context, db *mongo.Database) (bool, error) {
+	var hello struct {
+		SetName     string `bson:"setName"`
+		Msg         string `bson:"msg"`
+		WireVersion int    `bson:"maxWireVersion"`
+	}
+	if err := db.RunCommand(ctx, bson.D{{Key: "hello", Value: 1}}).Decode(&hello); err != nil {
+		return false, fmt.Errorf("reach MongoDB at ORDERFEED_MONGO_URI: %w", err)
+	}
+	sharded := hello.Msg == "isdbgrid"
+	if hello.SetName == "" && !sharded {
+		return false, errors.New("ORDERFEED_MONGO_URI names a standalone MongoDB, which has no transactions; " +
+			"use a replica set (one node will do) or a sharded cluster")
+	}
+	if hello.WireVersion < wireVersion8 {
+		return false, errors.New("ORDERFEED_MONGO_URI names a MongoDB older than 8.0")
+	}
+	return sharded, nil
+}
+
+// Server error codes, from MongoDB's error_codes.yml.
+const (
+	codeLockTimeout       = 24
+	codeNamespaceExists   = 48
+	codeWriteConflict     = 112
+	codeSnapshotTooOld    = 239
+	codeSnapshotUnready   = 246
+	codeNoSuchTransaction = 251
+	codeDuplicateKey      = 11000
+)
+
+// outageCodes are what a server answers while it is stopping, starting, electing or cut off from its peers.
+var outageCodes = []int{6, 7, 50, 64, 89, 91, 133, 134, 175, 189, 202, 262, 9001, 10107, 11600, 11601, 11602, 13435, 13436}
+
+// Unavailable reports whether err means that MongoDB is away or slow, so that trying again later may work.
+func Unavailable(err error) bool {
+	return mongo.IsNetworkError(err) || mongo.IsTimeout(err) || errors.Is(err, mongo.ErrClientDisconnected) ||
+		hasCode(err, outageCodes...) || transient(err) || hasLabel(err, labelUnknownCommit) || poolCleared(err)
+}
+
+// DuplicateKey reports whether a write hit a unique index. Unlike the driver's test, it covers multi-collection writes.
+func DuplicateKey(err error) bool { return hasCode(err, codeDuplicateKey) }
+
+func poolCleared(err error) bool {
+	var retryable interface{ Retryable() bool }
+	return errors.As(err, &retryable) && retryable.Retryable()
+}
+
+func hasCode(err error, codes ...int) bool {
+	return slices.ContainsFunc(mongo.ErrorCodes(err), func(code int) bool { return slices.Contains(codes, code) })
+}
+
+func hasLabel(err error, label string) bool {
+	var labelled mongo.LabeledError
+	return errors.As(err, &labelled) && labelled.HasErrorLabel(label)
+}

@@ -1,0 +1,119 @@
+package mongodb
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	"go.mongodb.org/mongo-driver/v2/bson"
+	"go.mongodb.org/mongo-driver/v2/mongo"
+	"go.mongodb.org/mongo-driver/v2/mongo/options"
+	"go.mongodb.org/mongo-driver/v2/mongo/readconcern"
+
+	"github.com/orderfeed/orderfeed/internal/background"
+)
+
+const (
+	labelTransient     = "TransientTransactionError"
+	labelUnknownCommit = "UnknownTransactionCommitResult"
+
+	// A rival's transaction lasts a few milliseconds, so the driver's own back-off would leave the database idle.
+	minConflictPause = time.Millisecond
+	maxConflictPause = 50 * time.Millisecond
+	// abandonedAfter is far longer than a live process pauses between two commands of a transaction.
+	abandonedAfter = 2 * time.Second
+	// transactionTimeout bounds the retries of a caller that set no earlier deadline.
+	transactionTimeout = 30 * time.Second
+)
+
+// Transact runs work in a transaction and commits it. After a conflict it runs work again, so work must have no effect
+// outside the database. An Unavailable error leaves it open whether the transaction committed; any other means that it
+// did not.
+func Transact(ctx context.Context, db *mongo.Database, work func(context.Context) error) error {
+	session, err := db.Client().StartSession(options.Session().SetCausalConsistency(false))
+	if err != nil {
+		return err
+	}
+	defer session.EndSession(ctx)
+	limited, cancel := context.WithTimeout(ctx, transactionTimeout)
+	defer cancel()
+
+	started := time.Now()
+	nextRescue := started.Add(abandonedAfter)
+	for {
+		err := attempt(mongo.NewSessionContext(limited, session), session, work)
+		if err == nil || !transient(err) || mongo.IsTimeout(err) {
+			return err
+		}
+		if time.Now().After(nextRescue) {
+			abortAbandoned(limited, db.Client())
+			nextRescue = time.Now().Add(abandonedAfter / 2)
+		}
+		pause := min(minConflictPause+time.Since(started)/20, maxConflictPause)
+		if !background.Sleep(limited, pause/2+rand.N(pause)) {
+			return fmt.Errorf("%w after %w", limited.Err(), err)
+		}
+	}
+}
+
+func attempt(ctx context.Context, session *mongo.Session, work func(context.Context) error) error {
+	if err := session.StartTransaction(options.Transaction().SetReadConcern(readconcern.Snapshot())); err != nil {
+		return err
+	}
+	if err := work(ctx); err != nil {
+		// Even a caller that has left must free its locks.
+		abort, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+		defer cancel()
+		_ = session.AbortTransaction(abort)
+		return err
+	}
+	for {
+		err := session.CommitTransaction(ctx)
+		if !hasLabel(err, labelUnknownCommit) || mongo.IsTimeout(err) || !background.Sleep(ctx, maxConflictPause) {
+			return err
+		}
+	}
+}
+
+// transient reports whether a transaction was rolled back for a cause that running it again can overcome.
+func transient(err error) bool {
+	return hasLabel(err, labelTransient) ||
+		hasCode(err, codeWriteConflict, codeNoSuchTransaction, codeLockTimeout, codeSnapshotUnready, codeSnapshotTooOld)
+}
+
+// abortAbandoned ends the transactions that a killed or frozen replica left open. MongoDB would hold their locks, and
+// so stop a tenant's writes, for a minute. If this fails, that minute is all that is lost.
+func abortAbandoned(ctx context.Context, client *mongo.Client) {
+	admin := client.Database("admin", options.Database().SetReadConcern(readconcern.Local()))
+	cursor, err := admin.Aggregate(ctx, []bson.M{
+		{"$currentOp": bson.M{"idleSessions": true}},
+		{"$match": bson.M{
+			"type":                           "idleSession",
+			"appName":                        appName,
+			"transaction.timeInactiveMicros": bson.M{"$gte": abandonedAfter.Microseconds()},
+			"transaction.timePreparedMicros": bson.M{"$exists": false},
+		}},
+		{"$project": bson.M{"id": "$lsid.id"}},
+	})
+	var sessions []bson.Raw
+	if err == nil && cursor.All(ctx, &sessions) == nil && len(sessions) > 0 {
+		admin.RunCommand(ctx, bson.D{{Key: "killSessions", Value: sessions}})
+	}
+}
+
+// Snapshot runs read with every query in it seeing one majority-committed moment. MongoDB keeps a moment only briefly,
+// so read should be short; it is run again if the moment passes.
+func Snapshot(ctx context.Context, db *mongo.Database, read func(context.Context) error) error {
+	for {
+		err := db.Client().UseSessionWithOptions(ctx, options.Session().SetSnapshot(true), read)
+		if !hasCode(err, codeSnapshotTooOld, codeSnapshotUnready) || !background.Sleep(ctx, maxConflictPause) {
+			return err
+		}
+	}
+}
+
+// In addresses one write of a multi-collection command to its collection.
+func In(collection *mongo.Collection, model mongo.ClientWriteModel) mongo.ClientBulkWrite {
+	return mongo.ClientBulkWrite{Database: collection.Database().Name(), Collection: collection.Name(), Model: model}
+}

@@ -1,0 +1,133 @@
+package orderstore
+
+import (
+	"bytes"
+	"time"
+
+	"github.com/orderfeed/orderfeed/internal/ids"
+	"github.com/orderfeed/orderfeed/pkg/contract"
+)
+
+// Tx is one tenant's orders inside a transaction, with the changes of the writes ahead in the same group.
+// A method that fails changes nothing.
+type Tx struct {
+	head Head
+	now  time.Time
+	// headIsNew and startSequence tell how the head was found.
+	headIsNew     bool
+	startSequence int64
+
+	// orders and holders know only what the group's writes said that they need, and what they changed.
+	orders  map[string]*slot
+	holders map[string]string // external id to order id
+	changed []*slot
+	history []Version
+}
+
+// slot is one order's live version, which is nil once it is deleted.
+type slot struct {
+	key     string
+	live    Version
+	stored  bool
+	changed bool
+}
+
+func newTx(head Head, headIsNew bool) *Tx {
+	now := contract.NewTime(time.Now()).Time
+	if now.Before(head.Time) {
+		now = head.Time
+	}
+	return &Tx{
+		head: head, now: now, headIsNew: headIsNew, startSequence: head.Sequence,
+		orders: map[string]*slot{}, holders: map[string]string{},
+	}
+}
+
+// Now is the updatedAt of the transaction's versions: the time, but never earlier than the tenant's last change.
+func (tx *Tx) Now() contract.Time { return contract.Time{Time: tx.now} }
+
+// Get returns the live version of the order that the Write named, or NOT_FOUND.
+func (tx *Tx) Get(id string) (Version, error) {
+	if slot := tx.orders[id]; slot != nil && slot.live != nil {
+		return slot.live, nil
+	}
+	return nil, errNoOrder()
+}
+
+func errNoOrder() error { return contract.Errorf(contract.CodeNotFound, "There is no such order.") }
+
+// Create stores a new order, giving it its id, version and updatedAt.
+func (tx *Tx) Create(order contract.Order) (Version, error) {
+	order.ID = ids.At(IDPrefix, order.CreatedAt.Time, tx.head.Sequence+1)
+	return tx.put(&slot{key: tx.head.Tenant + "/" + order.ID}, order)
+}
+
+// Replace makes the order the next version of the one that Get returned, unless it has the same content.
+func (tx *Tx) Replace(order contract.Order) (Version, error) {
+	slot := tx.orders[order.ID]
+	order.Version, order.UpdatedAt = slot.live.Number(), contract.Time{Time: slot.live.UpdatedAt()}
+	if bytes.Equal(appendOrder(nil, &order), slot.live.public()) {
+		return slot.live, nil
+	}
+	return tx.put(slot, order)
+}
+
+// Delete replaces the order that Get returned with its tombstone.
+func (tx *Tx) Delete(order contract.Order) error {
+	_, err := tx.put(tx.orders[order.ID], contract.Order{ID: order.ID, ExternalID: order.ExternalID, CreatedAt: order.CreatedAt, Deleted: true})
+	return err
+}
+
+// put advances the head by one version.
+func (tx *Tx) put(slot *slot, order contract.Order) (Version, error) {
+	if holder, taken := tx.holders[order.ExternalID]; taken && holder != order.ID {
+		duplicate := contract.FieldError(contract.CodeDuplicateExternalID, contract.Detail{Field: "externalId", Reason: "is that of order " + holder})
+		duplicate.ExistingID = holder
+		return nil, duplicate
+	}
+	old, head, previousStatus := slot.live, tx.head, contract.Status("")
+	head.Sequence, head.Time = head.Sequence+1, tx.now
+	order.Version, order.UpdatedAt = 1, tx.Now()
+	if old != nil {
+		order.Version = old.Number() + 1
+		head.Count, head.SignedDigest = head.Count-1, head.SignedDigest-int64(old.Digest())
+		if status := contract.Status(old.text("status")); status != order.Status && !order.Deleted {
+			previousStatus = status
+		}
+	}
+	if !order.Deleted {
+		head.Count, head.SignedDigest = head.Count+1, head.SignedDigest+int64(contract.OrderDigest(order.ID, order.Version))
+	}
+	version := encode(&order, &head, previousStatus)
+	if err := checkSize(version); err != nil {
+		return nil, err
+	}
+
+	tx.head, tx.orders[order.ID], slot.live = head, slot, version
+	if !slot.changed {
+		slot.changed, tx.changed = true, append(tx.changed, slot)
+	}
+	if old != nil {
+		delete(tx.holders, old.text("externalId"))
+		tx.history = append(tx.history, old.retired(head.Sequence))
+	}
+	if order.Deleted {
+		slot.live, tx.history = nil, append(tx.history, version.retired(head.Sequence))
+	} else if order.ExternalID != "" {
+		tx.holders[order.ExternalID] = order.ID
+	}
+	return version, nil
+}
+
+// checkSize counts only the caller's own fields, so that an order at the limit can still be paid and shipped.
+func checkSize(version Version) error {
+	const longestEscape = len(`\u0000`)
+	if len(version)*longestEscape <= contract.MaxOrderBytes {
+		return nil
+	}
+	content := version.AppendJSON(nil, "externalId", "customerId", "currency", "items", "shippingAddress", "deliveryDate", "note", "metadata")
+	if size := len(content) - len(version.AppendJSON(nil, "version")) + len("{"); size > contract.MaxOrderBytes {
+		return contract.Errorf(contract.CodePayloadTooLarge, "The order is %d bytes of JSON; the limit is %d.", size, contract.MaxOrderBytes)
+	}
+	return nil
+}

@@ -1,0 +1,76 @@
+package orderstore
+
+import (
+	"bytes"
+	"time"
+
+	"go.mongodb.org/mongo-driver/v2/bson"
+
+	"github.com/orderfeed/orderfeed/pkg/contract"
+)
+
+// Version is one stored version of an order, or its tombstone, as BSON. The store's own fields come first:
+//
+//	_id             TENANT/ID, and in the history TENANT/ID/VERSION
+//	until           in the history, the sequence at which the next version took over; a tombstone's own sequence
+//	tenant, seq     the version's place in the commit order
+//	count, digest   the tenant's live orders after it
+//	previousStatus  if it changed the status
+//
+// From version on, the fields are those of contract.Order, in its order.
+type Version bson.Raw
+
+func (v Version) field(name string) bson.RawValue { return bson.Raw(v).Lookup(name) }
+
+// ID is the order's id. It shares the Version's memory.
+func (v Version) ID() []byte {
+	_, _, key, _ := nextElement(elements(v))
+	_, id, _ := bytes.Cut(stringValue(key), []byte("/"))
+	id, _, _ = bytes.Cut(id, []byte("/"))
+	return id
+}
+
+// Number is the order's version.
+func (v Version) Number() int64 {
+	_, _, value, _ := nextElement(v.public())
+	return intValue(value)
+}
+
+// Sequence is the version's place in its tenant's commit order.
+func (v Version) Sequence() int64 { return v.field("seq").Int64() }
+
+// Digest is what the version adds to the digest of a set of orders.
+func (v Version) Digest() contract.Digest { return contract.OrderDigest(v.ID(), v.Number()) }
+
+// DigestAfter is the digest of all the tenant's live orders after this version.
+func (v Version) DigestAfter() contract.Digest { return contract.Digest(v.field("digest").Int64()) }
+
+// UpdatedAt is when the version was made.
+func (v Version) UpdatedAt() time.Time { return v.field("updatedAt").Time().UTC() }
+
+// Deleted reports whether the version is a tombstone.
+func (v Version) Deleted() bool { return v.field("deleted").Type == bson.TypeBoolean }
+
+// PreviousStatus is the status before this version if it changed the status, and otherwise empty.
+func (v Version) PreviousStatus() contract.Status { return contract.Status(v.text("previousStatus")) }
+
+// Key is where the version stands in a list.
+func (v Version) Key() Key {
+	return Key{ID: string(v.ID()), Sequence: v.Sequence(), UpdatedAt: v.UpdatedAt().UnixMilli()}
+}
+
+func (v Version) text(name string) string {
+	text, _ := v.field(name).StringValueOK()
+	return text
+}
+
+// public returns the elements from version on.
+func (v Version) public() []byte {
+	for rest := elements(v); ; {
+		_, name, _, after := nextElement(rest)
+		if string(name) == "version" {
+			return rest
+		}
+		rest = after
+	}
+}

@@ -1,0 +1,120 @@
+package orderstore
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/orderfeed/orderfeed/internal/idempotency"
+)
+
+const (
+	// A group is bounded so that its transaction stays small beside MongoDB's cache and short for those who wait.
+	maxGroupWrites = 256
+	maxGroupBytes  = 4 << 20
+	// patience is how long other tenants wait for a slow group before they start one of their own.
+	patience = 20 * time.Millisecond
+	// groupTimeout is how long a group keeps trying, through conflicts and elections.
+	groupTimeout = 12 * time.Second
+)
+
+// Write is one request's change to one tenant's orders.
+type Write struct {
+	Tenant string
+	// Key, if set, makes a repeat of the write return its first response.
+	Key *idempotency.Key
+	// OrderID is the order that Apply gets, if any, and ExternalIDs are those that it may give to orders.
+	OrderID     string
+	ExternalIDs []string
+	// Bytes is the size of the request.
+	Bytes int
+	// Apply decides and makes the change. It is run again after a conflict, so it must leave all but tx alone, and it
+	// must not fail once it has changed tx.
+	Apply func(tx *Tx) (idempotency.Response, error)
+}
+
+// pending is a Write with its outcome, which is final once done is closed.
+type pending struct {
+	Write
+	caller   context.Context
+	response idempotency.Response
+	err      error
+	done     chan struct{}
+}
+
+// queue holds the writes that wait while a group commits. A tenant is in one group at a time.
+type queue struct {
+	mutex   sync.Mutex
+	waiting []*pending
+	busy    map[string]bool
+	// gathering is true while a group is committing that new writes should wait for.
+	gathering bool
+}
+
+// Commit applies a write and returns once it is durable. Concurrent writes share a transaction; a lone one waits for
+// nobody. After a failure that is not a contract.Error, the write may or may not have happened.
+func (s *Store) Commit(ctx context.Context, write Write) (idempotency.Response, error) {
+	p := &pending{Write: write, caller: ctx, done: make(chan struct{})}
+	s.queue.mutex.Lock()
+	s.queue.waiting = append(s.queue.waiting, p)
+	s.startGroup()
+	s.queue.mutex.Unlock()
+	select {
+	case <-p.done:
+		return p.response, p.err
+	case <-ctx.Done():
+		return idempotency.Response{}, ctx.Err()
+	}
+}
+
+// startGroup commits the writes that can go now, if any. The queue is locked.
+func (s *Store) startGroup() {
+	q := &s.queue
+	if q.gathering {
+		return
+	}
+	group := q.take()
+	if q.gathering = len(group) > 0; !q.gathering {
+		return
+	}
+	// advance lets the next group start, when this one is slow and when one of its tenants is done.
+	waitedFor := true
+	advance := func(finished []*pending) {
+		q.mutex.Lock()
+		defer q.mutex.Unlock()
+		for _, p := range finished {
+			delete(q.busy, p.Tenant)
+			close(p.done)
+		}
+		if waitedFor {
+			waitedFor, q.gathering = false, false
+		}
+		s.startGroup()
+	}
+	go func() {
+		defer time.AfterFunc(patience, func() { advance(nil) }).Stop()
+		ctx, cancel := context.WithTimeout(context.Background(), groupTimeout)
+		defer cancel()
+		s.commitOrDivide(ctx, group, advance)
+	}()
+}
+
+// take removes the next group from the queue, and drops the writes whose callers have left.
+func (q *queue) take() (group []*pending) {
+	bytes := 0
+	q.waiting = slices.DeleteFunc(q.waiting, func(p *pending) bool {
+		if p.caller.Err() != nil {
+			return true
+		}
+		if q.busy[p.Tenant] || len(group) == maxGroupWrites || bytes >= maxGroupBytes {
+			return false
+		}
+		group, bytes = append(group, p), bytes+p.Bytes
+		return true
+	})
+	for _, p := range group {
+		q.busy[p.Tenant] = true
+	}
+	return group
+}
