@@ -15,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gofrs/flock"
 	"go.mongodb.org/mongo-driver/v2/mongo"
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
 
@@ -35,11 +36,12 @@ var (
 
 // Main runs a package's tests, then ends the shared servers and removes their data. Call it from TestMain.
 func Main(m *testing.M) {
-	var err error
-	if root, err = os.MkdirTemp("", "orderfeed-test-"); err != nil {
+	lock, err := makeRoot()
+	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
+	defer lock.Close()
 	defer os.RemoveAll(root)
 	m.Run() // The test binary exits with its result once TestMain returns.
 	mu.Lock()
@@ -47,6 +49,29 @@ func Main(m *testing.M) {
 	for _, cleanup := range cleanups {
 		cleanup()
 	}
+}
+
+// makeRoot creates and locks root. It first removes the roots of test binaries that crashed, as MongoDB's journal
+// makes each of them large.
+func makeRoot() (lock *flock.Flock, err error) {
+	const pattern = "orderfeed-teststack-*"
+	others, _ := filepath.Glob(filepath.Join(os.TempDir(), pattern, "in-use"))
+	for _, other := range others {
+		// A young lock may be about to be taken.
+		if info, err := os.Stat(other); err != nil || time.Since(info.ModTime()) < patience {
+			continue
+		}
+		lock := flock.New(other)
+		if abandoned, _ := lock.TryLock(); abandoned {
+			os.RemoveAll(filepath.Dir(other))
+			lock.Close()
+		}
+	}
+	if root, err = os.MkdirTemp("", pattern); err != nil {
+		return nil, err
+	}
+	lock = flock.New(filepath.Join(root, "in-use"))
+	return lock, lock.Lock()
 }
 
 func atExit(cleanup func()) {
