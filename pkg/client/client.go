@@ -28,7 +28,7 @@ type Client struct {
 	links         *http.Client
 	policy        RetryPolicy
 	onRetry       func(Retry)
-	reached       atomic.Bool // the server has answered at least once
+	reached       atomic.Bool // a connection has been made, so the address is right
 }
 
 // Option configures a Client.

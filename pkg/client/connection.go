@@ -40,7 +40,9 @@ func (c *Client) classify(target *url.URL, err error) error {
 		err = withURL.Err // a presigned URL is a credential, and must stay out of logs
 	}
 	err = fmt.Errorf("cannot reach %s://%s: %w", target.Scheme, target.Host, err)
-	if failed, ok := errors.AsType[*net.OpError](err); ok && failed.Op == "dial" && !c.reached.Load() {
+	if failed, ok := errors.AsType[*net.OpError](err); !ok || failed.Op != "dial" {
+		c.reached.Store(true)
+	} else if !c.reached.Load() {
 		return fmt.Errorf("%w (is the server running, and is its URL right?)", err)
 	}
 	if errors.As(err, new(*tls.CertificateVerificationError)) || errors.Is(err, http.ErrSchemeMismatch) {
