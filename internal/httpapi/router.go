@@ -43,8 +43,11 @@ type Route struct {
 	KeyHash func(*Request) (string, error)
 	// LongLived routes have no timeout. Their context ends when the key is revoked or the server drains.
 	LongLived bool
-	Handle    func(http.ResponseWriter, *Request) error
+	Handle    Handler
 }
+
+// Handler answers a request, or returns an error having written nothing.
+type Handler func(http.ResponseWriter, *Request) error
 
 // Config is what a router needs.
 type Config struct {

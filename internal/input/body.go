@@ -17,7 +17,10 @@ import (
 // Body reads a JSON body in one pass. Each method reads the value at hand; one of the wrong type is noted as a fault
 // and read as the zero value, as is null without a fault. Call Err after the last read.
 type Body struct {
-	Faults  Faults
+	Faults Faults
+	// MaxFaults is how many faults are noted.
+	MaxFaults int
+
 	decoder *jsontext.Decoder
 	path    []step
 	broken  error
@@ -31,12 +34,20 @@ type step struct {
 }
 
 // NewBody starts to read raw. An empty body reads as an empty object.
-func NewBody(raw []byte) *Body {
+func NewBody(raw []byte) *Body { return newBody(raw) }
+
+// NewEnvelope is NewBody for a body whose parts are each read again as a Body, so that a repeated name or broken text
+// spoils only its own part.
+func NewEnvelope(raw []byte) *Body {
+	return newBody(raw, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+}
+
+func newBody(raw []byte, options ...jsontext.Options) *Body {
 	raw = bytes.TrimPrefix(raw, []byte("\ufeff"))
 	if len(bytes.TrimSpace(raw)) == 0 {
 		raw = []byte("{}")
 	}
-	return &Body{decoder: jsontext.NewDecoder(bytes.NewBuffer(raw))}
+	return &Body{MaxFaults: MaxFaults, decoder: jsontext.NewDecoder(bytes.NewBuffer(raw), options...)}
 }
 
 // Err is MALFORMED_REQUEST if the body is not one JSON value, VALIDATION_FAILED if it has faults, and otherwise nil.
@@ -71,8 +82,16 @@ func (b *Body) Path(field ...string) string {
 
 // Fault notes a fault in the value at hand.
 func (b *Body) Fault(format string, args ...any) {
-	if len(b.Faults) < maxFaults {
+	if len(b.Faults) < b.MaxFaults {
 		b.Faults.Add(b.Path(), format, args...)
+	}
+}
+
+// Require notes that a field of the object at hand is missing, unless it has another fault. since is how many faults
+// there were before the object.
+func (b *Body) Require(field string, since int, reason string) {
+	if len(b.Faults) < b.MaxFaults && !b.Faults[since:].Has(b.Path(field)) {
+		b.Faults.Add(b.Path(field), "%s", reason)
 	}
 }
 
@@ -125,7 +144,7 @@ func (b *Body) members(known []string, fixed bool) iter.Seq[string] {
 			if i := slices.IndexFunc(known, func(field string) bool { return field == string(name) }); i >= 0 {
 				b.path = append(b.path, step{known[i], -1})
 			} else if b.path = append(b.path, step{string(name), -1}); fixed {
-				if len(b.Faults) < maxFaults {
+				if len(b.Faults) < b.MaxFaults {
 					b.Fault("%s", unknown("field", string(name), known))
 				}
 				b.Raw()

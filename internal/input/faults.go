@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	// maxFaults is above what an order of the most items has with every field wrong.
-	maxFaults = 25_000
+	// MaxFaults is above what an order of the most items has with every field wrong.
+	MaxFaults = 25_000
 	// maxEcho is how much of a caller's text an error repeats.
 	maxEcho = 100
 )
@@ -25,7 +25,7 @@ type Faults []contract.Detail
 
 // Add notes a fault.
 func (f *Faults) Add(field, format string, args ...any) {
-	if len(*f) < maxFaults {
+	if len(*f) < MaxFaults {
 		*f = append(*f, contract.Detail{Field: field, Reason: fmt.Sprintf(format, args...)})
 	}
 }

@@ -70,5 +70,5 @@ func Line(item contract.Item) decimal.Decimal {
 	return decimal.RequireFromString(string(item.UnitPrice)).Mul(decimal.NewFromInt(item.Quantity))
 }
 
-// Fit returns the result of a calculation as an amount, or ErrTooLarge.
-func Fit(value decimal.Decimal) (contract.Money, error) { return Parse(value.String()) }
+// Fits reports whether the result of a calculation is within an amount's bounds.
+func Fits(value decimal.Decimal) bool { return value.NumDigits()+int(value.Exponent()) <= WholeDigits }

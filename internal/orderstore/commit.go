@@ -119,8 +119,10 @@ func (s *Store) read(ctx context.Context, group []*pending, tenants []string) (f
 		if ids.Valid(IDPrefix, p.OrderID) {
 			orders = append(orders, oneID(p.Tenant, p.OrderID))
 		}
-		if len(p.ExternalIDs) > 0 {
-			externalIDs[p.Tenant] = append(externalIDs[p.Tenant], p.ExternalIDs...)
+		for _, externalID := range p.ExternalIDs {
+			if externalID != "" {
+				externalIDs[p.Tenant] = append(externalIDs[p.Tenant], externalID)
+			}
 		}
 	}
 	if found.heads, err = s.findHeads(ctx, bson.M{"_id": bson.M{"$in": tenants}}); err != nil {

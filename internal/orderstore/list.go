@@ -6,6 +6,7 @@ import (
 	"context"
 	"reflect"
 	"slices"
+	"time"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
 	"go.mongodb.org/mongo-driver/v2/mongo"
@@ -48,13 +49,13 @@ func (s *Store) List(ctx context.Context, q Query, limit int) (Listing, error) {
 	return s.list(ctx, q, limit, nil)
 }
 
-// Seek returns the key of the Query's nth version, and false if it has fewer.
-func (s *Store) Seek(ctx context.Context, q Query, n int) (Key, bool, error) {
+// Seek returns the key of the Query's nth version, or of its last if it has fewer.
+func (s *Store) Seek(ctx context.Context, q Query, n int) (Key, error) {
 	keys, err := s.list(ctx, q, n, mongodb.Keys("seq", "updatedAt"))
-	if err != nil || len(keys.Versions) < n {
-		return Key{}, false, err
+	if err != nil || len(keys.Versions) == 0 {
+		return Key{}, err
 	}
-	return keys.Versions[n-1].Key(), true, nil
+	return keys.Versions[len(keys.Versions)-1].Key(), nil
 }
 
 func (s *Store) list(ctx context.Context, q Query, limit int, projection bson.D) (listing Listing, err error) {
@@ -145,13 +146,18 @@ func (s *Store) query(ctx context.Context, q Query, read func(context.Context, H
 				return err
 			}
 		}
-		if q.Kinds != Live && q.UpdatedSince != nil && q.UpdatedSince.Before(head.TombstonesSince) {
+		if q.needsTombstonesBefore(head.TombstonesSince) {
 			return contract.Errorf(contract.CodeCursorExpired,
 				"Deletions before %[1]s are no longer known. Load all orders again, then poll with updatedSince no earlier than %[1]s.",
 				contract.NewTime(head.TombstonesSince))
 		}
 		return read(ctx, head)
 	})
+}
+
+func (q Query) needsTombstonesBefore(horizon time.Time) bool {
+	passed := q.Sort == ByUpdate && !q.Descending && q.After.UpdatedAt >= horizon.UnixMilli() && q.After != (Key{})
+	return q.Kinds != Live && q.UpdatedSince != nil && q.UpdatedSince.Before(horizon) && !passed
 }
 
 // findBatch reads one reply of at most limit documents, and tells whether more match. The versions share that reply's

@@ -100,7 +100,7 @@ type Item struct {
 	UnitPrice Money  `json:"unitPrice"`
 }
 
-// Address is where an order is shipped. Country is an ISO 3166-1 two-letter code.
+// Address is where an order is shipped.
 type Address struct {
 	Name       string `json:"name,omitempty"`
 	Line1      string `json:"line1,omitempty"`

@@ -1,0 +1,135 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"go.mongodb.org/mongo-driver/v2/mongo"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/orderfeed/orderfeed/internal/apikeys"
+	"github.com/orderfeed/orderfeed/internal/app"
+	"github.com/orderfeed/orderfeed/internal/localstack"
+	"github.com/orderfeed/orderfeed/pkg/contract"
+)
+
+const devTenant = "dev"
+
+type devCommand struct {
+	Dir       string `env:"ORDERFEED_DIR" default:".orderfeed" help:"Folder for data, credentials and logs."`
+	Listen    string `env:"ORDERFEED_LISTEN" default:"127.0.0.1:8080" placeholder:"ADDR" help:"Address of the API. Port 0 picks a free one."`
+	InfraOnly bool   `env:"ORDERFEED_INFRA_ONLY" help:"Run only the stores, for services started with orderfeed serve."`
+
+	app.LocalSettings `embed:""`
+}
+
+func (c *devCommand) Run(ctx context.Context) error {
+	return c.run(ctx, func(_ context.Context, url, key string) error {
+		c.welcome(url, key)
+		return nil
+	})
+}
+
+// run starts everything, calls ready with the API's URL and a key, and stops everything when ctx ends or ready fails.
+func (c *devCommand) run(ctx context.Context, ready func(ctx context.Context, url, key string) error) (err error) {
+	address := c.Listen
+	var listener net.Listener
+	if !c.InfraOnly {
+		if listener, err = listen(c.Listen); err != nil {
+			return err
+		}
+		defer listener.Close()
+		address = listener.Addr().String()
+	}
+	stack, err := localstack.Start(ctx, localstack.Config{Dir: c.Dir, Progress: os.Stderr})
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, stack.Stop()) }()
+
+	config := app.Config{Stores: app.StoresOf(stack), Settings: c.Settings}
+	key, err := c.key(ctx, config.Database)
+	if err != nil {
+		return err
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	if !c.InfraOnly {
+		server, err := app.New(ctx, config, slog.New(slog.NewTextHandler(os.Stderr, nil)), app.All)
+		if err != nil {
+			return err
+		}
+		group.Go(func() error { return server.Run(ctx, listener) })
+	}
+	group.Go(func() error {
+		if err := c.writeEnv(stack, "http://"+address, key); err != nil {
+			return err
+		}
+		if err := ready(ctx, "http://"+address, key); err != nil {
+			return err
+		}
+		select {
+		case err := <-stack.Failed():
+			return err
+		case <-ctx.Done():
+			return nil
+		}
+	})
+	return group.Wait()
+}
+
+// key returns the folder's API key, and makes one if there is none or it was revoked.
+func (c *devCommand) key(ctx context.Context, database app.Database) (key string, err error) {
+	err = withDatabase(ctx, database, func(db *mongo.Database) error {
+		keys, path := apikeys.New(db), filepath.Join(c.Dir, "api-key")
+		saved, _ := os.ReadFile(path) // No file is a key that nobody knows.
+		key = string(saved)
+		if _, err := keys.Authenticate(ctx, apikeys.Hash(key)); !contract.HasCode(err, contract.CodeUnauthenticated) {
+			return err
+		}
+		if key, err = keys.Create(ctx, devTenant); err != nil {
+			return err
+		}
+		return localstack.WritePrivateFile(path, []byte(key))
+	})
+	return key, err
+}
+
+func (c *devCommand) writeEnv(stack *localstack.Stack, url, key string) error {
+	var allowed []string
+	for _, prefix := range c.WebhookAllowCIDRs {
+		allowed = append(allowed, prefix.String())
+	}
+	lines := append([]string{
+		"ORDERFEED_URL=" + url,
+		"ORDERFEED_API_KEY=" + key,
+		fmt.Sprint("ORDERFEED_RATE_LIMIT=", c.RateLimit),
+		"ORDERFEED_WEBHOOK_ALLOW_CIDRS=" + strings.Join(allowed, ","),
+	}, stack.Env()...)
+	return localstack.WritePrivateFile(filepath.Join(c.Dir, "env"), []byte(strings.Join(lines, "\n")+"\n"))
+}
+
+func (c *devCommand) welcome(url, key string) {
+	env := filepath.Join(c.Dir, "env")
+	if c.InfraOnly {
+		fmt.Printf("The stores are running; %s has their settings. Ctrl-C stops them.\n", env)
+		return
+	}
+	fmt.Printf(`Orderfeed is running; %[3]s has its settings. Ctrl-C stops it.
+
+  URL      %[1]s
+  API key  %[2]s
+
+Create an order, read the feed, start an export:
+
+  curl %[1]s/v1/orders -H 'Authorization: Bearer %[2]s' -H 'Content-Type: application/json' -d '{"currency":"GBP","items":[{"sku":"85123A","quantity":6,"unitPrice":"2.55"}]}'
+  curl %[1]s/v1/changes -H 'Authorization: Bearer %[2]s'
+  curl %[1]s/v1/exports -H 'Authorization: Bearer %[2]s' -X POST
+
+`, url, key, env)
+}

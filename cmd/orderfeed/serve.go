@@ -1,0 +1,43 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"syscall"
+
+	"github.com/orderfeed/orderfeed/internal/app"
+)
+
+type serveCommand struct {
+	Service string `arg:"" enum:"orders,export,notify,all" help:"orders, export, notify or all."`
+	Listen  string `env:"ORDERFEED_LISTEN" default:"127.0.0.1:8080" placeholder:"ADDR" help:"Address of the API, /healthz and /readyz."`
+
+	app.Config `embed:""`
+}
+
+func (c *serveCommand) Run(ctx context.Context) error {
+	log := slog.New(slog.NewJSONHandler(os.Stderr, nil))
+	listener, err := listen(c.Listen)
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+	server, err := app.New(ctx, c.Config, log, c.Service)
+	if err != nil {
+		return err
+	}
+	log.Info("serving", "service", c.Service, "address", listener.Addr().String())
+	return server.Run(ctx, listener)
+}
+
+func listen(address string) (net.Listener, error) {
+	listener, err := net.Listen("tcp", address)
+	if errors.Is(err, syscall.EADDRINUSE) {
+		return nil, fmt.Errorf("%s is already in use; stop what is running there, or choose another port with --listen (port 0 picks a free one)", address)
+	}
+	return listener, err
+}

@@ -1,0 +1,44 @@
+package paging
+
+import (
+	"net/http"
+	"sync"
+
+	"github.com/orderfeed/orderfeed/internal/httpapi"
+	"github.com/orderfeed/orderfeed/internal/idempotency"
+	"github.com/orderfeed/orderfeed/pkg/contract"
+)
+
+var buffers = sync.Pool{New: func() any { return new([]byte) }}
+
+// Fit returns the first rows that make a page of about MaxPageBytes at most, and whether it left any out.
+func Fit[Row ~[]byte](rows []Row) ([]Row, bool) {
+	size := 0
+	for i, row := range rows {
+		if size += len(row); size > MaxPageBytes && i > 0 {
+			return rows[:i], true
+		}
+	}
+	return rows, false
+}
+
+// Send answers with a contract.Page whose items render appends, without decoding them.
+func Send[Row any](w http.ResponseWriter, rows []Row, info contract.PageInfo, feedCursor string, render func([]byte, Row) []byte) error {
+	const opening = `{"items":[`
+	empty, err := httpapi.Marshal(contract.Page[struct{}]{Items: []struct{}{}, Page: info, FeedCursor: feedCursor})
+	if err != nil {
+		return err
+	}
+	buffer := buffers.Get().(*[]byte)
+	defer buffers.Put(buffer)
+	json := append((*buffer)[:0], opening...)
+	for i, row := range rows {
+		if i > 0 {
+			json = append(json, ',')
+		}
+		json = render(json, row)
+	}
+	*buffer = append(json, empty[len(opening):]...)
+	httpapi.Send(w, idempotency.Response{Status: http.StatusOK, Body: *buffer})
+	return nil
+}

@@ -1,0 +1,169 @@
+package orders
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+
+	"github.com/orderfeed/orderfeed/internal/httpapi"
+	"github.com/orderfeed/orderfeed/internal/input"
+	"github.com/orderfeed/orderfeed/internal/orderstore"
+	"github.com/orderfeed/orderfeed/internal/paging"
+	"github.com/orderfeed/orderfeed/pkg/contract"
+)
+
+// maxOffset bounds page=N, which has to pass over every earlier row.
+const maxOffset = 10_000
+
+var listParams = paging.Params(append([]string{"fields", "page"}, selectionParams...)...)
+
+type listWalk = paging.Walk[selection, orderstore.Key]
+
+func (s *Service) list(w http.ResponseWriter, r *httpapi.Request) error {
+	walk, offset, err := s.beginList(r)
+	if err != nil {
+		return err
+	}
+	ctx, query := r.Context(), walk.Query.query(r.Caller.Tenant)
+	if walk.Query.Snapshot {
+		if query.At, err = s.snapshotPosition(ctx, query.Tenant, walk); err != nil {
+			return err
+		}
+	}
+	listing, err := s.readPage(ctx, query, walk, offset)
+	if err != nil {
+		return err
+	}
+	if walk.Notes.FeedCursor == "" {
+		walk.Notes.FeedCursor = cmp.Or(query.At, new(listing.Head.Position())).Cursor(query.Tenant)
+	}
+	versions, cut := paging.Fit(listing.Versions)
+	info := paging.Finish(walk, versions, listing.More || cut, orderstore.Version.Key)
+	if walk.Count {
+		count, err := s.store.Count(ctx, query)
+		if err != nil {
+			return err
+		}
+		info.TotalCount = &count
+	}
+	return paging.Send(w, versions, info, walk.Notes.FeedCursor, func(json []byte, version orderstore.Version) []byte {
+		return version.AppendJSON(json, walk.Notes.Fields...)
+	})
+}
+
+func (s *Service) beginList(r *httpapi.Request) (walk *listWalk, offset int, err error) {
+	selected := readSelection(r.Query)
+	customer := r.Var("customerId")
+	if customer != "" && cmp.Or(selected.CustomerID, customer) != customer {
+		r.Query.Faults.Add("customerId", "differs from the customer in the path")
+	}
+	selected.CustomerID = cmp.Or(customer, selected.CustomerID)
+	fields := input.ListParam(r.Query, "fields", input.ParseOrderField)
+	page := r.Query.Int("page", 1, 1, maxOffset)
+	if r.Query.Has("page") && r.Query.Has("cursor") {
+		r.Query.Faults.Add("page", "cannot be combined with cursor")
+	}
+	if walk, err = paging.Begin[orderstore.Key](s.keys, r, "orders", selected, r.Query.Has(selectionParams...)); err != nil {
+		return nil, 0, err
+	}
+	if customer != "" && walk.Query.CustomerID != customer {
+		return nil, 0, paging.InvalidCursor("belongs to another customer's list")
+	}
+	if offset = (page - 1) * walk.Limit; offset >= maxOffset {
+		r.Query.Faults.Add("page", "reaches past row %d; follow nextCursor or narrow the filters", maxOffset)
+	}
+	if fields != nil {
+		walk.Notes.Fields = fields
+	}
+	return walk, offset, r.Query.Err()
+}
+
+func (s *Service) snapshotPosition(ctx context.Context, tenant string, walk *listWalk) (*orderstore.Position, error) {
+	if walk.Resumed {
+		position, err := orderstore.ParseCursor(tenant, walk.Notes.FeedCursor)
+		return &position, err
+	}
+	head, err := s.store.Head(ctx, tenant)
+	return new(head.Position()), err
+}
+
+func (s *Service) readPage(ctx context.Context, query orderstore.Query, walk *listWalk, offset int) (orderstore.Listing, error) {
+	if offset > 0 {
+		var err error
+		if walk.From, err = s.store.Seek(ctx, query, offset); err != nil {
+			return orderstore.Listing{}, err
+		}
+	}
+	query.After, query.Descending = walk.From, query.Descending != walk.Backward
+	return s.store.List(ctx, query, walk.Limit)
+}
+
+func (s *Service) listVersions(w http.ResponseWriter, r *httpapi.Request) error {
+	id := r.Var("id")
+	walk, err := paging.Begin[int64](s.keys, r, "versions", id, true)
+	if err != nil {
+		return err
+	}
+	listing, total, err := s.store.Versions(r.Context(), r.Caller.Tenant, id, walk.From, walk.Backward, walk.Limit)
+	if err != nil {
+		return err
+	}
+	versions, cut := paging.Fit(listing.Versions)
+	info := paging.Finish(walk, versions, listing.More || cut, orderstore.Version.Number)
+	if walk.Count {
+		info.TotalCount = &total
+	}
+	return paging.Send(w, versions, info, "", func(json []byte, version orderstore.Version) []byte { return version.AppendJSON(json) })
+}
+
+// itemKey holds a walk through an order's items to the version at which it began.
+type itemKey struct {
+	Version int64 `json:"v"`
+	Line    int   `json:"l"`
+}
+
+func (s *Service) listItems(w http.ResponseWriter, r *httpapi.Request) error {
+	id := r.Var("id")
+	walk, err := paging.Begin[itemKey](s.keys, r, "items", id, true)
+	if err != nil {
+		return err
+	}
+	version, err := s.versionOrLive(r.Context(), r.Caller.Tenant, id, walk.From.Version)
+	if err != nil {
+		return err
+	}
+	items, step := version.Order().Items, 1
+	if walk.Backward {
+		step = -1
+	}
+	var lines []int
+	line := walk.From.Line + step
+	for ; line >= 1 && line <= len(items) && len(lines) < walk.Limit; line += step {
+		lines = append(lines, line)
+	}
+	page := contract.Page[contract.Item]{Items: make([]contract.Item, len(lines))}
+	page.Page = paging.Finish(walk, lines, line >= 1 && line <= len(items), func(line int) itemKey { return itemKey{version.Number(), line} })
+	for i, line := range lines {
+		page.Items[i] = items[line-1]
+	}
+	if walk.Count {
+		page.Page.TotalCount = new(int64(len(items)))
+	}
+	return httpapi.JSON(w, http.StatusOK, page)
+}
+
+// versionOrLive returns a version of a live order, or with number 0 its latest.
+func (s *Service) versionOrLive(ctx context.Context, tenant, id string, number int64) (orderstore.Version, error) {
+	live, err := s.store.Get(ctx, tenant, id)
+	if err != nil || number == 0 || live.Number() == number {
+		return live, err
+	}
+	listing, _, err := s.store.Versions(ctx, tenant, id, number-1, false, 1)
+	if err != nil {
+		return nil, err
+	}
+	if len(listing.Versions) == 0 || listing.Versions[0].Number() != number {
+		return nil, contract.Errorf(contract.CodeCursorExpired, "The order's items have changed since this cursor. Start again without it.")
+	}
+	return listing.Versions[0], nil
+}

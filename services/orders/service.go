@@ -1,0 +1,69 @@
+// Package orders is the service that owns orders: their REST API and their change feed. It alone writes to the order
+// store.
+package orders
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+
+	"go.mongodb.org/mongo-driver/v2/mongo"
+
+	"github.com/orderfeed/orderfeed/internal/httpapi"
+	"github.com/orderfeed/orderfeed/internal/keyring"
+	"github.com/orderfeed/orderfeed/internal/orderstore"
+	"github.com/orderfeed/orderfeed/internal/paging"
+	"github.com/orderfeed/orderfeed/pkg/contract"
+	"github.com/orderfeed/orderfeed/services/orders/internal/feed"
+	"github.com/orderfeed/orderfeed/services/orders/internal/rules"
+)
+
+// maxOrderBody leaves room for an order at the size limit that is indented or has all its text escaped.
+const maxOrderBody = 8 * contract.MaxOrderBytes
+
+// Config holds the service's settings, which are all the feed's.
+type Config = feed.Config
+
+// Service serves orders.
+type Service struct {
+	store *orderstore.Store
+	keys  *keyring.Keyring
+	feed  *feed.Feed
+}
+
+// New makes the Service.
+func New(config Config, natsURL string, log *slog.Logger, db *mongo.Database, store *orderstore.Store, keys *keyring.Keyring) (*Service, error) {
+	changes, err := feed.New(config, natsURL, log, db, store)
+	return &Service{store: store, keys: keys, feed: changes}, err
+}
+
+// Run feeds changes out until ctx ends.
+func (s *Service) Run(ctx context.Context) error { return s.feed.Run(ctx) }
+
+// Routes lists the service's routes.
+func (s *Service) Routes() []httpapi.Route {
+	read := func(path string, handle httpapi.Handler, params ...string) httpapi.Route {
+		return httpapi.Route{Method: http.MethodGet, Path: path, Scopes: []contract.Scope{contract.ScopeOrdersRead}, Params: params, Handle: handle}
+	}
+	write := func(method, path string, maxBody int64, handle httpapi.Handler) httpapi.Route {
+		return httpapi.Route{Method: method, Path: path, Scopes: []contract.Scope{contract.ScopeOrdersWrite}, MaxBody: maxBody, Handle: handle}
+	}
+	routes := []httpapi.Route{
+		read("/v1/orders", s.list, listParams...),
+		write(http.MethodPost, "/v1/orders", maxOrderBody, s.create),
+		read("/v1/orders/{id}", s.get, "fields"),
+		write(http.MethodPut, "/v1/orders/{id}", maxOrderBody, s.edit(rules.Replace)),
+		write(http.MethodPatch, "/v1/orders/{id}", maxOrderBody, s.edit(rules.Patch)),
+		write(http.MethodDelete, "/v1/orders/{id}", httpapi.DefaultMaxBody, s.delete),
+		write(http.MethodPost, "/v1/order-batches", contract.MaxBatchBytes, s.createBatch),
+		read("/v1/order-digest", s.digest),
+		read("/v1/customers/{customerId}/orders", s.list, listParams...),
+		read("/v1/orders/{id}/items", s.listItems, paging.Params()...),
+		read("/v1/orders/{id}/versions", s.listVersions, paging.Params()...),
+		{Method: http.MethodGet, Path: "/v1/me", Handle: s.me},
+	}
+	for _, step := range rules.Steps {
+		routes = append(routes, write(http.MethodPost, "/v1/orders/{id}/"+string(step.Name), maxOrderBody, s.transition(step)))
+	}
+	return append(routes, s.feed.Routes()...)
+}
