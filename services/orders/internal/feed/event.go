@@ -1,0 +1,115 @@
+package feed
+
+import (
+	"context"
+	"encoding/binary"
+	"encoding/hex"
+	"strconv"
+	"time"
+
+	"github.com/orderfeed/orderfeed/internal/orderstore"
+	"github.com/orderfeed/orderfeed/internal/paging"
+	"github.com/orderfeed/orderfeed/pkg/contract"
+)
+
+const (
+	sourcePrefix = "/orderfeed/"
+	// envelopeBytes is about what an event's JSON has more than its version's BSON.
+	envelopeBytes = 300
+	// readTimeout bounds one read of the store, as the feed's requests have no deadline of their own.
+	readTimeout = 15 * time.Second
+
+	// A reader that follows a backlog holds two batches of about batchBytes. Only a read tells how large the events
+	// are, so it starts with few.
+	batchBytes       = 1 << 20
+	firstBatchEvents = 32
+)
+
+// event is a contract.Event in JSON.
+type event struct {
+	json   []byte
+	cursor string
+	kind   contract.EventType
+}
+
+// batch is a run of consecutive events, which may be empty. Many readers may share its memory.
+type batch struct {
+	after  orderstore.Position
+	events []event
+	// head is the tenant's last sequence when the events were read.
+	head int64
+}
+
+// end is the position after the batch.
+func (b batch) end() orderstore.Position {
+	return orderstore.Position{Epoch: b.after.Epoch, Sequence: b.after.Sequence + int64(len(b.events))}
+}
+
+// nextLimit is how many events like these make batchBytes.
+func (b batch) nextLimit() int {
+	if len(b.events) == 0 {
+		return firstBatchEvents
+	}
+	size := 0
+	for _, event := range b.events {
+		size += len(event.json)
+	}
+	return max(1, batchBytes*len(b.events)/size)
+}
+
+// readBatch renders the events after a position: at most limit, and no more than fit a page.
+func readBatch(ctx context.Context, store *orderstore.Store, tenant string, after orderstore.Position, limit int) (batch, error) {
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
+	listing, err := store.Changes(ctx, tenant, after, limit)
+	if err != nil {
+		return batch{}, err
+	}
+	versions, _ := paging.Fit(listing.Versions)
+	return batch{after: after, events: render(tenant, after, versions), head: listing.Head.Sequence}, nil
+}
+
+// render makes the events of the versions that follow a position. Tenants, ids and statuses need no JSON escapes.
+func render(tenant string, position orderstore.Position, versions []orderstore.Version) []event {
+	size := 0
+	for _, version := range versions {
+		size += len(version) + envelopeBytes
+	}
+	events, json := make([]event, len(versions)), make([]byte, 0, size)
+	for i, version := range versions {
+		position.Sequence++
+		start, id, kind, cursor := len(json), version.ID(), kindOf(version), position.Cursor(tenant)
+		json = append(append(json, `{"specversion":"1.0","id":"`...), id...)
+		json = strconv.AppendInt(append(json, ':'), version.Number(), 10)
+		json = append(append(json, `","source":"`+sourcePrefix...), tenant...)
+		json = append(append(json, `","type":"`...), kind...)
+		json = append(append(json, `","subject":"`...), id...)
+		json = orderstore.AppendTime(append(json, `","time":"`...), version.UpdatedAt())
+		json = appendSequence(append(json, `","datacontenttype":"application/json","sequence":"`...), position.Sequence)
+		json = append(append(json, `","cursor":"`...), cursor...)
+		json = hex.AppendEncode(append(json, `","digest":"`...), binary.BigEndian.AppendUint64(make([]byte, 0, 8), uint64(version.DigestAfter())))
+		if kind == contract.EventOrderUpdated && version.PreviousStatus() != "" {
+			json = append(append(json, `","previousstatus":"`...), version.PreviousStatus()...)
+		}
+		json = append(version.AppendJSON(append(json, `","data":`...)), '}')
+		events[i] = event{json: json[start:], cursor: cursor, kind: kind}
+	}
+	return events
+}
+
+func kindOf(version orderstore.Version) contract.EventType {
+	switch {
+	case version.Number() == 1:
+		return contract.EventOrderCreated
+	case version.Deleted():
+		return contract.EventOrderDeleted
+	default:
+		return contract.EventOrderUpdated
+	}
+}
+
+func appendSequence(json []byte, sequence int64) []byte {
+	const zeros = "00000000000000000000"
+	digits := strconv.AppendInt(make([]byte, 0, len(zeros)), sequence, 10)
+	return append(append(json, zeros[len(digits):]...), digits...)
+}

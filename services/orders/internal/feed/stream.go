@@ -1,0 +1,122 @@
+package feed
+
+import (
+	"bufio"
+	"context"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/orderfeed/orderfeed/internal/httpapi"
+	"github.com/orderfeed/orderfeed/pkg/contract"
+)
+
+// stream sends the first batch and all that follows it, as SSE or NDJSON.
+func (f *Feed) stream(w http.ResponseWriter, r *httpapi.Request, media string, q query, first batch) {
+	openStreams.Inc()
+	defer openStreams.Dec()
+	gathered := &gatheringWriter{ResponseWriter: w}
+	defer func() { _ = gathered.FlushError() }() // A reader that has left cannot be told.
+	r.Stream(gathered, media, func(stream *httpapi.Stream) error {
+		// A reader that is cut off before its first event must not begin again from a later "now".
+		if media == contract.MediaEventStream && len(first.events) == 0 || q.start == startNow {
+			if err := stream.Heartbeat(first.after.Cursor(q.tenant)); err != nil {
+				return err
+			}
+		}
+		last, err := f.catchUp(r.Context(), stream, q, first)
+		if err != nil || q.until != nil {
+			return err
+		}
+		return f.follow(r.Context(), stream, q, last)
+	})
+}
+
+// catchUp sends a batch and the backlog behind it, reading each batch while the one before is sent. It returns the last.
+func (f *Feed) catchUp(ctx context.Context, stream *httpapi.Stream, q query, current batch) (batch, error) {
+	for q.left(current) > 0 {
+		var (
+			reading sync.WaitGroup
+			next    batch
+			readErr error
+		)
+		reading.Go(func() {
+			next, readErr = readBatch(ctx, f.store, q.tenant, current.end(), q.clip(current.end(), current.nextLimit()))
+		})
+		err := send(stream, current)
+		reading.Wait()
+		if err != nil {
+			return batch{}, err
+		}
+		if readErr != nil {
+			return batch{}, readErr
+		}
+		current = next
+	}
+	return current, send(stream, current)
+}
+
+// follow sends the events after a batch as they happen, until it fails.
+func (f *Feed) follow(ctx context.Context, stream *httpapi.Stream, q query, last batch) error {
+	follower := f.hubs.join(q.tenant, last.end())
+	defer follower.leave()
+	idle := time.NewTimer(httpapi.HeartbeatInterval)
+	defer idle.Stop()
+	for {
+		var err error
+		if last, err = follower.next(ctx, last.end(), last.nextLimit(), idle.C); err != nil {
+			return err
+		}
+		if len(last.events) > 0 {
+			err = send(stream, last)
+		} else {
+			err = stream.Heartbeat(last.end().Cursor(q.tenant))
+		}
+		// A busy feed never waits, which is where next would notice the end.
+		if err != nil || ctx.Err() != nil {
+			return context.Canceled
+		}
+		idle.Reset(httpapi.HeartbeatInterval)
+	}
+}
+
+func send(stream *httpapi.Stream, read batch) error {
+	for _, event := range read.events {
+		if err := stream.Event(event.cursor, event.json); err != nil {
+			return err
+		}
+	}
+	return stream.Flush()
+}
+
+var writeBuffers = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, 64<<10) }}
+
+// gatheringWriter makes few large writes of many events, where net/http would make a system call for each 4 KiB. It
+// holds a buffer only until the next Flush, so an idle stream has none.
+type gatheringWriter struct {
+	http.ResponseWriter
+	buffer *bufio.Writer
+}
+
+func (w *gatheringWriter) Write(data []byte) (int, error) {
+	if w.buffer == nil {
+		w.buffer = writeBuffers.Get().(*bufio.Writer)
+		w.buffer.Reset(w.ResponseWriter)
+	}
+	return w.buffer.Write(data)
+}
+
+// FlushError is what http.ResponseController calls.
+func (w *gatheringWriter) FlushError() error {
+	if buffer := w.buffer; buffer != nil {
+		w.buffer = nil
+		defer writeBuffers.Put(buffer)
+		defer buffer.Reset(nil)
+		if err := buffer.Flush(); err != nil {
+			return err
+		}
+	}
+	return http.NewResponseController(w.ResponseWriter).Flush()
+}
+
+func (w *gatheringWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
