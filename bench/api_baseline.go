@@ -1,0 +1,176 @@
+package main
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/shopspring/decimal"
+	"go.mongodb.org/mongo-driver/v2/bson"
+	"go.mongodb.org/mongo-driver/v2/mongo"
+	"go.mongodb.org/mongo-driver/v2/mongo/options"
+
+	"github.com/orderfeed/orderfeed/internal/apikeys"
+	"github.com/orderfeed/orderfeed/internal/ids"
+	"github.com/orderfeed/orderfeed/internal/mongodb"
+	"github.com/orderfeed/orderfeed/internal/orderstore"
+)
+
+func init() { children["plain-api"] = servePlainAPI }
+
+// plainAPI is the orders API as it is usually written: structs, encoding/json, and a transaction for each write. It has
+// Orderfeed's collections, indexes, write concern and cached keys, but no sequence, digest or feed to keep.
+type plainAPI struct {
+	keys            *apikeys.Store
+	orders, records *mongo.Collection
+}
+
+type plainOrder struct {
+	Key             string            `bson:"_id" json:"-"`
+	ID              string            `bson:"-" json:"id"`
+	Tenant          string            `bson:"tenant" json:"-"`
+	Version         int64             `bson:"version" json:"version"`
+	ExternalID      string            `bson:"externalId,omitempty" json:"externalId,omitempty"`
+	CustomerID      string            `bson:"customerId,omitempty" json:"customerId,omitempty"`
+	Status          string            `bson:"status" json:"status"`
+	Currency        string            `bson:"currency" json:"currency"`
+	Items           []plainItem       `bson:"items" json:"items"`
+	Total           string            `bson:"total" json:"total"`
+	ShippingAddress *plainAddress     `bson:"shippingAddress,omitempty" json:"shippingAddress,omitempty"`
+	Note            string            `bson:"note,omitempty" json:"note,omitempty"`
+	Metadata        map[string]string `bson:"metadata,omitempty" json:"metadata,omitempty"`
+	ApprovedAt      *time.Time        `bson:"approvedAt,omitempty" json:"approvedAt,omitempty"`
+	PaidAt          *time.Time        `bson:"paidAt,omitempty" json:"paidAt,omitempty"`
+	ShippedAt       *time.Time        `bson:"shippedAt,omitempty" json:"shippedAt,omitempty"`
+	DeliveredAt     *time.Time        `bson:"deliveredAt,omitempty" json:"deliveredAt,omitempty"`
+	CancelledAt     *time.Time        `bson:"cancelledAt,omitempty" json:"cancelledAt,omitempty"`
+	CreatedAt       time.Time         `bson:"createdAt" json:"createdAt"`
+	UpdatedAt       time.Time         `bson:"updatedAt" json:"updatedAt"`
+}
+
+type plainItem struct {
+	SKU       string `bson:"sku" json:"sku"`
+	Name      string `bson:"name,omitempty" json:"name,omitempty"`
+	Quantity  int64  `bson:"quantity" json:"quantity"`
+	UnitPrice string `bson:"unitPrice" json:"unitPrice"`
+}
+
+type plainAddress struct {
+	Name       string `bson:"name" json:"name"`
+	Line1      string `bson:"line1" json:"line1"`
+	City       string `bson:"city" json:"city"`
+	PostalCode string `bson:"postalCode" json:"postalCode"`
+	Country    string `bson:"country" json:"country"`
+}
+
+type plainPage struct {
+	Items []plainOrder `json:"items"`
+	Page  struct {
+		NextCursor *string `json:"nextCursor"`
+	} `json:"page"`
+}
+
+func servePlainAPI(ctx context.Context) error {
+	db, err := mongodb.Connect(ctx, os.Getenv("ORDERFEED_MONGO_URI"))
+	if err != nil {
+		return err
+	}
+	api := plainAPI{keys: apikeys.New(db)}
+	if api.orders, err = mongodb.Ensure(ctx, db, orderstore.OrdersSchema); err != nil {
+		return err
+	}
+	if api.records, err = mongodb.Ensure(ctx, db, mongodb.Schema{Name: "plain_records", Indexes: []mongo.IndexModel{mongodb.Expiring("expiresAt")}}); err != nil {
+		return err
+	}
+	routes := http.NewServeMux()
+	routes.HandleFunc("GET /readyz", func(http.ResponseWriter, *http.Request) {})
+	routes.Handle("GET /v1/orders", api.authenticated(api.list))
+	routes.Handle("POST /v1/orders", api.authenticated(api.create))
+	server := &http.Server{Addr: os.Getenv("ORDERFEED_LISTEN"), Handler: routes, ReadHeaderTimeout: time.Minute}
+	context.AfterFunc(ctx, func() { server.Close() })
+	if err := server.ListenAndServe(); !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
+	return nil
+}
+
+func (a plainAPI) authenticated(handle func(http.ResponseWriter, *http.Request, string) error) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		key, err := a.keys.Authenticate(r.Context(), apikeys.Hash(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")))
+		if err == nil {
+			err = handle(w, r, key.Tenant)
+		}
+		if err != nil {
+			http.Error(w, err.Error(), http.StatusInternalServerError)
+		}
+	}
+}
+
+func (a plainAPI) list(w http.ResponseWriter, r *http.Request, tenant string) error {
+	limit, err := strconv.Atoi(r.FormValue("limit"))
+	if err != nil {
+		return err
+	}
+	cursor, err := a.orders.Find(r.Context(), bson.M{"_id": bson.M{"$gt": tenant + "/" + r.FormValue("cursor"), "$lt": tenant + "/~"}},
+		options.Find().SetSort(mongodb.Keys("_id")).SetLimit(int64(limit)+1).SetBatchSize(int32(limit)+2))
+	if err != nil {
+		return err
+	}
+	var page plainPage
+	if err := cursor.All(r.Context(), &page.Items); err != nil {
+		return err
+	}
+	for i, order := range page.Items {
+		page.Items[i].ID = order.Key[len(tenant)+1:]
+	}
+	if len(page.Items) > limit {
+		page.Items, page.Page.NextCursor = page.Items[:limit], &page.Items[limit-1].ID
+	}
+	return json.NewEncoder(w).Encode(page)
+}
+
+func (a plainAPI) create(w http.ResponseWriter, r *http.Request, tenant string) error {
+	request, err := io.ReadAll(r.Body)
+	if err != nil {
+		return err
+	}
+	var order plainOrder
+	if err := json.Unmarshal(request, &order); err != nil {
+		return err
+	}
+	total := decimal.Zero
+	for _, item := range order.Items {
+		price, err := decimal.NewFromString(item.UnitPrice)
+		if err != nil {
+			return err
+		}
+		total = total.Add(price.Mul(decimal.NewFromInt(item.Quantity)))
+	}
+	order.ID, order.Tenant, order.Version, order.Total = ids.New(orderstore.IDPrefix), tenant, 1, total.String()
+	order.Key, order.CreatedAt, order.UpdatedAt = tenant+"/"+order.ID, time.Now(), time.Now()
+	answer, err := json.Marshal(order)
+	if err != nil {
+		return err
+	}
+	fingerprint := sha256.Sum256(request)
+	err = mongodb.Transact(r.Context(), a.orders.Database(), func(ctx context.Context) error {
+		record := bson.M{"_id": tenant + "/" + r.Header.Get("Idempotency-Key"), "fingerprint": fingerprint[:], "body": answer, "expiresAt": time.Now().Add(24 * time.Hour)}
+		if _, err := a.records.InsertOne(ctx, record); err != nil {
+			return err
+		}
+		_, err := a.orders.InsertOne(ctx, order)
+		return err
+	})
+	if err == nil {
+		w.WriteHeader(http.StatusCreated)
+		_, err = w.Write(answer)
+	}
+	return err
+}

@@ -1,0 +1,137 @@
+package main
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"go.mongodb.org/mongo-driver/v2/mongo"
+
+	"github.com/orderfeed/orderfeed/internal/apikeys"
+	"github.com/orderfeed/orderfeed/internal/localstack"
+	"github.com/orderfeed/orderfeed/internal/mongodb"
+)
+
+// tenant owns the orders of every scenario that needs only one.
+const tenant = "bench"
+
+// rig is the stores and the binary that scenarios run on.
+type rig struct {
+	flags
+	// binary is the path of orderfeed, and scratch a folder for any files.
+	binary, scratch string
+	stack           *localstack.Stack
+	cleanups        []func()
+}
+
+func startRig(ctx context.Context, chosen flags) (r *rig, err error) {
+	r = &rig{flags: chosen}
+	if r.scratch, err = os.MkdirTemp("", "orderfeed-bench-"); err != nil {
+		return nil, err
+	}
+	if r.Dir == "" {
+		r.Dir = filepath.Join(r.scratch, "stack")
+	}
+	r.binary = filepath.Join(r.scratch, "orderfeed")
+	build := exec.CommandContext(ctx, "go", "build", "-o", r.binary, "github.com/orderfeed/orderfeed/cmd/orderfeed")
+	build.Stderr = os.Stderr
+	if err = build.Run(); err == nil {
+		r.stack, err = localstack.Start(ctx, localstack.Config{Dir: r.Dir, Progress: os.Stderr})
+	}
+	if err != nil {
+		return nil, errors.Join(err, os.RemoveAll(r.scratch))
+	}
+	return r, nil
+}
+
+// afterScenario runs cleanup when the scenario ends, before those added earlier.
+func (r *rig) afterScenario(cleanup func()) { r.cleanups = append(r.cleanups, cleanup) }
+
+// cleanUp ends all that the scenario has started so far. A scenario may call it between its parts.
+func (r *rig) cleanUp() {
+	for _, cleanup := range slices.Backward(r.cleanups) {
+		cleanup()
+	}
+	r.cleanups = nil
+}
+
+func (r *rig) stop() error { return errors.Join(r.stack.Stop(), os.RemoveAll(r.scratch)) }
+
+// deployment is a database and a NATS server on which servers can run.
+type deployment struct {
+	rig      *rig
+	mongoURI string
+	db       *mongo.Database
+	nats     *localstack.NATS
+	// key opens the orders of tenant.
+	key string
+}
+
+// empty makes a deployment that is dropped after the scenario.
+func (r *rig) empty(ctx context.Context) (*deployment, error) {
+	name := "bench_" + strings.ToLower(rand.Text())
+	d, err := r.deploy(ctx, name, filepath.Join(r.scratch, name))
+	if err == nil {
+		r.afterScenario(func() { _ = d.db.Drop(context.WithoutCancel(ctx)) })
+	}
+	return d, err
+}
+
+func (r *rig) deploy(ctx context.Context, database, natsDir string) (d *deployment, err error) {
+	d = &deployment{rig: r, mongoURI: strings.Replace(r.stack.MongoURI, "/orderfeed?", "/"+database+"?", 1)}
+	if d.db, err = mongodb.Connect(ctx, d.mongoURI); err != nil {
+		return nil, err
+	}
+	r.afterScenario(func() { _ = d.db.Client().Disconnect(context.WithoutCancel(ctx)) })
+	if d.nats, err = localstack.StartNATS(ctx, localstack.NATSConfig{Dir: natsDir}); err != nil {
+		return nil, err
+	}
+	r.afterScenario(func() { _ = d.nats.Stop() })
+	d.key, err = d.newKey(ctx, tenant)
+	return d, err
+}
+
+func (d *deployment) newKey(ctx context.Context, tenant string) (string, error) {
+	return apikeys.New(d.db).Create(ctx, tenant)
+}
+
+// seeded returns the deployment whose one tenant has r.Orders sample orders, with no server running.
+// Scenarios share it, so they may change its orders but not their number.
+func (r *rig) seeded(ctx context.Context) (*deployment, error) {
+	name := fmt.Sprint("seeded_", r.Orders)
+	d, err := r.deploy(ctx, name, filepath.Join(r.Dir, name))
+	if err != nil {
+		return nil, err
+	}
+	server, err := d.serve(ctx, "orders")
+	if err != nil {
+		return nil, err
+	}
+	defer server.stop()
+	head, err := server.sdk.OrderDigest(ctx)
+	if err != nil || head.Count == int64(r.Orders) {
+		return d, err
+	}
+	if head.Count != 0 {
+		return nil, fmt.Errorf("%s holds a half-seeded database; remove the folder", r.Dir)
+	}
+	fmt.Fprintf(os.Stderr, "  seeding %d orders\n", r.Orders)
+	started := time.Now()
+	if err := seed(ctx, server.sdk, r.Orders); err != nil {
+		return nil, err
+	}
+	fmt.Fprintf(os.Stderr, "  seeded in %s\n", time.Since(started).Round(time.Millisecond))
+	return d, d.settle(ctx)
+}
+
+// settle writes MongoDB's changed pages to disk, so that one measurement's checkpoint does not fall into the next.
+func (d *deployment) settle(ctx context.Context) error {
+	return d.db.Client().Database("admin").RunCommand(ctx, mongodb.Keys("fsync")).Err()
+}
