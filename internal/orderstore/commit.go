@@ -12,10 +12,8 @@ import (
 
 	"go.mongodb.org/mongo-driver/v2/bson"
 	"go.mongodb.org/mongo-driver/v2/mongo"
-	"go.mongodb.org/mongo-driver/v2/mongo/options"
 
 	"github.com/orderfeed/orderfeed/internal/idempotency"
-	"github.com/orderfeed/orderfeed/internal/ids"
 	"github.com/orderfeed/orderfeed/internal/mongodb"
 )
 
@@ -104,46 +102,6 @@ func keyIDs(group []*pending) (keys []string) {
 	return keys
 }
 
-// reads is what a group's outcomes depend on.
-type reads struct {
-	heads   []Head
-	orders  []Version
-	holders []Version // only _id, tenant and externalId
-	records map[string]idempotency.Record
-}
-
-func (s *Store) read(ctx context.Context, group []*pending, tenants []string) (found reads, err error) {
-	var orders []idRange
-	externalIDs := map[string][]string{}
-	for _, p := range group {
-		if ids.Valid(IDPrefix, p.OrderID) {
-			orders = append(orders, oneID(p.Tenant, p.OrderID))
-		}
-		for _, externalID := range p.ExternalIDs {
-			if externalID != "" {
-				externalIDs[p.Tenant] = append(externalIDs[p.Tenant], externalID)
-			}
-		}
-	}
-	if found.heads, err = s.findHeads(ctx, bson.M{"_id": bson.M{"$in": tenants}}); err != nil {
-		return found, err
-	}
-	if len(orders) > 0 {
-		if found.orders, err = findAll(ctx, s.orders, bson.D{anyOf(orders)}, options.Find()); err != nil {
-			return found, err
-		}
-	}
-	if len(externalIDs) > 0 {
-		var branches []bson.D
-		for tenant, wanted := range externalIDs {
-			branches = append(branches, append(everyID(tenant).filter(), bson.E{Key: "externalId", Value: bson.M{"$in": wanted}}))
-		}
-		found.holders, err = findAll(ctx, s.orders, bson.D{{Key: "$or", Value: branches}},
-			options.Find().SetHint(byExternalID).SetProjection(mongodb.Keys("tenant", "externalId")))
-	}
-	return found, err
-}
-
 // decide applies the group's writes in order, and returns what to store. Heads come first, so that a conflict with
 // another replica shows before any other work is done.
 func (s *Store) decide(group []*pending, found reads) []mongo.ClientBulkWrite {
@@ -157,10 +115,13 @@ func (s *Store) decide(group []*pending, found reads) []mongo.ClientBulkWrite {
 		}
 	}
 	for _, order := range found.orders {
-		tenants[order.text("tenant")].orders[string(order.ID())] = &slot{key: order.text("_id"), live: order, stored: true}
+		tenants[order.tenant()].orders[string(order.ID())] = &slot{key: order.text("_id"), live: order, stored: true}
 	}
 	for _, holder := range found.holders {
-		tenants[holder.text("tenant")].holders[holder.text("externalId")] = string(holder.ID())
+		tenants[holder.tenant()].holders[holder.text("externalId")] = string(holder.ID())
+	}
+	for _, order := range found.created {
+		tenants[order.tenant()].created[order.createKey()] = string(order.ID())
 	}
 
 	var heads, orders, history, records []mongo.ClientBulkWrite

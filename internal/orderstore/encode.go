@@ -12,7 +12,7 @@ import (
 )
 
 // encode makes the live form of an order's version, stamped with the head after it.
-func encode(order *contract.Order, after *Head, previousStatus contract.Status) Version {
+func encode(order *contract.Order, after *Head, previousStatus contract.Status, key CreateKey) Version {
 	start, doc := bsoncore.AppendDocumentStart(make([]byte, 0, 640+128*len(order.Items)+len(order.Note)))
 	doc = appendText(doc, "_id", after.Tenant+"/"+order.ID)
 	doc = appendText(doc, "tenant", after.Tenant)
@@ -20,6 +20,7 @@ func encode(order *contract.Order, after *Head, previousStatus contract.Status) 
 	doc = bsoncore.AppendInt64Element(doc, "count", after.Count)
 	doc = bsoncore.AppendInt64Element(doc, "digest", after.SignedDigest)
 	doc = appendText(doc, "previousStatus", previousStatus)
+	doc = appendText(doc, "createKey", key)
 	return endDocument(appendOrder(doc, order), start)
 }
 

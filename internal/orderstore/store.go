@@ -39,6 +39,7 @@ var (
 	byStatus     = mongodb.Keys("status", "_id")
 	byCustomer   = mongodb.Keys("customerId", "_id")
 	byExternalID = mongodb.Keys("externalId", "_id")
+	byCreateKey  = mongodb.Keys("createKey", "_id")
 	byUntil      = mongodb.Keys("tenant", "until", "_id")
 	byDeleted    = mongodb.Keys("deleted", "_id")
 )
@@ -49,6 +50,7 @@ var OrdersSchema = mongodb.Schema{Name: "orders", Clustered: true, Indexes: []mo
 	{Keys: bySequence}, {Keys: byUpdate}, {Keys: byStatus},
 	partial(byCustomer, bson.M{"customerId": bson.M{"$exists": true}}),
 	partial(byExternalID, bson.M{"externalId": bson.M{"$exists": true}}),
+	partial(byCreateKey, bson.M{"createKey": bson.M{"$exists": true}}),
 }}
 
 var historySchema = mongodb.Schema{Name: "order_history", Clustered: true, Indexes: []mongo.IndexModel{

@@ -2,6 +2,8 @@ package orderstore
 
 import (
 	"bytes"
+	"crypto/sha256"
+	"encoding/base64"
 	"time"
 
 	"github.com/orderfeed/orderfeed/internal/ids"
@@ -20,6 +22,7 @@ type Tx struct {
 	// orders and holders know only what the group's writes said that they need, and what they changed.
 	orders  map[string]*slot
 	holders map[string]string // external id to order id
+	created map[CreateKey]string
 	changed []*slot
 	history []Version
 }
@@ -39,7 +42,7 @@ func newTx(head Head, headIsNew bool) *Tx {
 	}
 	return &Tx{
 		head: head, now: now, headIsNew: headIsNew, startSequence: head.Sequence,
-		orders: map[string]*slot{}, holders: map[string]string{},
+		orders: map[string]*slot{}, holders: map[string]string{}, created: map[CreateKey]string{},
 	}
 }
 
@@ -56,10 +59,23 @@ func (tx *Tx) Get(id string) (Version, error) {
 
 func errNoOrder() error { return contract.Errorf(contract.CodeNotFound, "There is no such order.") }
 
+// CreateKey identifies the input from which an order was made, for as long as the order lives. It lets an import of any
+// size be run again at any time. The zero value is no key.
+type CreateKey string
+
+// NewCreateKey shortens a caller's key to the form that is stored.
+func NewCreateKey(key string) CreateKey {
+	sum := sha256.Sum256([]byte(key))
+	return CreateKey(base64.RawURLEncoding.EncodeToString(sum[:15]))
+}
+
+// Created returns the id of the live order that was created under the key, or "".
+func (tx *Tx) Created(key CreateKey) string { return tx.created[key] }
+
 // Create stores a new order, giving it its id, version and updatedAt.
-func (tx *Tx) Create(order contract.Order) (Version, error) {
+func (tx *Tx) Create(order contract.Order, key CreateKey) (Version, error) {
 	order.ID = ids.At(IDPrefix, order.CreatedAt.Time, tx.head.Sequence+1)
-	return tx.put(&slot{key: tx.head.Tenant + "/" + order.ID}, order)
+	return tx.put(&slot{key: tx.head.Tenant + "/" + order.ID}, order, key)
 }
 
 // Replace makes the order the next version of the one that Get returned, unless it has the same content.
@@ -69,17 +85,17 @@ func (tx *Tx) Replace(order contract.Order) (Version, error) {
 	if bytes.Equal(appendOrder(nil, &order), slot.live.public()) {
 		return slot.live, nil
 	}
-	return tx.put(slot, order)
+	return tx.put(slot, order, slot.live.createKey())
 }
 
 // Delete replaces the order that Get returned with its tombstone.
 func (tx *Tx) Delete(order contract.Order) error {
-	_, err := tx.put(tx.orders[order.ID], contract.Order{ID: order.ID, ExternalID: order.ExternalID, CreatedAt: order.CreatedAt, Deleted: true})
+	_, err := tx.put(tx.orders[order.ID], contract.Order{ID: order.ID, ExternalID: order.ExternalID, CreatedAt: order.CreatedAt, Deleted: true}, "")
 	return err
 }
 
 // put advances the head by one version.
-func (tx *Tx) put(slot *slot, order contract.Order) (Version, error) {
+func (tx *Tx) put(slot *slot, order contract.Order, key CreateKey) (Version, error) {
 	if holder, taken := tx.holders[order.ExternalID]; taken && holder != order.ID {
 		duplicate := contract.FieldError(contract.CodeDuplicateExternalID, contract.Detail{Field: "externalId", Reason: "is that of order " + holder})
 		duplicate.ExistingID = holder
@@ -98,7 +114,7 @@ func (tx *Tx) put(slot *slot, order contract.Order) (Version, error) {
 	if !order.Deleted {
 		head.Count, head.SignedDigest = head.Count+1, head.SignedDigest+int64(contract.OrderDigest(order.ID, order.Version))
 	}
-	version := encode(&order, &head, previousStatus)
+	version := encode(&order, &head, previousStatus, key)
 	if err := checkSize(version); err != nil {
 		return nil, err
 	}
@@ -109,7 +125,11 @@ func (tx *Tx) put(slot *slot, order contract.Order) (Version, error) {
 	}
 	if old != nil {
 		delete(tx.holders, old.text("externalId"))
+		delete(tx.created, old.createKey())
 		tx.history = append(tx.history, old.retired(head.Sequence))
+	}
+	if key != "" {
+		tx.created[key] = order.ID
 	}
 	if order.Deleted {
 		slot.live, tx.history = nil, append(tx.history, version.retired(head.Sequence))

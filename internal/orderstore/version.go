@@ -2,6 +2,7 @@ package orderstore
 
 import (
 	"bytes"
+	"strings"
 	"time"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
@@ -16,6 +17,7 @@ import (
 //	tenant, seq     the version's place in the commit order
 //	count, digest   the tenant's live orders after it
 //	previousStatus  if it changed the status
+//	createKey       the hash of the key under which the order was created, if any
 //
 // From version on, the fields are those of contract.Order, in its order.
 type Version bson.Raw
@@ -24,8 +26,7 @@ func (v Version) field(name string) bson.RawValue { return bson.Raw(v).Lookup(na
 
 // ID is the order's id. It shares the Version's memory.
 func (v Version) ID() []byte {
-	_, _, key, _ := nextElement(elements(v))
-	_, id, _ := bytes.Cut(stringValue(key), []byte("/"))
+	_, id, _ := bytes.Cut(stringValue(v.field("_id").Value), []byte("/"))
 	id, _, _ = bytes.Cut(id, []byte("/"))
 	return id
 }
@@ -58,6 +59,13 @@ func (v Version) PreviousStatus() contract.Status { return contract.Status(v.tex
 func (v Version) Key() Key {
 	return Key{ID: string(v.ID()), Sequence: v.Sequence(), UpdatedAt: v.UpdatedAt().UnixMilli()}
 }
+
+func (v Version) tenant() string {
+	tenant, _, _ := strings.Cut(v.text("_id"), "/")
+	return tenant
+}
+
+func (v Version) createKey() CreateKey { return CreateKey(v.text("createKey")) }
 
 func (v Version) text(name string) string {
 	text, _ := v.field(name).StringValueOK()

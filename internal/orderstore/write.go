@@ -24,9 +24,10 @@ type Write struct {
 	Tenant string
 	// Key, if set, makes a repeat of the write return its first response.
 	Key *idempotency.Key
-	// OrderID is the order that Apply gets, if any, and ExternalIDs are those that it may give to orders.
+	// OrderID is the order that Apply gets, if any. ExternalIDs and CreateKeys are those that it may give to orders.
 	OrderID     string
 	ExternalIDs []string
+	CreateKeys  []CreateKey
 	// Bytes is the size of the request.
 	Bytes int
 	// Apply decides and makes the change. It is run again after a conflict, so it must leave all but tx alone, and it

@@ -1078,7 +1078,7 @@ components:
     Consistency:
       name: consistency
       in: query
-      description: '`snapshot` pins the whole walk to one sequence, for as long as the feed is retained.'
+      description: '`snapshot` pins the whole walk to one sequence, for as long as the feed is retained. The default is `live`.'
       schema: {type: string, examples: [snapshot]}
     PageNumber:
       name: page
@@ -1296,7 +1296,7 @@ components:
         city: {type: string}
         region: {type: string}
         postalCode: {type: string}
-        country: {type: string, description: An ISO 3166-1 two-letter code.}
+        country: {type: string, description: 'Kept as given; an ISO 3166-1 two-letter code is usual.'}
     OrderInput:
       type: object
       description: A whole order, of 512 KiB at most. `id`, `total` and `updatedAt` are ignored, as is `version` on create.
@@ -1370,6 +1370,12 @@ components:
           items:
             type: [object, array, string, number, boolean, 'null']
             description: An OrderInput. Anything else gets an error in its own result.
+        keys:
+          type: [array, 'null']
+          description: >-
+            One key for each order. An order is not created again while a live order has its key, whatever batch it
+            came in and however long ago. The orders' contents are not compared.
+          items: {type: string, minLength: 1, maxLength: 255}
       examples:
         - orders: [{currency: GBP, items: [{sku: 85123A, quantity: 6, unitPrice: '2.55'}]}]
     BatchResponse:
@@ -1382,7 +1388,7 @@ components:
             type: object
             required: [status]
             properties:
-              status: {type: integer, description: '201 with `id`, or another status with `error`.'}
+              status: {type: integer, description: '201 with `id`; 200 with the `id` of the order that has its key; or another status with `error`.'}
               id: {type: string}
               error: {$ref: '#/components/schemas/Error'}
     State:

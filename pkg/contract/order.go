@@ -140,7 +140,7 @@ type BatchResponse struct {
 	Results []BatchResult `json:"results"`
 }
 
-// BatchResult has status 201 and an ID, or another status and an Error.
+// BatchResult has status 201 and an ID; 200 and the ID of the order already created under its key; or an Error.
 type BatchResult struct {
 	Status int    `json:"status"`
 	ID     string `json:"id,omitempty"`

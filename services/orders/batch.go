@@ -18,6 +18,7 @@ const leastFaults = 10
 // batchEntry is one order of a batch, or why it is faulty.
 type batchEntry struct {
 	draft   contract.Order
+	key     orderstore.CreateKey
 	invalid error
 }
 
@@ -26,12 +27,12 @@ func (s *Service) createBatch(w http.ResponseWriter, r *httpapi.Request) error {
 	if err != nil {
 		return err
 	}
-	externalIDs := make([]string, len(entries))
-	for i, entry := range entries {
-		externalIDs[i] = entry.draft.ExternalID
+	var write orderstore.Write
+	for _, entry := range entries {
+		write.ExternalIDs, write.CreateKeys = append(write.ExternalIDs, entry.draft.ExternalID), append(write.CreateKeys, entry.key)
 	}
 	traceID := r.TraceID()
-	return s.commit(w, r, externalIDs, func(tx *orderstore.Tx) (idempotency.Response, error) {
+	return s.commit(w, r, write, func(tx *orderstore.Tx) (idempotency.Response, error) {
 		results := make([]contract.BatchResult, len(entries))
 		for i, entry := range entries {
 			results[i] = entry.create(tx, traceID)
@@ -42,29 +43,64 @@ func (s *Service) createBatch(w http.ResponseWriter, r *httpapi.Request) error {
 }
 
 func readBatch(raw []byte) (entries []batchEntry, err error) {
-	envelope, faults := input.NewEnvelope(raw), 0
-	for range envelope.Fields("orders") {
-		for range envelope.Elements(contract.MaxBatchOrders - len(entries)) {
-			body := input.NewBody(envelope.Raw())
-			body.MaxFaults = max(body.MaxFaults-faults, leastFaults)
-			draft, invalid := rules.Draft(body)
-			if faults += len(body.Faults); invalid != nil {
-				draft = contract.Order{}
-			}
-			entries = append(entries, batchEntry{draft, invalid})
+	envelope := input.NewEnvelope(raw)
+	var keys []orderstore.CreateKey
+	for name := range envelope.Fields("orders", "keys") {
+		if name == "orders" && entries == nil {
+			entries = readEntries(envelope)
+		} else if name == "keys" && keys == nil {
+			keys = readKeys(envelope)
+		} else {
+			envelope.Raw()
+			envelope.Fault("is given more than once")
 		}
 	}
 	if len(entries) == 0 {
 		envelope.Require("orders", 0, "must have at least one order")
 	}
+	if keys != nil && len(keys) != len(entries) {
+		envelope.Require("keys", 0, "must have one key for each order")
+	}
+	for i := range min(len(keys), len(entries)) {
+		entries[i].key = keys[i]
+	}
 	return entries, envelope.Err()
 }
 
+func readEntries(envelope *input.Body) (entries []batchEntry) {
+	faults := 0
+	for range envelope.Elements(contract.MaxBatchOrders) {
+		body := input.NewBody(envelope.Raw())
+		body.MaxFaults = max(body.MaxFaults-faults, leastFaults)
+		draft, invalid := rules.Draft(body)
+		if faults += len(body.Faults); invalid != nil {
+			draft = contract.Order{}
+		}
+		entries = append(entries, batchEntry{draft: draft, invalid: invalid})
+	}
+	return entries
+}
+
+func readKeys(envelope *input.Body) (keys []orderstore.CreateKey) {
+	for range envelope.Elements(contract.MaxBatchOrders) {
+		faults := len(envelope.Faults)
+		key := envelope.Text(input.MaxIdentifier)
+		if key == "" && len(envelope.Faults) == faults {
+			envelope.Fault("must not be empty")
+		}
+		keys = append(keys, orderstore.NewCreateKey(key))
+	}
+	return keys
+}
+
 func (e batchEntry) create(tx *orderstore.Tx, traceID string) contract.BatchResult {
+	if id := tx.Created(e.key); id != "" {
+		return contract.BatchResult{Status: http.StatusOK, ID: id}
+	}
 	err := e.invalid
 	if err == nil {
 		var created orderstore.Version
-		if created, err = createDraft(tx, e.draft); err == nil {
+		if created, err = createDraft(tx, e.draft, e.key); err == nil {
 			return contract.BatchResult{Status: http.StatusCreated, ID: string(created.ID())}
 		}
 	}

@@ -17,11 +17,11 @@ func (s *Service) create(w http.ResponseWriter, r *httpapi.Request) error {
 	if invalid != nil && r.IdempotencyKey == nil {
 		return invalid
 	}
-	return s.commit(w, r, []string{draft.ExternalID}, func(tx *orderstore.Tx) (response idempotency.Response, err error) {
+	return s.commit(w, r, orderstore.Write{ExternalIDs: []string{draft.ExternalID}}, func(tx *orderstore.Tx) (response idempotency.Response, err error) {
 		if invalid != nil {
 			return response, invalid
 		}
-		created, err := createDraft(tx, draft)
+		created, err := createDraft(tx, draft, "")
 		if err != nil {
 			return response, err
 		}
@@ -31,12 +31,12 @@ func (s *Service) create(w http.ResponseWriter, r *httpapi.Request) error {
 	})
 }
 
-func createDraft(tx *orderstore.Tx, draft contract.Order) (orderstore.Version, error) {
+func createDraft(tx *orderstore.Tx, draft contract.Order, key orderstore.CreateKey) (orderstore.Version, error) {
 	order, err := rules.Dated(draft, tx.Now())
 	if err != nil {
 		return nil, err
 	}
-	return tx.Create(order)
+	return tx.Create(order, key)
 }
 
 func (s *Service) edit(apply func(contract.Order, []byte) (contract.Order, error)) httpapi.Handler {
@@ -58,7 +58,7 @@ func (s *Service) transition(step rules.Step) httpapi.Handler {
 }
 
 func (s *Service) replace(w http.ResponseWriter, r *httpapi.Request, externalID string, change func(contract.Order, contract.Time) (contract.Order, error)) error {
-	return s.commit(w, r, []string{externalID}, func(tx *orderstore.Tx) (response idempotency.Response, err error) {
+	return s.commit(w, r, orderstore.Write{OrderID: r.Var("id"), ExternalIDs: []string{externalID}}, func(tx *orderstore.Tx) (response idempotency.Response, err error) {
 		order, err := target(tx, r)
 		if err != nil {
 			return response, err
@@ -75,7 +75,7 @@ func (s *Service) replace(w http.ResponseWriter, r *httpapi.Request, externalID 
 }
 
 func (s *Service) delete(w http.ResponseWriter, r *httpapi.Request) error {
-	return s.commit(w, r, nil, func(tx *orderstore.Tx) (idempotency.Response, error) {
+	return s.commit(w, r, orderstore.Write{OrderID: r.Var("id")}, func(tx *orderstore.Tx) (idempotency.Response, error) {
 		order, err := target(tx, r)
 		if err == nil {
 			err = tx.Delete(order)
@@ -96,10 +96,10 @@ func target(tx *orderstore.Tx, r *httpapi.Request) (contract.Order, error) {
 	return version.Order(), nil
 }
 
-func (s *Service) commit(w http.ResponseWriter, r *httpapi.Request, externalIDs []string, apply func(*orderstore.Tx) (idempotency.Response, error)) error {
-	response, err := s.store.Commit(r.Context(), orderstore.Write{
-		Tenant: r.Caller.Tenant, Key: r.IdempotencyKey, OrderID: r.Var("id"), ExternalIDs: externalIDs, Bytes: len(r.JSON), Apply: apply,
-	})
+// commit answers with the outcome of a write that names only what apply needs to know.
+func (s *Service) commit(w http.ResponseWriter, r *httpapi.Request, write orderstore.Write, apply func(*orderstore.Tx) (idempotency.Response, error)) error {
+	write.Tenant, write.Key, write.Bytes, write.Apply = r.Caller.Tenant, r.IdempotencyKey, len(r.JSON), apply
+	response, err := s.store.Commit(r.Context(), write)
 	if err == nil {
 		httpapi.Send(w, response)
 	}

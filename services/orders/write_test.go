@@ -182,3 +182,25 @@ func TestABadOrderDoesNotStopItsBatch(t *testing.T) {
 		t.Fatal("a refused batch wrote orders")
 	}
 }
+
+func TestABatchKeyCreatesItsOrderOnceWhileTheOrderLives(t *testing.T) {
+	t.Parallel()
+	c := apptest.Start(t)
+	send := func(caller *apptest.Caller, keys ...string) []contract.BatchResult {
+		body := `{"keys":["` + strings.Join(keys, `","`) + `"],"orders":[` + strings.Repeat(apptest.OrderJSON()+",", len(keys)-1) + apptest.OrderJSON() + `]}`
+		return apptest.Decode[contract.BatchResponse](caller.Do("POST", "/v1/order-batches", body).Want(200)).Results
+	}
+	first := send(c, "a", "b", "a")
+	if first[0].Status != 201 || first[1].Status != 201 || first[2] != (contract.BatchResult{Status: 200, ID: first[0].ID}) {
+		t.Fatalf("results are %+v", first)
+	}
+	c.Do("PATCH", "/v1/orders/"+first[0].ID, `{"note":"changed"}`).Want(200)
+	c.Do("DELETE", "/v1/orders/"+first[1].ID, "").Want(204)
+	if again := send(c, "b", "a"); again[0].Status != 201 || again[1] != first[2] {
+		t.Fatalf("results are %+v", again)
+	}
+	if other := send(c.Caller("another"), "a"); other[0].Status != 201 {
+		t.Fatalf("another tenant got %+v", other)
+	}
+	c.Do("POST", "/v1/order-batches", `{"keys":["a","b"],"orders":[`+apptest.OrderJSON()+`]}`).WantError(contract.CodeValidationFailed)
+}

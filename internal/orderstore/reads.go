@@ -1,0 +1,69 @@
+package orderstore
+
+import (
+	"context"
+
+	"go.mongodb.org/mongo-driver/v2/bson"
+	"go.mongodb.org/mongo-driver/v2/mongo"
+	"go.mongodb.org/mongo-driver/v2/mongo/options"
+
+	"github.com/orderfeed/orderfeed/internal/idempotency"
+	"github.com/orderfeed/orderfeed/internal/ids"
+)
+
+// reads is what a group's outcomes depend on.
+type reads struct {
+	heads  []Head
+	orders []Version
+	// holders have only _id and externalId, and created only _id and createKey.
+	holders, created []Version
+	records          map[string]idempotency.Record
+}
+
+func (s *Store) read(ctx context.Context, group []*pending, tenants []string) (found reads, err error) {
+	var orders []idRange
+	externalIDs, createKeys := wanted[string]{}, wanted[CreateKey]{}
+	for _, p := range group {
+		if ids.Valid(IDPrefix, p.OrderID) {
+			orders = append(orders, oneID(p.Tenant, p.OrderID))
+		}
+		externalIDs.add(p.Tenant, p.ExternalIDs)
+		createKeys.add(p.Tenant, p.CreateKeys)
+	}
+	if found.heads, err = s.findHeads(ctx, bson.M{"_id": bson.M{"$in": tenants}}); err != nil {
+		return found, err
+	}
+	if len(orders) > 0 {
+		if found.orders, err = findAll(ctx, s.orders, bson.D{anyOf(orders)}, options.Find()); err != nil {
+			return found, err
+		}
+	}
+	if found.holders, err = externalIDs.find(ctx, s.orders, byExternalID); err != nil {
+		return found, err
+	}
+	found.created, err = createKeys.find(ctx, s.orders, byCreateKey)
+	return found, err
+}
+
+// wanted holds, for each tenant, the values of one field whose orders a group must know of.
+type wanted[Value ~string] map[string][]Value
+
+func (w wanted[Value]) add(tenant string, values []Value) {
+	for _, value := range values {
+		if value != "" {
+			w[tenant] = append(w[tenant], value)
+		}
+	}
+}
+
+// find reads the orders' keys in the index, whose first field is the one wanted.
+func (w wanted[Value]) find(ctx context.Context, orders *mongo.Collection, index bson.D) ([]Version, error) {
+	if len(w) == 0 {
+		return nil, nil
+	}
+	var branches []bson.D
+	for tenant, values := range w {
+		branches = append(branches, append(everyID(tenant).filter(), bson.E{Key: index[0].Key, Value: bson.M{"$in": values}}))
+	}
+	return findAll(ctx, orders, bson.D{{Key: "$or", Value: branches}}, options.Find().SetHint(index).SetProjection(index))
+}
