@@ -57,18 +57,19 @@ func (s *Store) Versions(ctx context.Context, tenant, id string, beyond int64, d
 	if !ids.Valid(IDPrefix, id) {
 		return listing, 0, errNoOrder()
 	}
-	whole := oneID(tenant, id)
+	key := tenant + "/" + id
+	whole := idRange{justBefore(key), justAfter(key)}
 	rest, sort, operator := whole, "_id", "$gt"
 	if descending {
 		sort, operator = "-_id", "$lt"
 	}
-	liveFilter := bson.D{{Key: "_id", Value: whole.start}}
+	liveFilter := bson.D{{Key: "_id", Value: key}}
 	if beyond > 0 {
 		liveFilter = append(liveFilter, bson.E{Key: "version", Value: bson.M{operator: beyond}})
 		if descending {
-			rest.end = historyKey(whole.start, beyond)
+			rest.end = justBefore(historyKey(key, beyond))
 		} else {
-			rest.start = historyKey(whole.start, beyond+1)
+			rest.start = justAfter(historyKey(key, beyond))
 		}
 	}
 	err = mongodb.Snapshot(ctx, s.db, func(ctx context.Context) error {

@@ -64,10 +64,7 @@ func (s *Store) list(ctx context.Context, q Query, limit int, projection bson.D)
 		rest := q
 		for _, from := range q.sources(head) {
 			p := s.plan(rest, from, head)
-			find := options.Find().SetSort(p.sort)
-			if p.index != nil {
-				find.SetHint(p.index)
-			}
+			find := options.Find().SetSort(p.sort).SetHint(p.index)
 			if projection != nil {
 				find.SetProjection(projection)
 			}
@@ -123,11 +120,8 @@ func (s *Store) Count(ctx context.Context, q Query) (total int64, err error) {
 			return err
 		}
 		for _, from := range q.sources(head) {
-			p, count := s.plan(q, from, head), options.Count()
-			if p.index != nil {
-				count.SetHint(p.index)
-			}
-			found, err := p.collection.CountDocuments(ctx, p.filter, count)
+			p := s.plan(q, from, head)
+			found, err := p.collection.CountDocuments(ctx, p.filter, options.Count().SetHint(p.index))
 			if err != nil {
 				return err
 			}

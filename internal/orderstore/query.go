@@ -1,6 +1,7 @@
 package orderstore
 
 import (
+	"regexp"
 	"slices"
 	"time"
 
@@ -65,28 +66,21 @@ type Query struct {
 	After, Through Key
 }
 
-// idRange is the _ids from start up to but not including end, in the live orders and in the history alike.
+// idRange is the _ids between start and end, in the live orders and in the history alike. Neither bound is ever a
+// document's _id: scanning a clustered collection backwards, MongoDB 8.0 mixes up which of them is included.
 type idRange struct{ start, end string }
 
-// afterID sorts after any id, and after an id's keys in the history.
-const afterID = "~"
+// justAfter sorts after the key and all that start with it, and before any other.
+func justAfter(key string) string { return key + "~" }
 
-func everyID(tenant string) idRange { return oneID(tenant, "") }
+// justBefore sorts before the key, and after any smaller one.
+func justBefore(key string) string { return justAfter(key[:len(key)-1] + string(key[len(key)-1]-1)) }
 
-func oneID(tenant, id string) idRange { return idRange{tenant + "/" + id, tenant + "/" + id + afterID} }
+func everyID(tenant string) idRange { return idRange{tenant + "/", justAfter(tenant + "/")} }
 
 // filter also routes a query to the tenant's shards.
 func (r idRange) filter() bson.D {
 	return bson.D{{Key: "_id", Value: bson.D{{Key: "$gte", Value: r.start}, {Key: "$lt", Value: r.end}}}}
-}
-
-// anyOf stands in for $in, for which MongoDB scans a clustered collection from the least value to the greatest.
-func anyOf(ranges []idRange) bson.E {
-	branches := make([]bson.D, len(ranges))
-	for i, r := range ranges {
-		branches[i] = r.filter()
-	}
-	return bson.E{Key: "$or", Value: branches}
 }
 
 func (q Query) idRange() idRange {
@@ -101,15 +95,15 @@ func (q Query) idRange() idRange {
 	if q.Sort != ByCreation {
 		return r
 	}
-	low, high, suffix := q.After.ID, q.Through.ID, afterID
+	low, high, beside := q.After.ID, q.Through.ID, justAfter
 	if q.Descending {
-		low, high, suffix = high, low, ""
+		low, high, beside = high, low, justBefore
 	}
 	if low != "" {
-		r.start = max(r.start, prefix+low+suffix)
+		r.start = max(r.start, beside(prefix+low))
 	}
 	if high != "" {
-		r.end = min(r.end, prefix+high+suffix)
+		r.end = min(r.end, beside(prefix+high))
 	}
 	return r
 }
@@ -182,14 +176,18 @@ type plan struct {
 func (s *Store) plan(q Query, from source, head Head) plan {
 	p := plan{collection: s.history, filter: q.idRange().filter(), index: q.index(from, head)}
 	match := func(field, value string) { p.filter = append(p.filter, bson.E{Key: field, Value: value}) }
-	if len(p.index) > 0 && p.index[0].Key == "tenant" {
+	if p.index[0].Key == "tenant" {
 		match("tenant", q.Tenant)
 	}
-	if bounds := q.changeBounds(); len(bounds) > 0 {
-		p.filter = append(p.filter, bson.E{Key: "$and", Value: bounds})
-	}
+	conditions := q.changeBounds()
 	if len(q.IDs) > 0 {
-		p.filter = append(p.filter[1:], anyOf(q.wantedIDs()))
+		conditions = append(conditions, q.wantedIDs())
+	}
+	if len(conditions) > 0 {
+		p.filter = append(p.filter, bson.E{Key: "$and", Value: conditions})
+	}
+	if len(q.Statuses) == 0 && slices.Equal(p.index, byStatus) {
+		q.Statuses = contract.Statuses
 	}
 	if q.ExternalID != "" {
 		match("externalId", q.ExternalID)
@@ -225,25 +223,25 @@ func (s *Store) plan(q Query, from source, head Head) plan {
 	return p
 }
 
-// wantedIDs is a range for each of the filter's ids, cut to the Query's own.
-func (q Query) wantedIDs() (ranges []idRange) {
-	whole := q.idRange()
-	for _, id := range q.IDs {
-		one := oneID(q.Tenant, id)
-		ranges = append(ranges, idRange{max(one.start, whole.start), min(one.end, whole.end)})
+// wantedIDs matches the filter's ids. It goes by prefix, as a key in the history ends in a version.
+func (q Query) wantedIDs() bson.M {
+	prefixes := make([]bson.Regex, len(q.IDs))
+	for i, id := range q.IDs {
+		prefixes[i].Pattern = "^" + regexp.QuoteMeta(q.Tenant+"/"+id)
 	}
-	return ranges
+	return bson.M{"_id": bson.M{"$in": prefixes}}
 }
 
 // recentChanges is how far behind the head a position may be for the versions replaced since to be few enough to find
 // by that fact. For an older one, the history is read in the Query's order.
 const recentChanges = 20_000
 
-// index chooses a source's index, or none where the filter's ids lead straight to the documents.
+// index chooses a source's index. Several ids are found through a secondary index, because for $in MongoDB scans a
+// clustered collection from the least value to the greatest.
 func (q Query) index(from source, head Head) bson.D {
 	switch {
 	case len(q.IDs) > 0:
-		return nil
+		return [...]bson.D{liveOrders: byStatus, replacedOrders: byUntil, tombstones: byDeleted}[from]
 	case from == liveOrders && q.ExternalID != "":
 		return byExternalID
 	case from == liveOrders && q.CustomerID != "":

@@ -9,6 +9,7 @@ import (
 
 	"github.com/orderfeed/orderfeed/internal/idempotency"
 	"github.com/orderfeed/orderfeed/internal/ids"
+	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 
 // reads is what a group's outcomes depend on.
@@ -21,11 +22,11 @@ type reads struct {
 }
 
 func (s *Store) read(ctx context.Context, group []*pending, tenants []string) (found reads, err error) {
-	var orders []idRange
+	var orders []string
 	externalIDs, createKeys := wanted[string]{}, wanted[CreateKey]{}
 	for _, p := range group {
 		if ids.Valid(IDPrefix, p.OrderID) {
-			orders = append(orders, oneID(p.Tenant, p.OrderID))
+			orders = append(orders, p.Tenant+"/"+p.OrderID)
 		}
 		externalIDs.add(p.Tenant, p.ExternalIDs)
 		createKeys.add(p.Tenant, p.CreateKeys)
@@ -33,16 +34,26 @@ func (s *Store) read(ctx context.Context, group []*pending, tenants []string) (f
 	if found.heads, err = s.findHeads(ctx, bson.M{"_id": bson.M{"$in": tenants}}); err != nil {
 		return found, err
 	}
-	if len(orders) > 0 {
-		if found.orders, err = findAll(ctx, s.orders, bson.D{anyOf(orders)}, options.Find()); err != nil {
-			return found, err
-		}
+	if found.orders, err = s.findOrders(ctx, orders); err != nil {
+		return found, err
 	}
 	if found.holders, err = externalIDs.find(ctx, s.orders, byExternalID); err != nil {
 		return found, err
 	}
 	found.created, err = createKeys.find(ctx, s.orders, byCreateKey)
 	return found, err
+}
+
+func (s *Store) findOrders(ctx context.Context, keys []string) ([]Version, error) {
+	switch len(keys) {
+	case 0:
+		return nil, nil
+	case 1:
+		return findAll(ctx, s.orders, bson.D{{Key: "_id", Value: keys[0]}}, options.Find())
+	}
+	// As in Query.index, several ids go through a secondary index.
+	filter := bson.D{{Key: "status", Value: bson.M{"$in": contract.Statuses}}, {Key: "_id", Value: bson.M{"$in": keys}}}
+	return findAll(ctx, s.orders, filter, options.Find().SetHint(byStatus))
 }
 
 // wanted holds, for each tenant, the values of one field whose orders a group must know of.

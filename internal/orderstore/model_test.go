@@ -1,0 +1,220 @@
+package orderstore
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/orderfeed/orderfeed/internal/idempotency"
+	"github.com/orderfeed/orderfeed/internal/mongodb"
+	"github.com/orderfeed/orderfeed/internal/teststack"
+	"github.com/orderfeed/orderfeed/pkg/contract"
+)
+
+func TestMain(m *testing.M) { teststack.Main(m) }
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func openStore(t *testing.T) *Store {
+	db, err := mongodb.Connect(t.Context(), teststack.MongoURI(t))
+	must(t, err)
+	t.Cleanup(func() { _ = db.Client().Disconnect(t.Context()) })
+	store, err := Open(t.Context(), db, nil)
+	must(t, err)
+	return store
+}
+
+var day = time.Date(2020, 1, 1, 0, 0, 0, 0, time.UTC)
+
+// churn has concurrent writers create, change and delete orders, and returns every acknowledged version by sequence.
+func churn(t *testing.T, store *Store, tenant string) []contract.Order {
+	var mutex sync.Mutex
+	var known []string
+	acknowledged := map[int64]contract.Order{}
+	var writers sync.WaitGroup
+	for writer := range 8 {
+		writers.Go(func() {
+			random := rand.New(rand.NewPCG(1, uint64(writer)))
+			for range 40 {
+				write := Write{Tenant: tenant}
+				mutex.Lock()
+				if len(known) > 0 && random.IntN(3) > 0 {
+					write.OrderID = known[random.IntN(len(known))]
+				}
+				mutex.Unlock()
+				order := contract.Order{
+					ID: write.OrderID, Status: contract.Statuses[random.IntN(3)], CustomerID: fmt.Sprint(random.IntN(3)), Note: fmt.Sprint(random.Int()),
+					CreatedAt: contract.NewTime(day.AddDate(0, 0, random.IntN(5))),
+				}
+				remove, sequence, made := random.IntN(4) == 0, int64(0), contract.Order{}
+				write.Apply = func(tx *Tx) (_ idempotency.Response, err error) {
+					var version Version
+					if write.OrderID == "" {
+						version, err = tx.Create(order, "")
+					} else if version, err = tx.Get(order.ID); err != nil {
+						return idempotency.Response{}, err
+					} else if order.CreatedAt = version.Order().CreatedAt; remove {
+						err = tx.Delete(order)
+						version = tx.history[len(tx.history)-1]
+					} else {
+						version, err = tx.Replace(order)
+					}
+					sequence, made = version.Sequence(), version.Order()
+					return idempotency.Response{}, err
+				}
+				if _, err := store.Commit(t.Context(), write); err == nil {
+					mutex.Lock()
+					acknowledged[sequence], known = made, append(known, made.ID)
+					mutex.Unlock()
+				} else if !contract.HasCode(err, contract.CodeNotFound) {
+					t.Error(err)
+				}
+			}
+		})
+	}
+	writers.Wait()
+	log := make([]contract.Order, len(acknowledged))
+	for sequence, order := range acknowledged {
+		log[sequence-1] = order
+	}
+	return log
+}
+
+// answer is what a Query must give, worked out from the log alone.
+func answer(log []contract.Order, q Query) (orders []string) {
+	latest := map[string]int{}
+	for i, order := range log[:q.At.Sequence] {
+		latest[order.ID] = i
+	}
+	within := func(t contract.Time, from, before *time.Time) bool {
+		return (from == nil || !t.Before(*from)) && (before == nil || t.Before(*before))
+	}
+	indexes := slices.Sorted(maps.Values(latest))
+	if q.Sort == ByCreation {
+		slices.SortFunc(indexes, func(a, b int) int {
+			return cmp.Or(log[a].CreatedAt.Compare(log[b].CreatedAt.Time), cmp.Compare(log[a].ID, log[b].ID))
+		})
+	}
+	for _, i := range indexes {
+		o := log[i]
+		matches := (q.Statuses == nil || slices.Contains(q.Statuses, o.Status)) && (q.CustomerID == "" || q.CustomerID == o.CustomerID)
+		if (o.Deleted && q.Kinds != Live || !o.Deleted && q.Kinds != Deleted && matches) && (q.IDs == nil || slices.Contains(q.IDs, o.ID)) &&
+			within(o.CreatedAt, q.CreatedFrom, q.CreatedBefore) && within(o.UpdatedAt, q.UpdatedSince, q.UpdatedBefore) {
+			orders = append(orders, fmt.Sprint(o.ID, ":", o.Version))
+		}
+	}
+	if q.Descending {
+		slices.Reverse(orders)
+	}
+	return orders
+}
+
+func randomQuery(random *rand.Rand, head Head, log []contract.Order) Query {
+	q := Query{
+		Tenant: head.Tenant, Kinds: Kinds(random.IntN(3)), Sort: Sort(random.IntN(3)), Descending: random.IntN(2) == 0,
+		At: &Position{Epoch: head.Epoch, Sequence: min(random.Int64N(head.Sequence*4/3), head.Sequence)},
+	}
+	some := func() contract.Order { return log[random.IntN(len(log))] }
+	for _, narrow := range []func(){
+		func() { q.Statuses = contract.Statuses[random.IntN(2):2] },
+		func() { q.CustomerID = "1" },
+		func() { q.IDs = []string{some().ID, some().ID, some().ID, some().ID} },
+		func() { q.CreatedFrom = new(some().CreatedAt.Time) },
+		func() { q.CreatedBefore = new(some().CreatedAt.Time) },
+		func() { q.UpdatedSince = new(some().UpdatedAt.Time) },
+		func() { q.UpdatedBefore = new(some().UpdatedAt.Time) },
+	} {
+		if random.IntN(6) == 0 {
+			narrow()
+		}
+	}
+	return q
+}
+
+func TestEveryReadAgreesWithTheLogOfAcknowledgedWrites(t *testing.T) {
+	store := openStore(t)
+	var neighbour sync.WaitGroup
+	neighbour.Go(func() { churn(t, store, "shop-2") })
+	log := churn(t, store, "shop")
+	neighbour.Wait()
+	head, err := store.Head(t.Context(), "shop")
+	must(t, err)
+	if head.Sequence != int64(len(log)) {
+		t.Fatalf("%d writes, head %+v", len(log), head)
+	}
+
+	var digest contract.Digest
+	for at := (Position{Epoch: head.Epoch}); at.Sequence < head.Sequence; {
+		listing, err := store.Changes(t.Context(), "shop", at, 17)
+		must(t, err)
+		for _, version := range listing.Versions {
+			want := log[at.Sequence]
+			if want.Version > 1 {
+				digest -= contract.OrderDigest(want.ID, want.Version-1)
+			}
+			if !want.Deleted {
+				digest += contract.OrderDigest(want.ID, want.Version)
+			}
+			if got := version.Order(); got.ID != want.ID || got.Version != want.Version || version.DigestAfter() != digest || got.UpdatedAt.Before(log[max(at.Sequence-1, 0)].UpdatedAt.Time) {
+				t.Fatalf("change %d is %+v, want %+v", at.Sequence+1, got, want)
+			}
+			at.Sequence++
+		}
+	}
+
+	random := rand.New(rand.NewPCG(2, 0))
+	for range 300 {
+		q := randomQuery(random, head, log)
+		want := answer(log, q)
+		if count, err := store.Count(t.Context(), q); err != nil || count != int64(len(want)) {
+			t.Fatalf("%+v counts %d, want %d: %v", q, count, len(want), err)
+		}
+		var got []string
+		for limit, more := 1+random.IntN(40), true; more; {
+			listing, err := store.List(t.Context(), q, limit)
+			must(t, err)
+			if more = listing.More; len(listing.Versions) == 0 && (more || got != nil) {
+				t.Fatalf("%+v gave an empty page", q)
+			}
+			for _, version := range listing.Versions {
+				got, q.After = append(got, fmt.Sprint(string(version.ID()), ":", version.Number())), version.Key()
+			}
+		}
+		if !slices.Equal(got, want) {
+			t.Fatalf("%+v at %d gave\n%v, want\n%v", q, q.At.Sequence, got, want)
+		}
+	}
+}
+
+func TestAWriteThatCannotCommitFailsAlone(t *testing.T) {
+	store := openStore(t)
+	var writers sync.WaitGroup
+	for i := range 30 {
+		writers.Go(func() {
+			_, err := store.Commit(t.Context(), Write{Tenant: fmt.Sprint("shop", i%2), Apply: func(tx *Tx) (idempotency.Response, error) {
+				_, err := tx.Create(contract.Order{CreatedAt: tx.Now()}, "")
+				if i == 15 {
+					panic("a fault in one write")
+				}
+				return idempotency.Response{}, err
+			}})
+			if (err != nil) != (i == 15) {
+				t.Errorf("write %d: %v", i, err)
+			}
+		})
+	}
+	writers.Wait()
+	if head, err := store.Head(t.Context(), "shop1"); err != nil || head.Count != 14 || head.Sequence != 14 {
+		t.Fatalf("head %+v, error %v", head, err)
+	}
+}

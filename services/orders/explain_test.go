@@ -1,0 +1,86 @@
+package orders_test
+
+import (
+	"strings"
+	"sync"
+	"testing"
+
+	"go.mongodb.org/mongo-driver/v2/bson"
+
+	"github.com/orderfeed/orderfeed/internal/apptest"
+)
+
+// explained runs a request, and has MongoDB explain each query on orders that the server made for it.
+func explained(t *testing.T, c *apptest.Caller, request func()) (keys, documents int, plans string) {
+	t.Helper()
+	db, ctx := c.DB(), t.Context()
+	apptest.Must(t, db.Collection("system.profile").Drop(ctx))
+	apptest.Must(t, db.RunCommand(ctx, bson.M{"profile": 2}).Err())
+	request()
+	apptest.Must(t, db.RunCommand(ctx, bson.M{"profile": 0}).Err())
+
+	var profile struct {
+		Cursor struct {
+			FirstBatch []struct{ Command bson.Raw } `bson:"firstBatch"`
+		}
+	}
+	// The relay reads by sequence, and is not part of the request.
+	filter := bson.M{"command.find": bson.M{"$in": bson.A{"orders", "order_history"}}, "command.sort": bson.M{"$ne": bson.M{"seq": 1}}}
+	apptest.Must(t, db.RunCommand(ctx, bson.D{{Key: "find", Value: "system.profile"}, {Key: "filter", Value: filter}}).Decode(&profile))
+	if len(profile.Cursor.FirstBatch) == 0 {
+		t.Fatal("the request made no query")
+	}
+	for _, entry := range profile.Cursor.FirstBatch {
+		var query bson.D
+		for _, field := range []string{"find", "filter", "sort", "hint", "limit"} {
+			if value, err := entry.Command.LookupErr(field); err == nil {
+				query = append(query, bson.E{Key: field, Value: value})
+			}
+		}
+		explain, err := db.RunCommand(ctx, bson.D{{Key: "explain", Value: query}, {Key: "verbosity", Value: "executionStats"}}).Raw()
+		apptest.Must(t, err)
+		keys += int(explain.Lookup("executionStats", "totalKeysExamined").AsInt64())
+		documents += int(explain.Lookup("executionStats", "totalDocsExamined").AsInt64())
+		plans += explain.Lookup("queryPlanner", "winningPlan").String()
+	}
+	return keys, documents, plans
+}
+
+func TestAPageExaminesAboutItsLimitAtAnyDepthAmongTombstones(t *testing.T) {
+	t.Parallel()
+	const limit = 20
+	c := apptest.Start(t)
+	var doomed, kept []string
+	for range 2 {
+		doomed = append(doomed, createBatch(c, 200, `"status":"PAID","customerId":"c"`)...)
+		createBatch(c, 400, `"customerId":"other"`)
+		kept = append(kept, createBatch(c, 150, `"status":"PAID","customerId":"c"`)...)
+	}
+	var deleters sync.WaitGroup
+	for _, id := range doomed {
+		deleters.Go(func() { c.Do("DELETE", "/v1/orders/"+id, "") })
+	}
+	deleters.Wait()
+	c.Caller("another").Seed(300)
+
+	for _, query := range []string{
+		"", "sort=-createdAt", "status=PAID", "status=PAID,PENDING&sort=-createdAt", "customerId=c", "customerId=c&sort=-createdAt",
+		"sort=updatedAt", "sort=-updatedAt", "updatedSince=2020-01-01", "includeDeleted=true",
+	} {
+		// Live orders and tombstones are read apart, each up to the limit.
+		allowed := limit + 5
+		if strings.Contains(query, "updatedSince") || strings.Contains(query, "includeDeleted") {
+			allowed *= 2
+		}
+		pages, _ := walk(t, c, "fields=status&"+query, 70)
+		for _, cursor := range []string{"", *pages[1].Page.NextCursor, *pages[len(pages)-2].Page.NextCursor, *pages[len(pages)-1].Page.PrevCursor} {
+			keys, documents, plans := explained(t, c, func() { list(c, query+"&limit=20&cursor="+cursor) })
+			if keys > allowed || documents > allowed || strings.Contains(plans, `"SORT"`) {
+				t.Errorf("%s examined %d keys and %d documents: %s", query, keys, documents, plans)
+			}
+		}
+	}
+	if _, documents, plans := explained(t, c, func() { list(c, "ids="+kept[0]+","+kept[299]) }); documents > 8 {
+		t.Errorf("two ids examined %d documents: %s", documents, plans)
+	}
+}
