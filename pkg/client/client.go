@@ -28,7 +28,7 @@ type Client struct {
 	links         *http.Client
 	policy        RetryPolicy
 	onRetry       func(Retry)
-	reached       atomic.Bool // a connection has been made, so the address is right
+	reached       *atomic.Bool // a connection has been made, so the address is right
 }
 
 // Option configures a Client.
@@ -44,9 +44,15 @@ func WithRetryPolicy(policy RetryPolicy) Option {
 	return func(c *Client) { c.policy = policy.withDefaults() }
 }
 
-// WithRetryObserver calls observe before each wait for a retry, possibly from several goroutines at once.
+// WithRetryObserver adds observe to what is called before each wait for a retry, possibly from several goroutines at once.
 func WithRetryObserver(observe func(Retry)) Option {
-	return func(c *Client) { c.onRetry = observe }
+	return func(c *Client) {
+		earlier := c.onRetry
+		c.onRetry = func(retry Retry) {
+			earlier(retry)
+			observe(retry)
+		}
+	}
 }
 
 // New makes a client of the server at baseURL, such as "https://orders.example.com". It sends no request.
@@ -65,14 +71,21 @@ func New(baseURL, apiKey string, opts ...Option) (*Client, error) {
 		links:         &http.Client{Transport: defaultTransport(base.Hostname())},
 		policy:        DefaultRetryPolicy,
 		onRetry:       func(Retry) {},
+		reached:       new(atomic.Bool),
 	}
+	return c.With(opts...), nil
+}
+
+// With returns a client that has further options and shares this one's connections.
+func (c *Client) With(opts ...Option) *Client {
+	derived := *c
 	for _, opt := range opts {
-		opt(c)
+		opt(&derived)
 	}
-	api := *c.links
+	api := *derived.links
 	api.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	c.api = &api
-	return c, nil
+	derived.api = &api
+	return &derived
 }
 
 func defaultTransport(host string) *http.Transport {

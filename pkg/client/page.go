@@ -39,6 +39,9 @@ func when(set bool, value string) string {
 	return ""
 }
 
+// ErrStuck ends a walk that would otherwise never end.
+var ErrStuck = errors.New("the walk is stuck: the server says there is more, but its cursor does not move")
+
 // errStopped unwinds a producer whose consumer has left its loop.
 var errStopped = errors.New("iteration stopped")
 
@@ -92,7 +95,7 @@ func pages[T any](ctx context.Context, c *Client, path string, first url.Values)
 				return err
 			}
 			if next := page.Page.NextCursor; next == nil || *next == query.Get("cursor") {
-				return errors.New("the walk is stuck: the server says there is more, but its cursor does not move")
+				return ErrStuck
 			}
 			query.Set("cursor", *page.Page.NextCursor)
 			for _, onlyFirst := range []string{"page", "start", "count", "wait"} {

@@ -1,0 +1,115 @@
+package replica
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"slices"
+
+	"github.com/orderfeed/orderfeed/pkg/client"
+	"github.com/orderfeed/orderfeed/pkg/contract"
+)
+
+const (
+	// chunkBytes of records pass from the decoder to the target at a time, and chunksAhead may wait between them.
+	chunkBytes  = 512 << 10
+	chunksAhead = 4
+)
+
+// beginExport takes a repair's snapshot at the replica's own position, where every difference is damage.
+func (s *syncer) beginExport(ctx context.Context, repair bool) error {
+	request := contract.ExportRequest{Format: contract.FormatJSONL, Compression: contract.CompressionZstd}
+	if repair {
+		request.AsOf = s.at.Cursor
+	}
+	export, err := s.sdk.CreateExport(ctx, request)
+	if repair && contract.HasCode(err, contract.CodeCursorExpired) {
+		return s.beginExport(ctx, false)
+	}
+	if err != nil {
+		return err
+	}
+	return s.begin(ctx, Load{ExportID: export.ID, Cursor: export.FeedCursor, Sequence: export.Sequence, Repair: repair})
+}
+
+// stageExport stages each part that the load lacks, as it becomes ready.
+func (s *syncer) stageExport(ctx context.Context) error {
+	begun := *s.at.Load
+	export, err := s.sdk.GetExport(ctx, begun.ExportID)
+	if err != nil {
+		return err
+	}
+	s.journal.expect(export.State.Count - begun.Staged.Count)
+	for part, err := range ahead(ctx, 1, func(ctx context.Context) iter.Seq2[client.Part, error] { return s.missingParts(ctx, begun) }) {
+		if err != nil {
+			return err
+		}
+		load := *s.at.Load
+		load.Parts = append(slices.Clip(load.Parts), part.Index)
+		chunks := ahead(ctx, chunksAhead, func(context.Context) iter.Seq2[[]Record, error] { return chunksOf(part) })
+		if err := s.stage(ctx, load, chunks); err != nil {
+			return err
+		}
+	}
+	if staged := s.at.Load.Staged; staged != export.State {
+		return fmt.Errorf("%w: %s has digest %s of %d orders, not %s of %d", client.ErrCorrupt, export.ID,
+			staged.Digest, staged.Count, export.State.Digest, export.State.Count)
+	}
+	return nil
+}
+
+func (s *syncer) missingParts(ctx context.Context, load Load) iter.Seq2[client.Part, error] {
+	return func(yield func(client.Part, error) bool) {
+		for update, err := range s.sdk.WatchParts(ctx, load.ExportID) {
+			if err != nil {
+				yield(client.Part{}, err)
+				return
+			}
+			for _, ready := range update.Ready {
+				if slices.Contains(load.Parts, ready.Index) {
+					continue
+				}
+				if part, err := s.sdk.FetchPart(ctx, update.Export, ready); !yield(part, err) || err != nil {
+					return
+				}
+			}
+		}
+	}
+}
+
+func chunksOf(part client.Part) iter.Seq2[[]Record, error] {
+	return func(yield func([]Record, error) bool) {
+		var chunk []Record
+		size := 0
+		for line, err := range part.Lines() {
+			var record Record
+			if err == nil {
+				record, err = parseRecord(line)
+			}
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			chunk = append(chunk, record)
+			if size += len(line); size >= chunkBytes {
+				if !yield(chunk, nil) {
+					return
+				}
+				chunk, size = make([]Record, 0, cap(chunk)), 0
+			}
+		}
+		yield(chunk, nil)
+	}
+}
+
+// deleteExport frees the files of an export that the replica made and no longer needs.
+func (s *syncer) deleteExport(ctx context.Context, id string) {
+	if id == "" {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), closingTime)
+	defer cancel()
+	if err := s.sdk.DeleteExport(ctx, id); err != nil && !contract.HasCode(err, contract.CodeNotFound) {
+		s.journal.note("export %s is left to expire, as it could not be deleted: %v", id, err)
+	}
+}

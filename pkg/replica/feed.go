@@ -1,0 +1,152 @@
+package replica
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"time"
+
+	"github.com/orderfeed/orderfeed/pkg/client"
+	"github.com/orderfeed/orderfeed/pkg/contract"
+)
+
+// maxIdlePages is how many pages in a row may promise more and bring nothing new.
+const maxIdlePages = 10
+
+// catchUp applies the feed up to the server's present head, and checks that the two then agree.
+func (s *syncer) catchUp(ctx context.Context) error {
+	s.journal.enter(PhaseCatchingUp)
+	asked := time.Now()
+	head, err := s.sdk.OrderDigest(ctx)
+	if err != nil {
+		return err
+	}
+	if head.FeedCursor != s.at.Cursor {
+		if err := s.applyUntil(ctx, head); err != nil {
+			return err
+		}
+	}
+	if s.at.State != head.State {
+		return differs("its running digest", s.at.State, head.State)
+	}
+	if s.at.Sequence != head.Sequence {
+		next := s.at
+		next.Sequence = head.Sequence
+		if err := s.write(ctx, nil, next); err != nil {
+			return err
+		}
+	}
+	s.reloads = 0
+	s.journal.current(asked)
+	return nil
+}
+
+func (s *syncer) applyUntil(ctx context.Context, head contract.HeadState) error {
+	batches := ahead(ctx, 1, func(ctx context.Context) iter.Seq2[client.EventBatch, error] {
+		return s.sdk.ChangeBatches(ctx, client.FeedQuery{Cursor: s.at.Cursor, Until: head.FeedCursor})
+	})
+	idle := 0
+	for batch, err := range batches {
+		if err != nil {
+			return err
+		}
+		if len(batch.Events) > 0 {
+			s.journal.expect(head.Sequence - int64(batch.Events[0].Sequence) + 1)
+		}
+		before := s.at.Sequence
+		if err := s.apply(ctx, batch); err != nil {
+			return err
+		}
+		if s.at.Sequence > before {
+			idle = 0
+		} else if idle++; idle == maxIdlePages {
+			break
+		}
+	}
+	if s.at.Sequence < head.Sequence {
+		return fmt.Errorf("%w: the feed brings nothing after sequence %d, though the server is at %d", ErrStalled, s.at.Sequence, head.Sequence)
+	}
+	return nil
+}
+
+// follow applies live events. It returns nil when the stream is idle though the server has moved on, so that catchUp
+// can tell a race from a stall.
+func (s *syncer) follow(ctx context.Context) error {
+	s.journal.enter(PhaseFollowing)
+	for batch, err := range s.sdk.FollowBatches(ctx, client.FeedQuery{Cursor: s.at.Cursor}) {
+		if err != nil {
+			return err
+		}
+		before := s.at.Sequence
+		s.journal.expect(int64(len(batch.Events)))
+		if err := s.apply(ctx, batch); err != nil {
+			return err
+		}
+		if s.at.Sequence > before {
+			continue
+		}
+		asked := time.Now()
+		if head, err := s.sdk.OrderDigest(ctx); err != nil || head.Sequence != s.at.Sequence {
+			return err
+		}
+		s.journal.current(asked)
+	}
+	return nil
+}
+
+// apply commits the batch's new events, if they lead to the digest that the last of them carries.
+func (s *syncer) apply(ctx context.Context, batch client.EventBatch) error {
+	if len(batch.Events) == 0 {
+		return nil
+	}
+	next := s.at
+	records := make([]Record, 0, len(batch.Events))
+	var at time.Time
+	for _, event := range batch.Events {
+		if int64(event.Sequence) <= next.Sequence {
+			continue
+		}
+		next.Cursor, next.Sequence, next.State.Digest, at = event.Cursor, int64(event.Sequence), event.Digest, event.Time.Time
+		switch event.Type {
+		case contract.EventOrderCreated, contract.EventOrderUpdated, contract.EventOrderDeleted:
+			record, err := parseRecord(event.Data)
+			if err != nil {
+				return fmt.Errorf("event %d: %w", event.Sequence, err)
+			}
+			record.Deleted = event.Type == contract.EventOrderDeleted
+			records = append(records, record)
+		}
+	}
+	if next.Sequence > s.at.Sequence {
+		if err := s.write(ctx, records, next); err != nil {
+			return err
+		}
+		s.journal.current(at)
+	}
+	s.journal.record(func(run *Run) {
+		run.Pages++
+		run.Read += int64(len(batch.Events))
+		run.Unchanged += int64(len(batch.Events) - len(records))
+	})
+	return nil
+}
+
+// write commits records with the checkpoint next, whose digest they must lead to. It works out next's count.
+func (s *syncer) write(ctx context.Context, records []Record, next Checkpoint) error {
+	var counts Counts
+	err := s.target.Apply(ctx, records, func(outcome Outcome) (Checkpoint, error) {
+		if digest := s.at.State.Digest + outcome.Delta.Digest; digest != next.State.Digest {
+			return next, fmt.Errorf("%w: at sequence %d its running digest would be %s, not %s", ErrDiverged, next.Sequence, digest, next.State.Digest)
+		}
+		counts, next.State.Count = outcome.Counts, s.at.State.Count+outcome.Delta.Count
+		return next, nil
+	})
+	if err == nil {
+		s.committed(next, counts)
+	}
+	return err
+}
+
+func differs(what string, got, want contract.State) error {
+	return fmt.Errorf("%w: %s is %s of %d orders, not %s of %d", ErrDiverged, what, got.Digest, got.Count, want.Digest, want.Count)
+}

@@ -1,0 +1,67 @@
+package replica
+
+import (
+	"encoding/json"
+	"errors"
+	"strconv"
+	"strings"
+
+	"github.com/orderfeed/orderfeed/pkg/contract"
+)
+
+// Record is one version of an order, or its tombstone.
+type Record struct {
+	ID      string
+	Version int64
+	Deleted bool
+	// Data is the JSON in the server's bytes.
+	Data string
+}
+
+// AddTo counts the record into a state, unless it is a tombstone.
+func (r Record) AddTo(state *contract.State) {
+	if !r.Deleted {
+		state.Count++
+		state.Digest += contract.OrderDigest(r.ID, r.Version)
+	}
+}
+
+// RemoveFrom undoes AddTo.
+func (r Record) RemoveFrom(state *contract.State) {
+	if !r.Deleted {
+		state.Count--
+		state.Digest -= contract.OrderDigest(r.ID, r.Version)
+	}
+}
+
+// parseRecord copies data. The server writes id and version first, which spares decoding the rest.
+func parseRecord(data []byte) (Record, error) {
+	text := string(data)
+	if rest, found := strings.CutPrefix(text, `{"id":"`); found {
+		id, rest, _ := strings.Cut(rest, `"`)
+		rest, found = strings.CutPrefix(rest, `,"version":`)
+		digits, _, _ := strings.Cut(rest, ",")
+		if version, err := strconv.ParseInt(digits, 10, 64); err == nil && found && id != "" && version > 0 && !strings.Contains(id, `\`) {
+			return Record{ID: id, Version: version, Data: text}, nil
+		}
+	}
+	var key struct {
+		ID      string `json:"id"`
+		Version int64  `json:"version"`
+	}
+	if err := json.Unmarshal(data, &key); err != nil || key.ID == "" || key.Version < 1 {
+		return Record{}, errors.New("the server sent an order without an id and a version")
+	}
+	return Record{ID: key.ID, Version: key.Version, Data: text}, nil
+}
+
+func parseRecords(orders []json.RawMessage) ([]Record, error) {
+	records := make([]Record, len(orders))
+	for i, order := range orders {
+		var err error
+		if records[i], err = parseRecord(order); err != nil {
+			return nil, err
+		}
+	}
+	return records, nil
+}

@@ -1,0 +1,108 @@
+package replica
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/orderfeed/orderfeed/pkg/client"
+)
+
+// idsPerRequest is the most that the list of orders takes.
+const idsPerRequest = 250
+
+// verify compares the target's rows with the checkpoint, which catchUp has just compared with the server.
+func (s *syncer) verify(ctx context.Context) error {
+	s.journal.enter(PhaseVerifying)
+	audit, err := s.target.Audit(ctx)
+	switch {
+	case err != nil:
+		return err
+	case audit.State != s.at.State:
+		err = differs("its table's digest", audit.State, s.at.State)
+	case audit.Edited > 0:
+		err = fmt.Errorf("%w: the data of %d orders was edited", ErrDiverged, audit.Edited)
+	default:
+		s.verified = true
+		s.journal.record(func(run *Run) { run.Verified = true })
+		return nil
+	}
+	// Damage that outlasts its repair is being made again, and writes on the server must not hide that.
+	if s.audits++; s.audits > 1 {
+		s.repairedAt = s.at.Cursor
+		return fmt.Errorf("%w, even after a repair; does a trigger or another program change its rows?", err)
+	}
+	s.repairedAt = ""
+	return err
+}
+
+// nameRepairs records the orders that a repair changed. A walk cannot be taken at the replica's earlier position, so
+// the orders that the server changed since then are left out.
+func (s *syncer) nameRepairs(ctx context.Context, outcome Outcome, before string) error {
+	ids := slices.Clone(outcome.Changed)
+	if before != s.at.Cursor {
+		for event, err := range s.sdk.Changes(ctx, client.FeedQuery{Cursor: before, Until: s.at.Cursor}) {
+			if err != nil {
+				s.journal.note("the repaired orders may include some that only changed on the server: %v", err)
+				break
+			}
+			ids = slices.DeleteFunc(ids, func(id string) bool { return id == event.Subject })
+		}
+	}
+	s.journal.record(func(run *Run) {
+		run.Repaired += outcome.New + outcome.Updated + outcome.Deleted - int64(len(outcome.Changed)-len(ids))
+		run.RepairedIDs = append(run.RepairedIDs, ids[:min(len(ids), MaxNamed-len(run.RepairedIDs))]...)
+	})
+	return ctx.Err()
+}
+
+// retryExceptions offers the target each refused record again. It runs before the feed is read: an order that has
+// changed since is left for its event, which keeps the replica at one position.
+func (s *syncer) retryExceptions(ctx context.Context) error {
+	exceptions, err := s.target.Exceptions(ctx)
+	if err != nil {
+		return err
+	}
+	// Deletions go first, as they may free a unique value.
+	var deletions []Record
+	versions := map[string]int64{}
+	var ids []string
+	for _, refused := range exceptions {
+		if refused.Deleted {
+			deletions = append(deletions, Record{ID: refused.ID, Version: refused.Version, Deleted: true})
+		} else {
+			ids, versions[refused.ID] = append(ids, refused.ID), refused.Version
+		}
+	}
+	if err := s.offerAgain(ctx, deletions); err != nil {
+		return err
+	}
+	for some := range slices.Chunk(ids, idsPerRequest) {
+		for page, err := range s.sdk.OrderPagesRaw(ctx, client.OrderQuery{IDs: some}) {
+			if err != nil {
+				return err
+			}
+			records, err := parseRecords(page.Items)
+			if err != nil {
+				return err
+			}
+			records = slices.DeleteFunc(records, func(record Record) bool { return record.Version != versions[record.ID] })
+			if err := s.offerAgain(ctx, records); err != nil {
+				return err
+			}
+		}
+	}
+	s.retried = true
+	return nil
+}
+
+func (s *syncer) offerAgain(ctx context.Context, records []Record) error {
+	if len(records) == 0 {
+		return nil
+	}
+	s.journal.record(func(run *Run) {
+		run.Expected += int64(len(records))
+		run.Read += int64(len(records))
+	})
+	return s.write(ctx, records, s.at)
+}

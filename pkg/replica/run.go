@@ -1,0 +1,170 @@
+package replica
+
+import (
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/orderfeed/orderfeed/pkg/client"
+	"github.com/orderfeed/orderfeed/pkg/contract"
+)
+
+// Run is the record of one call of Sync.
+type Run struct {
+	ID        string        `json:"runId"`
+	StartedAt contract.Time `json:"startedAt"`
+	// Pages counts export parts, pages of a walk, and batches of events.
+	Pages int64 `json:"pages"`
+	// Expected is how many records the server announced, and Read how many came.
+	Expected int64 `json:"expected"`
+	Read     int64 `json:"read"`
+	Counts
+	// Retries counts requests that were made again.
+	Retries int64 `json:"retries"`
+	// Loads counts the snapshots swapped in.
+	Loads int64 `json:"loads"`
+
+	// FirstCursor is where the replica stood before the run or, if it was new, the position of its snapshot.
+	FirstCursor string `json:"firstCursor"`
+	LastCursor  string `json:"lastCursor"`
+	// Sequence and State are those at LastCursor.
+	Sequence int64 `json:"sequence"`
+	contract.State
+
+	DurationSeconds float64 `json:"durationSeconds"`
+	// LagSeconds is the time since the last moment at which the replica is known to have equalled the server. It is 0
+	// if the run learned of none.
+	LagSeconds float64 `json:"lagSeconds"`
+
+	// Verified says that the table was read in full and matched the server's digest.
+	Verified bool `json:"verified"`
+	// Repaired counts the orders that differed from the server. RepairedIDs names the first MaxNamed.
+	Repaired    int64    `json:"repaired"`
+	RepairedIDs []string `json:"repairedIds,omitempty"`
+	// Exceptions are the first MaxNamed of the orders counted in Refused.
+	Exceptions []Exception `json:"exceptions,omitempty"`
+	// Notes tell of the latest detours, such as a reload and its cause.
+	Notes []string `json:"notes,omitempty"`
+
+	Stopped Stop `json:"stopped"`
+	// Error is the text of the error that Sync returned.
+	Error string `json:"error,omitempty"`
+}
+
+// Counts sorts records by what they did to the table.
+type Counts struct {
+	New       int64 `json:"new"`
+	Updated   int64 `json:"updated"`
+	Unchanged int64 `json:"unchanged"`
+	Deleted   int64 `json:"deleted"`
+	// Refused, in a Run that has ended, counts the orders left in the exceptions table.
+	Refused int64 `json:"refused"`
+}
+
+func (c *Counts) add(more Counts) {
+	c.New += more.New
+	c.Updated += more.Updated
+	c.Unchanged += more.Unchanged
+	c.Deleted += more.Deleted
+	c.Refused += more.Refused
+}
+
+// Stop says why a run ended.
+type Stop string
+
+// The ends of a run.
+const (
+	StopUnfinished  Stop = "unfinished" // still going, or killed
+	StopCaughtUp    Stop = "caught-up"
+	StopInterrupted Stop = "interrupted"
+	StopStalled     Stop = "stalled"
+	StopFailed      Stop = "failed"
+)
+
+// Phase is what a run is doing.
+type Phase string
+
+// The phases of a run.
+const (
+	PhaseStarting   Phase = "starting"
+	PhaseLoading    Phase = "loading"
+	PhaseSwapping   Phase = "swapping"
+	PhaseCatchingUp Phase = "catching-up"
+	PhaseVerifying  Phase = "verifying"
+	PhaseFollowing  Phase = "following"
+)
+
+// Progress is a run so far.
+type Progress struct {
+	Phase Phase
+	Run   Run
+	// Note is set on the one report that adds it to Run.Notes.
+	Note string
+	// Retry is set on the one report before each wait for a retry.
+	Retry *client.Retry
+}
+
+// maxNotes keeps a run that follows for months from growing.
+const maxNotes = 20
+
+// journal keeps a Run, which downloads and retries update from their own goroutines.
+type journal struct {
+	observe func(Progress)
+	started time.Time
+
+	mu        sync.Mutex
+	phase     Phase
+	run       Run
+	currentAt time.Time
+}
+
+// update changes the run, reports it and returns it.
+func (j *journal) update(change func(*Progress)) Run {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	progress := Progress{Phase: j.phase, Run: j.run}
+	change(&progress)
+	progress.Run.DurationSeconds = secondsSince(j.started)
+	if !j.currentAt.IsZero() {
+		progress.Run.LagSeconds = secondsSince(j.currentAt)
+	}
+	j.phase, j.run = progress.Phase, progress.Run
+	if j.observe != nil {
+		j.observe(progress)
+	}
+	return j.run
+}
+
+func secondsSince(t time.Time) float64 { return float64(max(time.Since(t).Milliseconds(), 0)) / 1000 }
+
+func (j *journal) record(change func(*Run)) Run {
+	return j.update(func(p *Progress) { change(&p.Run) })
+}
+
+func (j *journal) enter(phase Phase) { j.update(func(p *Progress) { p.Phase = phase }) }
+
+// expect announces how many records are yet to come.
+func (j *journal) expect(records int64) {
+	j.record(func(run *Run) { run.Expected = run.Read + max(records, 0) })
+}
+
+// current notes a moment at which the server held what the replica now holds.
+func (j *journal) current(at time.Time) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.currentAt = at
+}
+
+func (j *journal) note(format string, args ...any) {
+	j.update(func(p *Progress) {
+		p.Note = fmt.Sprintf(format, args...)
+		p.Run.Notes = append(p.Run.Notes[max(len(p.Run.Notes)-maxNotes+1, 0):], p.Note)
+	})
+}
+
+func (j *journal) retry(retry client.Retry) {
+	j.update(func(p *Progress) {
+		p.Retry = &retry
+		p.Run.Retries++
+	})
+}

@@ -1,0 +1,47 @@
+package sqlite
+
+import (
+	"context"
+
+	"github.com/orderfeed/orderfeed/pkg/replica"
+)
+
+// Audit implements replica.Target.
+func (t *Target) Audit(ctx context.Context) (audit replica.Audit, err error) {
+	rows, err := t.conn.QueryContext(ctx, `
+		SELECT id, CAST(version AS INTEGER), data, CAST(coalesce(checksum, 0) AS INTEGER) FROM orders WHERE id NOT IN (SELECT id FROM orderfeed_exceptions)
+		UNION ALL SELECT id, version, '', ? FROM orderfeed_exceptions WHERE NOT deleted`, checksum(""))
+	if err != nil {
+		return audit, err
+	}
+	defer rows.Close()
+	var record replica.Record
+	var written int64
+	for rows.Next() {
+		if err := rows.Scan(&record.ID, &record.Version, &record.Data, &written); err != nil {
+			return audit, err
+		}
+		record.AddTo(&audit.State)
+		if checksum(record.Data) != written {
+			audit.Edited++
+		}
+	}
+	return audit, rows.Err()
+}
+
+// Exceptions implements replica.Target.
+func (t *Target) Exceptions(ctx context.Context) (exceptions []replica.Exception, err error) {
+	rows, err := t.conn.QueryContext(ctx, "SELECT id, version, deleted, cause FROM orderfeed_exceptions ORDER BY id")
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		var refused replica.Exception
+		if err := rows.Scan(&refused.ID, &refused.Version, &refused.Deleted, &refused.Cause); err != nil {
+			return nil, err
+		}
+		exceptions = append(exceptions, refused)
+	}
+	return exceptions, rows.Err()
+}

@@ -1,0 +1,83 @@
+package sqlite
+
+import (
+	"context"
+	"fmt"
+	"hash/crc32"
+	"unsafe"
+
+	"github.com/orderfeed/orderfeed/pkg/replica"
+)
+
+// format is the version of the tables below. It is kept in one of them, which leaves user_version to the migrations
+// of those who add their own.
+const format = 1
+
+// orderColumns defines both orders and the staging table, which may take its place.
+const orderColumns = `(id TEXT NOT NULL PRIMARY KEY, version INTEGER NOT NULL, data TEXT NOT NULL, checksum INTEGER)`
+
+const ownTables = `
+CREATE TABLE IF NOT EXISTS orders ` + orderColumns + `;
+CREATE TABLE IF NOT EXISTS orderfeed_state (format INTEGER NOT NULL, checkpoint TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS orderfeed_tombstones (id TEXT PRIMARY KEY, version INTEGER NOT NULL) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS orderfeed_exceptions (
+	id TEXT PRIMARY KEY, version INTEGER NOT NULL, deleted INTEGER NOT NULL, cause TEXT NOT NULL) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS orderfeed_runs (id TEXT NOT NULL PRIMARY KEY, started_at TEXT NOT NULL, record TEXT NOT NULL)`
+
+// Large pages make a load cheaper, and small ones a single update. FULL syncs each commit to disk. With
+// legacy_alter_table, renaming a table leaves users' views alone.
+const settings = `
+PRAGMA page_size = 16384;
+PRAGMA journal_mode = WAL;
+PRAGMA synchronous = FULL;
+PRAGMA cache_size = -16384;
+PRAGMA journal_size_limit = 67108864;
+PRAGMA legacy_alter_table = ON`
+
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
+// checksum lets an audit notice edited data without asking the server. The conversion spares a copy of every order.
+func checksum(data string) int64 {
+	return int64(int32(crc32.Checksum(unsafe.Slice(unsafe.StringData(data), len(data)), castagnoli)))
+}
+
+// prepare checks that the file may be used before it changes anything, and then adds the tables that it lacks.
+func (t *Target) prepare(ctx context.Context) error {
+	var hasState, hasOrders, hasStage bool
+	err := t.conn.QueryRowContext(ctx, `SELECT count(*) FILTER (WHERE name = 'orderfeed_state'), count(*) FILTER (WHERE lower(name) = 'orders' AND type != 'trigger'),
+		count(*) FILTER (WHERE name = 'orderfeed_staging') FROM sqlite_schema`).Scan(&hasState, &hasOrders, &hasStage)
+	if err != nil {
+		return err
+	}
+	var at replica.Checkpoint
+	if hasState {
+		var found int
+		if err := t.conn.QueryRowContext(ctx, "SELECT format FROM orderfeed_state").Scan(&found); err != nil {
+			return fmt.Errorf("reading its format: %w", err)
+		}
+		if found != format {
+			return fmt.Errorf("it has format %d, and this release knows format %d; use a later release", found, format)
+		}
+		if at, err = t.Checkpoint(ctx); err != nil {
+			return err
+		}
+	} else if hasOrders {
+		return ErrForeign
+	}
+	if err := t.exec(ctx, settings); err != nil {
+		return err
+	}
+	// A table that was dropped by hand is loaded again.
+	if !hasOrders {
+		at = replica.Checkpoint{ServerID: at.ServerID, Tenant: at.Tenant}
+	}
+	if !hasStage {
+		at.Load = nil
+	}
+	return t.transact(ctx, func() (replica.Checkpoint, error) {
+		if err := t.exec(ctx, ownTables); err != nil || hasState {
+			return at, err
+		}
+		return at, t.exec(ctx, "INSERT INTO orderfeed_state VALUES (?, '')", format)
+	})
+}
