@@ -139,18 +139,18 @@ func (w *writer) attempt(record replica.Record, query string, args ...any) (caus
 	switch {
 	case failure != nil && failure.Code()&0xff == sqlite3.SQLITE_CONSTRAINT:
 		cause = strings.TrimPrefix(failure.Error(), "constraint failed: ")
-		// A savepoint that is gone shows that the transaction is too. BEGIN fails if that is not so.
-		if w.guarded && w.exec("ROLLBACK TO record") != nil {
-			w.fatal[key], w.lost = cause, true
-			return cause, w.exec("BEGIN IMMEDIATE")
-		}
 	case err != nil:
 		return "", err
 	case rows == 0:
 		cause = "a trigger ignored the change"
 	}
-	if w.guarded {
-		return cause, w.exec("RELEASE record")
+	if !w.guarded {
+		return cause, nil
 	}
-	return cause, nil
+	// A savepoint that is gone shows that the transaction is too. BEGIN fails if that is not so.
+	if cause != "" && w.exec("ROLLBACK TO record") != nil {
+		w.fatal[key], w.lost = cause, true
+		return cause, w.exec("BEGIN IMMEDIATE")
+	}
+	return cause, w.exec("RELEASE record")
 }
