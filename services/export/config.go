@@ -1,0 +1,60 @@
+package export
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"runtime"
+	"time"
+)
+
+const (
+	// maxDefaultWorkers keeps a replica with default settings under 256 MiB on any machine.
+	maxDefaultWorkers = 4
+	// longestLink is S3's limit.
+	longestLink = 7 * 24 * time.Hour
+)
+
+// Config holds the service's settings.
+type Config struct {
+	Workers      int           `name:"export-workers" env:"ORDERFEED_EXPORT_WORKERS" default:"0" help:"Parts that this replica writes at once. 0 is one more than its processors, and at most 4."`
+	RunningLimit int           `name:"export-running-limit" env:"ORDERFEED_EXPORT_RUNNING_LIMIT" default:"4" help:"Exports that one tenant runs at once. Further ones queue."`
+	QueueLimit   int           `name:"export-queue-limit" env:"ORDERFEED_EXPORT_QUEUE_LIMIT" default:"100" help:"Exports that one tenant may have queued. Further ones get 429."`
+	Retention    time.Duration `name:"export-retention" env:"ORDERFEED_EXPORT_RETENTION" default:"168h" help:"How long an export's files are kept after it ends."`
+	LinkLifetime time.Duration `name:"export-link-lifetime" env:"ORDERFEED_EXPORT_LINK_LIFETIME" default:"15m" help:"How long a download link or an eventsUrl works."`
+	PartOrders   int           `name:"export-part-orders" env:"ORDERFEED_EXPORT_PART_ORDERS" default:"50000" help:"About how many orders a part has at most."`
+	PartBytes    int           `name:"export-part-bytes" env:"ORDERFEED_EXPORT_PART_BYTES" default:"12582912" help:"Size at which a part ends early. Each worker holds one part in memory."`
+	S3Patience   time.Duration `name:"export-s3-patience" env:"ORDERFEED_EXPORT_S3_PATIENCE" default:"2m" help:"How long an upload is retried before its export fails."`
+	CORSOrigins  []string      `name:"cors-origins" env:"ORDERFEED_CORS_ORIGINS" placeholder:"ORIGIN" help:"Web origins, or *, whose pages may read an export's eventsUrl."`
+}
+
+func (c Config) workers() int {
+	if c.Workers == 0 {
+		return min(runtime.GOMAXPROCS(0)+1, maxDefaultWorkers)
+	}
+	return c.Workers
+}
+
+func (c Config) check() error {
+	faults := []error{
+		atLeast("WORKERS", c.Workers, 0), atLeast("RUNNING_LIMIT", c.RunningLimit, 1), atLeast("QUEUE_LIMIT", c.QueueLimit, 0),
+		atLeast("PART_ORDERS", c.PartOrders, 1), atLeast("PART_BYTES", c.PartBytes, 1), atLeast("S3_PATIENCE", c.S3Patience, time.Second),
+		atLeast("RETENTION", c.Retention, time.Second), atLeast("LINK_LIFETIME", c.LinkLifetime, time.Second),
+	}
+	if c.LinkLifetime > longestLink {
+		faults = append(faults, fmt.Errorf("ORDERFEED_EXPORT_LINK_LIFETIME is %v; S3 allows at most %v", c.LinkLifetime, longestLink))
+	}
+	for _, origin := range c.CORSOrigins {
+		if parsed, err := url.Parse(origin); origin != "*" && (err != nil || origin != parsed.Scheme+"://"+parsed.Host) {
+			faults = append(faults, fmt.Errorf("ORDERFEED_CORS_ORIGINS has %q; write an origin as https://app.example.com, with no path", origin))
+		}
+	}
+	return errors.Join(faults...)
+}
+
+func atLeast[Value int | time.Duration](setting string, value, least Value) error {
+	if value < least {
+		return fmt.Errorf("ORDERFEED_EXPORT_%s is %v; it must be at least %v", setting, value, least)
+	}
+	return nil
+}

@@ -1,0 +1,145 @@
+package export
+
+import (
+	"context"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/orderfeed/orderfeed/internal/httpapi"
+	"github.com/orderfeed/orderfeed/internal/idempotency"
+	"github.com/orderfeed/orderfeed/internal/input"
+	"github.com/orderfeed/orderfeed/internal/paging"
+	"github.com/orderfeed/orderfeed/pkg/contract"
+	"github.com/orderfeed/orderfeed/services/export/internal/jobs"
+)
+
+const (
+	// maxPageParts caps a page of exports by bytes: a part with its link is under a kilobyte.
+	maxPageParts = paging.MaxPageBytes >> 10
+	// removalTimeout is how long a DELETE waits for the object store before it leaves the files to the sweep.
+	removalTimeout = 10 * time.Second
+)
+
+var parseExportStatus = input.OneOf(contract.ExportQueued, contract.ExportRunning, contract.ExportPartial,
+	contract.ExportCompleted, contract.ExportFailed, contract.ExportCancelled)
+
+func (s *Service) create(w http.ResponseWriter, r *httpapi.Request) error {
+	order, err := s.readOrder(r)
+	if err != nil {
+		return err
+	}
+	response, err := s.jobs.Accept(r.Context(), s.call(r, http.StatusAccepted), order, r.BaseURL()+exportsPath)
+	if err == nil {
+		w.Header().Set("Retry-After", strconv.Itoa(minPollSeconds))
+		httpapi.Send(w, response)
+	}
+	return err
+}
+
+// call is a write that is answered with its export.
+func (s *Service) call(r *httpapi.Request, status int) jobs.Call {
+	return jobs.Call{Tenant: r.Caller.Tenant, Key: r.IdempotencyKey, Respond: func(ctx context.Context, job jobs.Job) (idempotency.Response, error) {
+		response := idempotency.Response{Status: status}
+		if status == http.StatusAccepted {
+			response.Location = exportsPath + "/" + job.ID
+		}
+		export, err := s.newView(r).show(ctx, job)
+		if err == nil {
+			response.Body, err = httpapi.Marshal(export)
+		}
+		return response, err
+	}}
+}
+
+// find returns the job in the request's path, unless it has expired.
+func (s *Service) find(r *httpapi.Request) (jobs.Job, error) {
+	job, err := s.jobs.Get(r.Context(), r.Caller.Tenant, r.Var("id"))
+	if err == nil && job.Expired() {
+		err = contract.Errorf(contract.CodeExportExpired, "The export's files were kept until %s. Start a new one with POST /v1/exports.",
+			contract.NewTime(job.ExpiresAt))
+	}
+	return job, err
+}
+
+func (s *Service) get(w http.ResponseWriter, r *httpapi.Request) error {
+	job, err := s.find(r)
+	if err != nil {
+		return err
+	}
+	export, err := s.newView(r).show(r.Context(), job)
+	if err != nil {
+		return err
+	}
+	if !job.Status.Finished() {
+		w.Header().Set("Retry-After", strconv.Itoa(export.PollAfterSeconds))
+	}
+	return httpapi.JSON(w, http.StatusOK, export)
+}
+
+func (s *Service) list(w http.ResponseWriter, r *httpapi.Request) error {
+	status := input.Param(r.Query, "status", "", parseExportStatus)
+	walk, err := paging.Begin[string](s.Keys, r, "exports", status, status != "")
+	if err != nil {
+		return err
+	}
+	limit := walk.Limit
+	found, err := s.jobs.Page(r.Context(), r.Caller.Tenant, walk)
+	for err == nil && len(found.Items) > 1 && countParts(found.Items) > maxPageParts {
+		walk.Limit = len(found.Items) / 2
+		found, err = s.jobs.Page(r.Context(), r.Caller.Tenant, walk)
+	}
+	if err != nil {
+		return err
+	}
+	page := contract.Page[contract.Export]{Items: make([]contract.Export, len(found.Items)), Page: found.Page}
+	page.Page.Limit = limit
+	for i, job := range found.Items {
+		if page.Items[i], err = s.newView(r).show(r.Context(), job); err != nil {
+			return err
+		}
+	}
+	return httpapi.JSON(w, http.StatusOK, page)
+}
+
+func countParts(page []jobs.Job) (count int) {
+	for _, job := range page {
+		count += job.PartsDone + job.Pending.Total()
+	}
+	return count
+}
+
+func (s *Service) cancel(w http.ResponseWriter, r *httpapi.Request) error {
+	body := input.NewBody(r.JSON)
+	for range body.Fields() {
+	}
+	if err := body.Err(); err != nil {
+		return err
+	}
+	response, err := s.jobs.Cancel(r.Context(), s.call(r, http.StatusOK), r.Var("id"))
+	if err == nil {
+		httpapi.Send(w, response)
+	}
+	return err
+}
+
+func (s *Service) delete(w http.ResponseWriter, r *httpapi.Request) error {
+	var deleted jobs.Job
+	call := jobs.Call{Tenant: r.Caller.Tenant, Key: r.IdempotencyKey, Respond: func(_ context.Context, job jobs.Job) (idempotency.Response, error) {
+		deleted = job
+		return idempotency.Response{Status: http.StatusNoContent}, nil
+	}}
+	response, err := s.jobs.Delete(r.Context(), call, r.Var("id"))
+	if err != nil {
+		return err
+	}
+	if !response.Replayed {
+		ctx, cancel := context.WithTimeout(r.Context(), removalTimeout)
+		defer cancel()
+		if err := s.jobs.RemoveUnwanted(ctx, s.Bucket, deleted); err != nil {
+			s.Log.Warn("the files of a deleted export are left to the sweep", "export", deleted.ID, "error", err)
+		}
+	}
+	httpapi.Send(w, response)
+	return nil
+}

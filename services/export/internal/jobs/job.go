@@ -1,0 +1,150 @@
+// Package jobs keeps exports in MongoDB: each job, the tasks that it still needs, and the parts that are ready.
+//
+// Every change is one transaction that writes the job's document. So each stretch of the snapshot is in exactly one task
+// or one part, no part is added after the job ends, and a job ends once, together with its notice.
+package jobs
+
+import (
+	"time"
+
+	"github.com/orderfeed/orderfeed/internal/orderstore"
+	"github.com/orderfeed/orderfeed/pkg/contract"
+)
+
+// IDPrefix starts every export's id.
+const IDPrefix = "exp_"
+
+// Job is an export.
+type Job struct {
+	ID     string                `bson:"_id"`
+	Tenant string                `bson:"tenant"`
+	Status contract.ExportStatus `bson:"status"`
+	// Revision rises with each change.
+	Revision  int64  `bson:"revision"`
+	StatusURL string `bson:"statusUrl"`
+	Order     `bson:",inline"`
+
+	At   orderstore.Position `bson:"at"`
+	Mark orderstore.Mark     `bson:"mark"`
+
+	// Pending counts the stretches that are not parts yet.
+	Pending   Stretches `bson:"pending"`
+	PartsDone int       `bson:"partsDone"`
+	Records   int64     `bson:"records"`
+	Deletions int64     `bson:"deletions"`
+	// SignedDigest has the bits of the digest of the records so far.
+	SignedDigest int64                 `bson:"digest"`
+	Error        *contract.ExportError `bson:"error,omitempty"`
+
+	CreatedAt  time.Time `bson:"createdAt"`
+	StartedAt  time.Time `bson:"startedAt,omitempty"`
+	UpdatedAt  time.Time `bson:"updatedAt"`
+	FinishedAt time.Time `bson:"finishedAt,omitempty"`
+	Deadline   time.Time `bson:"deadline"`
+	ExpiresAt  time.Time `bson:"expiresAt"`
+	SweepAt    time.Time `bson:"sweepAt,omitempty"`
+	// Deleted jobs are hidden, and kept only until no late upload can follow.
+	Deleted bool `bson:"deleted"`
+}
+
+// Order is what a caller asked for.
+type Order struct {
+	// Request has its defaults filled in. The other fields are parsed from it.
+	Request contract.ExportRequest `bson:"request"`
+	Filter  orderstore.Filter      `bson:"filter"`
+	Since   *orderstore.Position   `bson:"since,omitempty"`
+	AsOf    *orderstore.Position   `bson:"-"`
+}
+
+// Stretches counts stretches by the kind of their parts.
+type Stretches struct {
+	Orders    int `bson:"orders"`
+	Deletions int `bson:"deletions"`
+}
+
+// Total counts both kinds.
+func (s Stretches) Total() int { return s.Orders + s.Deletions }
+
+func (s *Stretches) add(kind contract.PartKind, count int) {
+	if kind == contract.PartDeletions {
+		s.Deletions += count
+	} else {
+		s.Orders += count
+	}
+}
+
+// Task is a piece of a job that any worker can take: a stretch of the snapshot or, after all of those, the manifest.
+type Task struct {
+	ID    string `bson:"_id"`
+	JobID string `bson:"job"`
+	// Turn is about how many of the job's tasks come before this one. Workers take the lowest of all jobs, and so serve
+	// the job that has had least.
+	Turn int `bson:"turn"`
+	// Queued tasks wait for their job to start.
+	Queued bool `bson:"queued"`
+	// Quick tasks are manifests and the whole of small jobs.
+	Quick    bool `bson:"quick"`
+	Manifest bool `bson:"manifest"`
+
+	Kind    contract.PartKind `bson:"kind"`
+	From    Place             `bson:"from"`
+	Through orderstore.Key    `bson:"through"`
+}
+
+// Place is where a stretch starts.
+type Place struct {
+	After orderstore.Key `bson:"after"`
+	// Row is how many CSV rows of the next order are in earlier parts.
+	Row int `bson:"row,omitempty"`
+}
+
+// Part is a file that is ready. Parts are numbered as they become ready, so an empty stretch leaves no hole.
+type Part struct {
+	JobID   string            `bson:"job"`
+	Index   int               `bson:"index"`
+	Kind    contract.PartKind `bson:"kind"`
+	Key     string            `bson:"key"`
+	Records int64             `bson:"records"`
+	Bytes   int64             `bson:"bytes"`
+	SHA256  string            `bson:"sha256"`
+}
+
+// Query selects what is left of a task's stretch.
+func (j *Job) Query(task Task) orderstore.Query {
+	query := orderstore.Query{Tenant: j.Tenant, Filter: j.Filter, At: &j.At, After: task.From.After, Through: task.Through}
+	if j.Since != nil {
+		query.Sort = orderstore.BySequence
+	}
+	if task.Kind == contract.PartDeletions {
+		query.Kinds = orderstore.Deleted
+	}
+	return query
+}
+
+// Whole reports whether the job exports every live order, so that its records must add up to the tenant's state.
+func (j *Job) Whole() bool { return j.Since == nil && j.Request.Filter == contract.ExportFilter{} }
+
+// Written is the count and digest of the orders in the ready parts.
+func (j *Job) Written() contract.State {
+	return contract.State{Count: j.Records, Digest: contract.Digest(j.SignedDigest)}
+}
+
+// SnapshotAt is when the last change in the snapshot was made.
+func (j *Job) SnapshotAt() contract.Time {
+	if j.Mark.Sequence == 0 {
+		return contract.NewTime(j.CreatedAt)
+	}
+	return contract.NewTime(j.Mark.Time)
+}
+
+// Folder starts the key of every object of the job.
+func (j *Job) Folder() string { return "exports/" + j.Tenant + "/" + j.ID + "/" }
+
+// ManifestFile is the name of the manifest, in the job's Folder.
+const ManifestFile = "manifest.json"
+
+// ShortestLink is the least time for which S3 signs a link.
+const ShortestLink = time.Second
+
+// Expired reports whether the files are gone, or will be before any link could end.
+func (j *Job) Expired() bool { return j.Status.Finished() && time.Until(j.ExpiresAt) < ShortestLink }

@@ -1,0 +1,44 @@
+package jobs
+
+import (
+	"context"
+	"strings"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"go.mongodb.org/mongo-driver/v2/bson"
+
+	"github.com/orderfeed/orderfeed/pkg/contract"
+)
+
+var (
+	recordsWritten = promauto.NewCounter(prometheus.CounterOpts{
+		Name: "orderfeed_export_records_total", Help: "Orders and tombstones in the parts that this replica made ready.",
+	})
+	bytesWritten = promauto.NewCounter(prometheus.CounterOpts{
+		Name: "orderfeed_export_bytes_total", Help: "Bytes of the parts that this replica made ready.",
+	})
+	jobsEnded = promauto.NewCounterVec(prometheus.CounterOpts{
+		Name: "orderfeed_export_jobs_total", Help: "Exports that this replica ended, by outcome.",
+	}, []string{"outcome"})
+	jobsQueued = promauto.NewGauge(prometheus.GaugeOpts{
+		Name: "orderfeed_export_queued_jobs", Help: "Exports of all tenants that wait to start. Every replica reports the same.",
+	})
+)
+
+// countOutcome counts a job whose last transaction returned err, if that committed.
+func countOutcome(status contract.ExportStatus, err error) error {
+	if err == nil {
+		jobsEnded.WithLabelValues(strings.ToLower(string(status))).Inc()
+	}
+	return err
+}
+
+// MeasureQueue brings the gauge of queued jobs up to date.
+func (s *Store) MeasureQueue(ctx context.Context) error {
+	count, err := s.jobs.CountDocuments(ctx, bson.M{"status": contract.ExportQueued})
+	if err == nil {
+		jobsQueued.Set(float64(count))
+	}
+	return err
+}

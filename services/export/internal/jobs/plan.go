@@ -1,0 +1,57 @@
+package jobs
+
+import (
+	"fmt"
+
+	"github.com/orderfeed/orderfeed/internal/orderstore"
+	"github.com/orderfeed/orderfeed/pkg/contract"
+)
+
+const (
+	// slicesPerPart is how much smaller than the others a job's last stretches are, so that workers finish together.
+	slicesPerPart = 4
+	// taper is how many stretches of its own size must be left for a stretch to be that large.
+	taper = 4
+	// Changes are cut finer than orders, as an incremental export is usually small and should still run in parallel.
+	changeSlicesPerPart = 16
+	// maxChangeSlices bounds the tasks that one transaction adds.
+	maxChangeSlices = 32_000
+)
+
+// plan cuts a job into tasks. idBounds cut a full export's orders into slices; an incremental one is cut by sequence.
+func (s *Store) plan(job *Job, idBounds []string) (tasks []Task) {
+	add := func(kind contract.PartKind, after, through orderstore.Key) {
+		tasks = append(tasks, Task{
+			ID: fmt.Sprintf("%s/%06d", job.ID, len(tasks)), JobID: job.ID, Turn: len(tasks),
+			Queued: job.Status == contract.ExportQueued, Kind: kind, From: Place{After: after}, Through: through,
+		})
+		job.Pending.add(kind, 1)
+	}
+	var start orderstore.Key
+	var bounds []orderstore.Key
+	perPart := slicesPerPart
+	for _, id := range idBounds {
+		bounds = append(bounds, orderstore.Key{ID: id})
+	}
+	if job.Since != nil {
+		start.Sequence, perPart = job.Since.Sequence, changeSlicesPerPart
+		step := max(int64(s.limits.PartOrders/perPart), (job.At.Sequence-start.Sequence)/maxChangeSlices, 1)
+		for sequence := start.Sequence + step; sequence+step/2 < job.At.Sequence; sequence += step {
+			bounds = append(bounds, orderstore.Key{Sequence: sequence})
+		}
+	}
+	small, after := len(bounds) == 0, start
+	for len(bounds) > 0 {
+		slices := min(max(len(bounds)/taper, 1), perPart)
+		add(contract.PartOrders, after, bounds[slices-1])
+		after, bounds = bounds[slices-1], bounds[slices:]
+	}
+	add(contract.PartOrders, after, orderstore.Key{})
+	if job.Since != nil {
+		add(contract.PartDeletions, start, orderstore.Key{})
+	}
+	for i := range tasks {
+		tasks[i].Quick = small
+	}
+	return tasks
+}

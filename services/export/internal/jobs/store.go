@@ -1,0 +1,103 @@
+package jobs
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"go.mongodb.org/mongo-driver/v2/bson"
+	"go.mongodb.org/mongo-driver/v2/mongo"
+	"go.mongodb.org/mongo-driver/v2/mongo/options"
+
+	"github.com/orderfeed/orderfeed/internal/idempotency"
+	"github.com/orderfeed/orderfeed/internal/mongodb"
+	"github.com/orderfeed/orderfeed/internal/orderstore"
+	"github.com/orderfeed/orderfeed/internal/outbox"
+	"github.com/orderfeed/orderfeed/internal/paging"
+	"github.com/orderfeed/orderfeed/pkg/contract"
+)
+
+// Limits shape the jobs of every tenant.
+type Limits struct {
+	Running, Queued int
+	PartOrders      int
+	Retention       time.Duration
+}
+
+// Store holds the jobs. It is safe for concurrent use, by any number of processes.
+type Store struct {
+	limits                     Limits
+	db                         *mongo.Database
+	jobs, tasks, parts, queues *mongo.Collection
+	orders                     *orderstore.Store
+	ledger                     *idempotency.Ledger
+	outbox                     *outbox.Outbox
+	listeners                  listeners
+}
+
+var unfinished = bson.M{"$in": []contract.ExportStatus{contract.ExportQueued, contract.ExportRunning, contract.ExportPartial}}
+
+// Open prepares the Store's collections.
+func Open(ctx context.Context, limits Limits, db *mongo.Database, orders *orderstore.Store, ledger *idempotency.Ledger) (*Store, error) {
+	notices, err := outbox.Open(ctx, db)
+	if err != nil {
+		return nil, err
+	}
+	s := &Store{limits: limits, db: db, orders: orders, ledger: ledger, outbox: notices}
+	index := func(fields ...string) mongo.IndexModel { return mongo.IndexModel{Keys: mongodb.Keys(fields...)} }
+	for collection, schema := range map[**mongo.Collection]mongodb.Schema{
+		&s.jobs:   {Name: "exports", Indexes: []mongo.IndexModel{index("tenant", "_id"), index("status", "tenant", "_id"), index("sweepAt")}},
+		&s.tasks:  {Name: "export_tasks", Indexes: []mongo.IndexModel{index("queued", "turn", "_id"), index("job")}},
+		&s.parts:  {Name: "export_parts", Indexes: []mongo.IndexModel{index("job", "index")}},
+		&s.queues: {Name: "export_queues"},
+	} {
+		if *collection, err = mongodb.Ensure(ctx, db, schema); err != nil {
+			return nil, err
+		}
+	}
+	return s, nil
+}
+
+// Get returns a tenant's job, or NOT_FOUND.
+func (s *Store) Get(ctx context.Context, tenant, id string) (job Job, err error) {
+	err = s.jobs.FindOne(ctx, bson.M{"_id": id, "tenant": tenant, "deleted": false}).Decode(&job)
+	if errors.Is(err, mongo.ErrNoDocuments) {
+		err = contract.Errorf(contract.CodeNotFound, "There is no such export.")
+	}
+	return job, err
+}
+
+// Parts returns the parts that were ready when the job was read, from an index on.
+func (s *Store) Parts(ctx context.Context, job Job, from int) ([]Part, error) {
+	if from >= job.PartsDone {
+		return nil, nil
+	}
+	return findAll[Part](ctx, s.parts, bson.M{"job": job.ID, "index": bson.M{"$gte": from, "$lt": job.PartsDone}}, "index")
+}
+
+// Page reads a page of a tenant's unexpired jobs, newest first. The walk's query is a status, or empty for all.
+func (s *Store) Page(ctx context.Context, tenant string, walk *paging.Walk[contract.ExportStatus, string]) (contract.Page[Job], error) {
+	filter := bson.M{"tenant": tenant, "deleted": false, "$or": []bson.M{
+		{"status": unfinished}, {"expiresAt": bson.M{"$gt": time.Now().Add(ShortestLink)}},
+	}}
+	if walk.Query != "" {
+		filter["status"] = walk.Query
+	}
+	return paging.Newest(ctx, walk, s.jobs, filter, func(job Job) (Job, error) { return job, nil })
+}
+
+// save writes a changed job. ctx belongs to the transaction that read it.
+func (s *Store) save(ctx context.Context, job *Job) error {
+	job.Revision++
+	job.UpdatedAt = time.Now()
+	_, err := s.jobs.ReplaceOne(ctx, bson.M{"_id": job.ID}, job)
+	return err
+}
+
+func findAll[Document any](ctx context.Context, collection *mongo.Collection, filter bson.M, sort string) (found []Document, err error) {
+	cursor, err := collection.Find(ctx, filter, options.Find().SetSort(mongodb.Keys(sort)).SetBatchSize(10_000))
+	if err == nil {
+		err = cursor.All(ctx, &found)
+	}
+	return found, err
+}

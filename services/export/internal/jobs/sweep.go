@@ -1,0 +1,87 @@
+package jobs
+
+import (
+	"context"
+	"time"
+
+	"go.mongodb.org/mongo-driver/v2/bson"
+
+	"github.com/orderfeed/orderfeed/internal/lease"
+	"github.com/orderfeed/orderfeed/internal/mongodb"
+	"github.com/orderfeed/orderfeed/internal/objectstore"
+	"github.com/orderfeed/orderfeed/pkg/contract"
+)
+
+const (
+	// firstSweep is how long after a job's end its workers have noticed it.
+	firstSweep = 3 * time.Second
+	// sweepBackoff spaces further sweeps. They go on because a frozen worker can upload at any later time.
+	sweepBackoff = 8
+	// remembered is how long an export without files is still swept and, if it expired, answers 410.
+	remembered = 30 * 24 * time.Hour
+)
+
+// Sweep tidies the folder of each ended job that is due.
+func (s *Store) Sweep(ctx context.Context, bucket objectstore.Store) error {
+	for {
+		held, job, err := lease.Claim[Job](ctx, s.jobs, bson.M{"sweepAt": bson.M{"$lte": time.Now()}}, mongodb.Keys("sweepAt"), leaseTerm)
+		if held == nil || err != nil {
+			return err
+		}
+		// After a failure the lease runs out by itself, and meanwhile other jobs get their turn.
+		if err := held.Hold(ctx, func(ctx context.Context) error { return s.sweep(ctx, bucket, job, held) }); err != nil {
+			return err
+		}
+	}
+}
+
+func (s *Store) sweep(ctx context.Context, bucket objectstore.Store, job Job, held *lease.Lease) (err error) {
+	now := time.Now()
+	if err := s.RemoveUnwanted(ctx, bucket, job); err != nil {
+		return err
+	}
+	since, until := job.FinishedAt, job.ExpiresAt
+	if job.Deleted || !now.Before(job.ExpiresAt) {
+		since, until = job.ExpiresAt, job.ExpiresAt.Add(remembered)
+		if _, err := s.parts.DeleteMany(ctx, bson.M{"job": job.ID}); err != nil {
+			return err
+		}
+	}
+	if now.After(until) {
+		_, err = s.jobs.DeleteOne(ctx, held.Fence())
+		return err
+	}
+	next := now.Add(min(max(sweepBackoff*now.Sub(since), firstSweep), until.Sub(now)))
+	// Deleting the job meanwhile has dropped the lease, so its earlier sweep stands.
+	_, err = s.jobs.UpdateOne(ctx, held.Fence(), bson.M{"$set": bson.M{"sweepAt": next}, "$unset": bson.M{lease.Field: ""}})
+	return err
+}
+
+// RemoveUnwanted removes the objects of an ended job that it does not serve: all of them once it is deleted or expired,
+// and before that the uploads that lost or came late.
+func (s *Store) RemoveUnwanted(ctx context.Context, bucket objectstore.Store, job Job) error {
+	served := map[string]bool{}
+	if !job.Deleted && time.Now().Before(job.ExpiresAt) {
+		parts, err := s.Parts(ctx, job, 0)
+		if err != nil {
+			return err
+		}
+		for _, part := range parts {
+			served[part.Key] = true
+		}
+		served[job.Folder()+ManifestFile] = job.Status == contract.ExportCompleted
+	}
+	var unwanted []string
+	for object, err := range bucket.List(ctx, job.Folder()) {
+		if err != nil {
+			return err
+		}
+		if !served[object.Key] {
+			unwanted = append(unwanted, object.Key)
+		}
+	}
+	if len(unwanted) == 0 {
+		return nil
+	}
+	return bucket.Delete(ctx, unwanted)
+}

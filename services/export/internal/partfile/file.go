@@ -1,0 +1,138 @@
+// Package partfile writes the files of an export, in memory: JSON Lines, CSV or Parquet. A file stands alone, with its
+// own header or schema, and stops taking orders at a size, so memory does not depend on what is exported.
+package partfile
+
+import (
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/orderfeed/orderfeed/internal/orderstore"
+	"github.com/orderfeed/orderfeed/pkg/contract"
+)
+
+// Overshoot is the most by which a file passes its limit to keep an order in one piece.
+const Overshoot = 2 << 20
+
+// File is a part that is being written.
+type File struct {
+	Kind contract.PartKind
+	// Records and Digest are those of the versions that start in this file.
+	Records int64
+	Digest  contract.Digest
+
+	request contract.ExportRequest
+	output  *output
+	format  format
+	used    bool
+}
+
+// format writes versions to an output.
+type format interface {
+	// add writes a version from a row on. It returns the row at which it had to stop, or 0 at the version's end.
+	add(version orderstore.Version, row int) int
+	// size is about what the file would have if it ended now.
+	size() int
+	finish() error
+}
+
+// New starts a file that is full at limit bytes.
+func New(request contract.ExportRequest, kind contract.PartKind, limit int) *File {
+	out := outputs.Get().(*output)
+	out.data, out.limit = out.data[:0], limit
+	file := &File{Kind: kind, request: request, output: out}
+	switch request.Format {
+	default:
+		file.format = &jsonLines{newText(out, request.Compression), request.Fields}
+	}
+	return file
+}
+
+// Add writes a version, from a row on. It returns 0, unless the version is so large as CSV that it must go on in another
+// file, from the row returned.
+func (f *File) Add(version orderstore.Version, row int) int {
+	if f.used = true; row == 0 {
+		f.Records++
+		f.Digest += version.Digest()
+	}
+	return f.format.add(version, row)
+}
+
+// Blank reports whether nothing has been added.
+func (f *File) Blank() bool { return !f.used }
+
+// Full reports whether the file should take no more. A blank one never is.
+func (f *File) Full() bool { return f.used && f.format.size() >= f.output.limit }
+
+// Finish ends the file and returns its bytes, which are valid until Recycle.
+func (f *File) Finish() ([]byte, error) {
+	err := f.format.finish()
+	return f.output.data, err
+}
+
+// Recycle hands the file's memory to the next one.
+func (f *File) Recycle() { outputs.Put(f.output) }
+
+// ContentType is the media type of the file's bytes.
+func (f *File) ContentType() string {
+	switch {
+	case f.request.Format == contract.FormatParquet:
+		return "application/vnd.apache.parquet"
+	case f.request.Compression != contract.CompressionNone:
+		return "application/" + string(f.request.Compression)
+	case f.request.Format == contract.FormatCSV:
+		return "text/csv; charset=utf-8"
+	default:
+		return contract.MediaNDJSON
+	}
+}
+
+var compressionExtensions = map[contract.Compression]string{contract.CompressionGzip: ".gz", contract.CompressionZstd: ".zst"}
+
+// Extension ends the name of each of an export's files.
+func Extension(request contract.ExportRequest) string {
+	if request.Format == contract.FormatParquet {
+		return ".parquet"
+	}
+	return "." + string(request.Format) + compressionExtensions[request.Compression]
+}
+
+// Name is the name under which a part is saved.
+func Name(request contract.ExportRequest, kind contract.PartKind, index int) string {
+	return fmt.Sprintf("%s-%05d%s", kind, index, Extension(request))
+}
+
+var tombstoneFields = []string{"id", "version", "externalId", "createdAt", "updatedAt", "deleted"}
+
+// fieldsOf lists the order fields that a table has, in their usual order.
+func fieldsOf(request contract.ExportRequest, kind contract.PartKind) []string {
+	return slices.DeleteFunc(slices.Clone(contract.OrderFields), func(name string) bool {
+		switch {
+		case name == "deleted":
+			return kind != contract.PartDeletions
+		case kind == contract.PartDeletions && !slices.Contains(tombstoneFields, name):
+			return true
+		default:
+			return len(request.Fields) > 0 && name != "id" && name != "version" && !slices.Contains(request.Fields, name)
+		}
+	})
+}
+
+// output is a file's bytes, with the buffers and compressors that are too costly to make for each file.
+type output struct {
+	data        []byte
+	limit       int
+	block       []byte
+	compressors map[contract.Compression]compressor
+}
+
+var outputs = sync.Pool{New: func() any { return &output{compressors: map[contract.Compression]compressor{}} }}
+
+// Write doubles the buffer as needed, but not past what a file can reach.
+func (o *output) Write(data []byte) (int, error) {
+	if need := len(o.data) + len(data); need > cap(o.data) {
+		o.data = append(make([]byte, 0, max(need, min(2*need, o.limit+Overshoot))), o.data...)
+	}
+	o.data = append(o.data, data...)
+	return len(data), nil
+}

@@ -1,0 +1,59 @@
+package worker
+
+import (
+	"context"
+
+	"github.com/orderfeed/orderfeed/internal/httpapi"
+	"github.com/orderfeed/orderfeed/pkg/contract"
+	"github.com/orderfeed/orderfeed/services/export/internal/jobs"
+	"github.com/orderfeed/orderfeed/services/export/internal/partfile"
+)
+
+// complete checks a job whose parts are all ready, writes its manifest and ends it. Every attempt uploads the same bytes
+// to the same keys, so a late one changes nothing.
+func (p *Pool) complete(ctx context.Context, claim *jobs.Claim) error {
+	job := claim.Job
+	if written, state := job.Written(), job.Mark.State(); job.Whole() && written != state {
+		return contract.Errorf(contract.CodeDigestMismatch,
+			"The files hold %d orders with digest %s, but the snapshot has %d with digest %s. The database was changed from outside; tell its operator.",
+			written.Count, written.Digest, state.Count, state.Digest)
+	}
+	parts, err := p.Jobs.Parts(ctx, job, 0)
+	if err != nil {
+		return err
+	}
+	// A table's reader needs its columns even when there is no row.
+	var blank *jobs.Part
+	if job.Records == 0 && job.Request.Format != contract.FormatJSONL {
+		file := partfile.New(job.Request, contract.PartOrders, p.PartBytes)
+		defer file.Recycle()
+		if blank, err = p.uploadPart(ctx, job.Folder()+"orders-none"+partfile.Extension(job.Request), file); err != nil {
+			return err
+		}
+		blank.Index = len(parts)
+		parts = append(parts, *blank)
+	}
+	manifest, err := httpapi.Marshal(manifestOf(job, parts))
+	if err != nil {
+		return err
+	}
+	if _, err := p.upload(ctx, job.Folder()+jobs.ManifestFile, "application/json", append(manifest, '\n')); err != nil {
+		return err
+	}
+	return p.Jobs.Complete(ctx, claim, blank)
+}
+
+func manifestOf(job jobs.Job, parts []jobs.Part) contract.Manifest {
+	manifest := contract.Manifest{
+		FormatVersion: contract.ManifestFormatVersion, ExportID: job.ID, Request: job.Request,
+		SnapshotAt: job.SnapshotAt(), Sequence: job.At.Sequence, FeedCursor: job.At.Cursor(job.Tenant), State: job.Mark.State(),
+		RecordCount: job.Records, DeletedCount: job.Deletions, Digest: job.Written().Digest, Parts: make([]contract.ManifestPart, len(parts)),
+	}
+	for i, part := range parts {
+		manifest.Parts[i] = contract.ManifestPart{
+			Index: part.Index, Kind: part.Kind, File: partfile.Name(job.Request, part.Kind, part.Index), Key: part.Key,
+			Records: part.Records, Bytes: part.Bytes, SHA256: part.SHA256,
+		}
+	}
+	return manifest
+}

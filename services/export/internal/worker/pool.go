@@ -1,0 +1,103 @@
+// Package worker turns the tasks of exports into files in the bucket.
+//
+// A lease cannot stop a frozen worker from uploading later, so each attempt at a part has a key of its own and only the
+// job's transaction decides which one is served.
+package worker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"runtime/debug"
+	"sync"
+	"time"
+
+	"github.com/orderfeed/orderfeed/internal/background"
+	"github.com/orderfeed/orderfeed/internal/lease"
+	"github.com/orderfeed/orderfeed/internal/mongodb"
+	"github.com/orderfeed/orderfeed/internal/objectstore"
+	"github.com/orderfeed/orderfeed/internal/orderstore"
+	"github.com/orderfeed/orderfeed/pkg/contract"
+	"github.com/orderfeed/orderfeed/services/export/internal/jobs"
+)
+
+// takeoverPause is how often an idle worker looks for a task whose lease ran out. New tasks wake it at once.
+const takeoverPause = 2 * time.Second
+
+// Pool is one replica's workers.
+type Pool struct {
+	Workers   int
+	PartBytes int
+	// Patience is how long an upload is retried.
+	Patience time.Duration
+
+	Log    *slog.Logger
+	Jobs   *jobs.Store
+	Orders *orderstore.Store
+	Bucket objectstore.Store
+}
+
+// Run works until ctx ends, and then frees the tasks under way for other replicas.
+func (p *Pool) Run(ctx context.Context) {
+	var group sync.WaitGroup
+	start := func(count int, quickOnly bool) {
+		wake, stop := p.Jobs.Listen(jobs.AnyJob)
+		context.AfterFunc(ctx, stop)
+		for range count {
+			group.Go(func() {
+				background.Loop(ctx, p.Log, "export worker", takeoverPause, wake, func(ctx context.Context) error {
+					return p.drain(ctx, wake, quickOnly)
+				})
+			})
+		}
+	}
+	start(p.Workers, false)
+	// One more keeps to quick tasks, so that a small export does not wait even for one part of a large one.
+	start(1, true)
+	group.Wait()
+}
+
+// drain does tasks until none is free.
+func (p *Pool) drain(ctx context.Context, peers background.Signal, quickOnly bool) error {
+	for {
+		claim, err := p.Jobs.Claim(ctx, quickOnly)
+		if claim == nil {
+			return err
+		}
+		if !claim.Task.Quick {
+			peers.Raise()
+		}
+		err = claim.Hold(ctx, func(ctx context.Context) error { return p.settle(ctx, claim, p.do(ctx, claim)) })
+		if err != nil && !errors.Is(err, jobs.ErrTooLate) && !errors.Is(err, lease.ErrLost) {
+			claim.Release(ctx)
+			return err
+		}
+	}
+}
+
+func (p *Pool) do(ctx context.Context, claim *jobs.Claim) (err error) {
+	// A document that was changed from outside must fail its export, not every replica in turn.
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	if claim.Task.Manifest {
+		return p.complete(ctx, claim)
+	}
+	return p.makePart(ctx, claim)
+}
+
+// settle fails the job for an error that another attempt would meet again.
+func (p *Pool) settle(ctx context.Context, claim *jobs.Claim, err error) error {
+	known, safe := errors.AsType[*contract.Error](err)
+	if err == nil || ctx.Err() != nil || errors.Is(err, jobs.ErrTooLate) || !safe && mongodb.Unavailable(err) {
+		return err
+	}
+	p.Log.Error("export failed", "export", claim.Job.ID, "tenant", claim.Job.Tenant, "error", err)
+	if !safe {
+		known = contract.Errorf(contract.CodeInternal, "The server failed. Its log has the cause under this export's id.")
+	}
+	return p.Jobs.Fail(ctx, claim, contract.ExportError{Code: known.Code, Message: known.Message})
+}

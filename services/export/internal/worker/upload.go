@@ -1,0 +1,44 @@
+package worker
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+
+	"github.com/orderfeed/orderfeed/internal/objectstore"
+	"github.com/orderfeed/orderfeed/pkg/contract"
+	"github.com/orderfeed/orderfeed/services/export/internal/jobs"
+	"github.com/orderfeed/orderfeed/services/export/internal/partfile"
+)
+
+// maxUploadPause bounds how long after an outage's end an export goes on.
+const maxUploadPause = 3 * time.Second
+
+func (p *Pool) uploadPart(ctx context.Context, key string, file *partfile.File) (*jobs.Part, error) {
+	data, err := file.Finish()
+	if err != nil {
+		return nil, err
+	}
+	hash, err := p.upload(ctx, key, file.ContentType(), data)
+	return &jobs.Part{Kind: file.Kind, Key: key, Records: file.Records, Bytes: int64(len(data)), SHA256: hash}, err
+}
+
+// upload stores data and returns its SHA-256, which the object store has checked.
+func (p *Pool) upload(ctx context.Context, key, contentType string, data []byte) (string, error) {
+	sum := sha256.Sum256(data)
+	upload := objectstore.Upload{Body: bytes.NewReader(data), Size: int64(len(data)), ContentType: contentType, SHA256: hex.EncodeToString(sum[:])}
+	pauses := backoff.NewExponentialBackOff()
+	pauses.MaxInterval = maxUploadPause
+	hash, err := backoff.Retry(ctx, func() (string, error) { return upload.SHA256, p.Bucket.Put(ctx, key, upload) },
+		backoff.WithBackOff(pauses), backoff.WithMaxElapsedTime(p.Patience))
+	if err != nil {
+		return "", errors.Join(err, contract.Errorf(contract.CodeStorageUnavailable,
+			"The object store did not take the export's files. Start the export again later."))
+	}
+	return hash, nil
+}

@@ -1,0 +1,97 @@
+// Package export is the service that copies a tenant's orders to S3, as they stood at one sequence. It only reads the
+// order store. Its replicas share all state through MongoDB, so any of them can answer for any export and finish it.
+package export
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+	"sync"
+	"time"
+
+	"go.mongodb.org/mongo-driver/v2/mongo"
+
+	"github.com/orderfeed/orderfeed/internal/addressguard"
+	"github.com/orderfeed/orderfeed/internal/background"
+	"github.com/orderfeed/orderfeed/internal/httpapi"
+	"github.com/orderfeed/orderfeed/internal/idempotency"
+	"github.com/orderfeed/orderfeed/internal/keyring"
+	"github.com/orderfeed/orderfeed/internal/objectstore"
+	"github.com/orderfeed/orderfeed/internal/orderstore"
+	"github.com/orderfeed/orderfeed/internal/paging"
+	"github.com/orderfeed/orderfeed/pkg/contract"
+	"github.com/orderfeed/orderfeed/services/export/internal/jobs"
+	"github.com/orderfeed/orderfeed/services/export/internal/worker"
+)
+
+const (
+	exportsPath = "/v1/exports"
+	// upkeepPause is how late a deadline or an expiry may be acted on.
+	upkeepPause = time.Second
+)
+
+// Dependencies is what the Service works with.
+type Dependencies struct {
+	Log    *slog.Logger
+	DB     *mongo.Database
+	Orders *orderstore.Store
+	Ledger *idempotency.Ledger
+	Keys   *keyring.Keyring
+	Bucket objectstore.Store
+	// Callbacks judges callback URLs.
+	Callbacks *addressguard.Guard
+}
+
+// Service serves exports and works on them.
+type Service struct {
+	Dependencies
+	config Config
+	jobs   *jobs.Store
+}
+
+// New checks the settings and prepares the service's collections.
+func New(ctx context.Context, config Config, with Dependencies) (*Service, error) {
+	if err := config.check(); err != nil {
+		return nil, err
+	}
+	limits := jobs.Limits{Running: config.RunningLimit, Queued: config.QueueLimit, PartOrders: config.PartOrders, Retention: config.Retention}
+	store, err := jobs.Open(ctx, limits, with.DB, with.Orders, with.Ledger)
+	return &Service{Dependencies: with, config: config, jobs: store}, err
+}
+
+// Run works on exports, enforces their deadlines and removes their files, until ctx ends.
+func (s *Service) Run(ctx context.Context) error {
+	var group sync.WaitGroup
+	for job, step := range map[string]func(context.Context) error{
+		"export deadlines":   s.jobs.FailOverdue,
+		"export queue gauge": s.jobs.MeasureQueue,
+		"export sweep":       func(ctx context.Context) error { return s.jobs.Sweep(ctx, s.Bucket) },
+	} {
+		group.Go(func() { background.Loop(ctx, s.Log, job, upkeepPause, nil, step) })
+	}
+	group.Go(func() { s.jobs.Watch(ctx, s.Log) })
+	pool := worker.Pool{
+		Workers: s.config.workers(), PartBytes: s.config.PartBytes, Patience: s.config.S3Patience,
+		Log: s.Log, Jobs: s.jobs, Orders: s.Orders, Bucket: s.Bucket,
+	}
+	pool.Run(ctx)
+	group.Wait()
+	return nil
+}
+
+// Routes lists the service's routes.
+func (s *Service) Routes() []httpapi.Route {
+	const one = exportsPath + "/{id}"
+	routes := []httpapi.Route{
+		{Method: http.MethodPost, Path: exportsPath, Handle: s.create},
+		{Method: http.MethodGet, Path: exportsPath, Params: paging.Params("status"), Handle: s.list},
+		{Method: http.MethodGet, Path: one, Handle: s.get},
+		{Method: http.MethodDelete, Path: one, Handle: s.delete},
+		{Method: http.MethodPost, Path: one + "/cancellation", Handle: s.cancel},
+		{Method: http.MethodGet, Path: one + "/events", Params: []string{tokenParam}, KeyHash: s.keyHashInToken, LongLived: true, Handle: s.events},
+	}
+	for i := range routes {
+		routes[i].Scopes = []contract.Scope{contract.ScopeOrdersRead, contract.ScopeExports}
+	}
+	return routes
+}

@@ -1,0 +1,120 @@
+package export
+
+import (
+	"context"
+	"time"
+
+	"github.com/orderfeed/orderfeed/internal/httpapi"
+	"github.com/orderfeed/orderfeed/pkg/contract"
+	"github.com/orderfeed/orderfeed/services/export/internal/jobs"
+	"github.com/orderfeed/orderfeed/services/export/internal/partfile"
+)
+
+const (
+	minPollSeconds = 1
+	maxPollSeconds = 30
+)
+
+// view shows one job to one caller. It keeps the ready parts that it has shown while their links are young, so a stream
+// reads and signs each part once rather than at every event.
+type view struct {
+	service *Service
+	request *httpapi.Request
+	ready   []contract.ExportPart
+	renewAt time.Time
+}
+
+func (s *Service) newView(r *httpapi.Request) *view { return &view{service: s, request: r} }
+
+func (v *view) show(ctx context.Context, job jobs.Job) (contract.Export, error) {
+	statusURL := v.request.BaseURL() + exportsPath + "/" + job.ID
+	export := contract.Export{
+		ID: job.ID, Status: job.Status, Request: job.Request, Error: job.Error, PollAfterSeconds: pollHint(job, time.Now()),
+		StatusURL: statusURL, EventsURL: statusURL + "/events?" + tokenParam + "=" + v.service.eventsToken(v.request, job.ID),
+		CreatedAt: contract.NewTime(job.CreatedAt), StartedAt: timeOrNull(job.StartedAt), UpdatedAt: contract.NewTime(job.UpdatedAt),
+		FinishedAt: timeOrNull(job.FinishedAt), ExpiresAt: contract.NewTime(job.ExpiresAt),
+		SnapshotAt: job.SnapshotAt(), Sequence: job.At.Sequence, FeedCursor: job.At.Cursor(job.Tenant), State: job.Mark.State(),
+		Progress: contract.ExportProgress{PartsDone: job.PartsDone, PartsTotal: job.PartsDone + job.Pending.Total(), Records: job.Records + job.Deletions},
+	}
+	lifetime := v.service.linkLifetime(job)
+	if err := v.addReadyParts(ctx, job, lifetime); err != nil {
+		return export, err
+	}
+	export.Parts = append(append([]contract.ExportPart{}, v.ready...), unreadyParts(job)...)
+	if job.Status != contract.ExportCompleted {
+		return export, nil
+	}
+	link, err := v.service.Bucket.PresignGet(ctx, job.Folder()+jobs.ManifestFile, jobs.ManifestFile, lifetime)
+	export.RecordCount, export.DeletedCount, export.Digest, export.ManifestURL = &job.Records, &job.Deletions, new(job.Written().Digest), &link
+	return export, err
+}
+
+func (v *view) addReadyParts(ctx context.Context, job jobs.Job, lifetime time.Duration) error {
+	now := time.Now()
+	if now.After(v.renewAt) {
+		v.ready, v.renewAt = nil, now.Add(lifetime/4)
+	}
+	parts, err := v.service.jobs.Parts(ctx, job, len(v.ready))
+	if err != nil {
+		return err
+	}
+	for _, part := range parts {
+		shown := contract.ExportPart{
+			Index: part.Index, Kind: part.Kind, Status: contract.PartReady, Records: part.Records, Bytes: part.Bytes, SHA256: part.SHA256,
+			File: partfile.Name(job.Request, part.Kind, part.Index),
+			// A signature counts from a whole second.
+			URLExpiresAt: contract.NewTime(now.Truncate(time.Second).Add(lifetime)),
+		}
+		if shown.URL, err = v.service.Bucket.PresignGet(ctx, part.Key, shown.File, lifetime); err != nil {
+			return err
+		}
+		v.ready = append(v.ready, shown)
+	}
+	return nil
+}
+
+// linkLifetime ends a link no later than its file.
+func (s *Service) linkLifetime(job jobs.Job) time.Duration {
+	kept := s.config.Retention
+	if job.Status.Finished() {
+		kept = time.Until(job.ExpiresAt)
+	}
+	return max(min(s.config.LinkLifetime, kept).Truncate(time.Second), jobs.ShortestLink)
+}
+
+// unreadyParts stand for the stretches that are not files, after the ready parts.
+func unreadyParts(job jobs.Job) []contract.ExportPart {
+	status := contract.PartPending
+	if job.Error != nil && job.Error.Code == contract.CodeExportTimedOut {
+		status = contract.PartTimedOut
+	} else if job.Status.Finished() {
+		status = contract.PartFailed
+	}
+	parts := make([]contract.ExportPart, job.Pending.Total())
+	for i := range parts {
+		parts[i] = contract.ExportPart{Index: job.PartsDone + i, Kind: contract.PartOrders, Status: status}
+		if i >= job.Pending.Orders {
+			parts[i].Kind = contract.PartDeletions
+		}
+	}
+	return parts
+}
+
+// pollHint is half the time that the job seems to need yet or, with nothing to judge by, a quarter of its age.
+func pollHint(job jobs.Job, now time.Time) int {
+	if job.Status.Finished() {
+		return 0
+	}
+	wait := now.Sub(job.CreatedAt) / 4
+	if job.PartsDone > 0 {
+		wait = now.Sub(job.StartedAt) / time.Duration(job.PartsDone) * time.Duration(job.Pending.Total()) / 2
+	}
+	return min(max(int(min(wait, job.Deadline.Sub(now))/time.Second), minPollSeconds), maxPollSeconds)
+}
+
+func timeOrNull(t time.Time) *contract.Time {
+	if t.IsZero() {
+		return nil
+	}
+	return new(contract.NewTime(t))
+}
