@@ -8,6 +8,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"go.mongodb.org/mongo-driver/v2/mongo"
@@ -22,30 +23,47 @@ import (
 const devTenant = "dev"
 
 type devCommand struct {
-	Dir       string `env:"ORDERFEED_DIR" default:".orderfeed" help:"Folder for data, credentials and logs."`
-	Listen    string `env:"ORDERFEED_LISTEN" default:"127.0.0.1:8080" placeholder:"ADDR" help:"Address of the API. Port 0 picks a free one."`
+	Dir       string `env:"ORDERFEED_DIR" default:".orderfeed" placeholder:"DIR" help:"Folder for data, credentials and logs; .orderfeed by default."`
+	Listen    string `env:"ORDERFEED_LISTEN" default:"127.0.0.1:8080" placeholder:"ADDR" help:"Address of the API; ${default} by default. Port 0 picks a free one."`
 	InfraOnly bool   `env:"ORDERFEED_INFRA_ONLY" help:"Run only the stores, for services started with orderfeed serve."`
 
 	app.LocalSettings `embed:""`
 }
 
+func (*devCommand) Help() string {
+	return `It needs no settings. MongoDB comes from the PATH, or is installed from conda-forge on the first run. Data and credentials stay in the folder, and commands run beside it find the server by themselves:
+
+	orderfeed dev
+	orderfeed seed --count 10000   # in another terminal`
+}
+
 func (c *devCommand) Run(ctx context.Context) error {
-	return c.run(ctx, func(_ context.Context, url, key string) error {
+	return c.run(ctx, slog.LevelInfo, func(_ context.Context, url, key string) error {
 		c.welcome(url, key)
 		return nil
 	})
 }
 
 // run starts everything, calls ready with the API's URL and a key, and stops everything when ctx ends or ready fails.
-func (c *devCommand) run(ctx context.Context, ready func(ctx context.Context, url, key string) error) (err error) {
-	address := c.Listen
+func (c *devCommand) run(ctx context.Context, logLevel slog.Level, ready func(ctx context.Context, url, key string) error) (err error) {
+	address, err := net.ResolveTCPAddr("tcp", c.Listen)
+	if err != nil {
+		return fmt.Errorf("--listen must be HOST:PORT: %w", err)
+	}
 	var listener net.Listener
 	if !c.InfraOnly {
 		if listener, err = listen(c.Listen); err != nil {
 			return err
 		}
 		defer listener.Close()
-		address = listener.Addr().String()
+		address = listener.Addr().(*net.TCPAddr)
+	}
+	var url string
+	if address.Port != 0 { // else nobody knows yet where `serve` will listen
+		url = urlOf(address)
+	}
+	if err := c.makeDir(); err != nil {
+		return err
 	}
 	stack, err := localstack.Start(ctx, localstack.Config{Dir: c.Dir, Progress: os.Stderr})
 	if err != nil {
@@ -60,17 +78,17 @@ func (c *devCommand) run(ctx context.Context, ready func(ctx context.Context, ur
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	if !c.InfraOnly {
-		server, err := app.New(ctx, config, slog.New(slog.NewTextHandler(os.Stderr, nil)), app.All)
+		server, err := app.New(ctx, config, slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: logLevel})), app.All)
 		if err != nil {
 			return err
 		}
 		group.Go(func() error { return server.Run(ctx, listener) })
 	}
 	group.Go(func() error {
-		if err := c.writeEnv(stack, "http://"+address, key); err != nil {
+		if err := c.writeEnv(stack, url, key); err != nil {
 			return err
 		}
-		if err := ready(ctx, "http://"+address, key); err != nil {
+		if err := ready(ctx, url, key); err != nil {
 			return err
 		}
 		select {
@@ -83,9 +101,20 @@ func (c *devCommand) run(ctx context.Context, ready func(ctx context.Context, ur
 	return group.Wait()
 }
 
+// makeDir keeps a new folder, which will hold credentials, out of any Git repository around it.
+func (c *devCommand) makeDir() error {
+	if _, err := os.Stat(c.Dir); !errors.Is(err, os.ErrNotExist) {
+		return err
+	}
+	if err := os.MkdirAll(c.Dir, 0o700); err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(c.Dir, ".gitignore"), []byte("*\n"), 0o600)
+}
+
 // key returns the folder's API key, and makes one if there is none or it was revoked.
 func (c *devCommand) key(ctx context.Context, database app.Database) (key string, err error) {
-	err = withDatabase(ctx, database, func(db *mongo.Database) error {
+	err = Operator{database}.withDatabase(ctx, func(db *mongo.Database) error {
 		keys, path := apikeys.New(db), filepath.Join(c.Dir, "api-key")
 		saved, _ := os.ReadFile(path) // No file is a key that nobody knows.
 		key = string(saved)
@@ -106,24 +135,31 @@ func (c *devCommand) writeEnv(stack *localstack.Stack, url, key string) error {
 		allowed = append(allowed, prefix.String())
 	}
 	lines := append([]string{
-		"ORDERFEED_URL=" + url,
 		"ORDERFEED_API_KEY=" + key,
 		fmt.Sprint("ORDERFEED_RATE_LIMIT=", c.RateLimit),
 		"ORDERFEED_WEBHOOK_ALLOW_CIDRS=" + strings.Join(allowed, ","),
 	}, stack.Env()...)
+	if url != "" {
+		lines = slices.Insert(lines, 0, "ORDERFEED_URL="+url)
+	}
 	return localstack.WritePrivateFile(filepath.Join(c.Dir, "env"), []byte(strings.Join(lines, "\n")+"\n"))
 }
 
 func (c *devCommand) welcome(url, key string) {
 	env := filepath.Join(c.Dir, "env")
 	if c.InfraOnly {
-		fmt.Printf("The stores are running; %s has their settings. Ctrl-C stops them.\n", env)
+		fmt.Printf(`The stores are running; %s has their settings. Ctrl-C stops them. To run the services:
+
+  set -a; . '%s'; set +a; orderfeed serve all
+
+`, env, strings.ReplaceAll(env, "'", `'\''`))
 		return
 	}
 	fmt.Printf(`Orderfeed is running; %[3]s has its settings. Ctrl-C stops it.
 
   URL      %[1]s
   API key  %[2]s
+  Console  %[1]s/console#key=%[2]s
 
 Create an order, read the feed, start an export:
 

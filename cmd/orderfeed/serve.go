@@ -19,6 +19,13 @@ type serveCommand struct {
 	app.Config `embed:""`
 }
 
+func (*serveCommand) Help() string {
+	return `Example, against the stores of "orderfeed dev --infra-only":
+
+	set -a; . .orderfeed/env; set +a
+	orderfeed serve all`
+}
+
 func (c *serveCommand) Run(ctx context.Context) error {
 	log := slog.New(slog.NewJSONHandler(os.Stderr, nil))
 	listener, err := listen(c.Listen)
@@ -40,4 +47,12 @@ func listen(address string) (net.Listener, error) {
 		return nil, fmt.Errorf("%s is already in use; stop what is running there, or choose another port with --listen (port 0 picks a free one)", address)
 	}
 	return listener, err
+}
+
+// urlOf is where this computer reaches a server that listens on the address.
+func urlOf(address *net.TCPAddr) string {
+	if address.IP == nil || address.IP.IsUnspecified() {
+		return fmt.Sprint("http://127.0.0.1:", address.Port)
+	}
+	return "http://" + address.String()
 }

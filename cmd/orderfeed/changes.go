@@ -1,0 +1,79 @@
+package main
+
+import (
+	"context"
+
+	"github.com/orderfeed/orderfeed/cmd/orderfeed/internal/terminal"
+	"github.com/orderfeed/orderfeed/pkg/client"
+	"github.com/orderfeed/orderfeed/pkg/contract"
+)
+
+type changesCommand struct {
+	Cursor string       `placeholder:"CURSOR" help:"Print the events after this feed cursor. The default is the very beginning."`
+	Start  client.Start `placeholder:"oldest|now" help:"Where to begin when there is no cursor: the oldest event still kept, or the present."`
+	Until  string       `placeholder:"CURSOR" help:"Stop after the event at this feed cursor."`
+	Limit  uint32       `placeholder:"N" help:"Stop after this many events."`
+	Follow bool         `short:"f" help:"Go on printing events as they happen, until Ctrl-C."`
+
+	Connection `embed:""`
+}
+
+func (*changesCommand) Help() string {
+	return `Each event carries its own cursor, and the last one is repeated on standard error. Examples:
+
+	orderfeed changes --start now --follow
+	orderfeed changes --cursor "$(jq -r .feedCursor snapshot/manifest.json)" > since-snapshot.jsonl`
+}
+
+func (c *changesCommand) Run(ctx context.Context, api *client.Client, out *terminal.Terminal) error {
+	cursor, err := c.print(ctx, api, out)
+	if cursor != "" {
+		out.Notef("Go on with --cursor=%s", cursor)
+	}
+	if c.Follow {
+		return untilInterrupted(ctx, err)
+	}
+	return err
+}
+
+// print returns the position after the last event that was written.
+func (c *changesCommand) print(ctx context.Context, api *client.Client, out *terminal.Terminal) (cursor string, err error) {
+	read, left := api.ChangeBatches, int(c.Limit)
+	if c.Follow {
+		read = api.FollowBatches
+	}
+	table := out.Table("SEQUENCE", "TIME", "TYPE", "ORDER", "VERSION", "STATUS", "TOTAL")
+	for batch, err := range read(ctx, client.FeedQuery{Cursor: c.Cursor, Start: c.Start, Until: c.Until, Limit: min(left, contract.MaxPageLimit)}) {
+		if contract.HasCode(err, contract.CodeCursorExpired) {
+			return "", err
+		} else if err != nil {
+			return cursor, err
+		}
+		enough := c.Limit > 0 && len(batch.Events) >= left
+		if enough {
+			batch.Events, batch.Cursor = batch.Events[:left], batch.Events[left-1].Cursor
+		}
+		left -= len(batch.Events)
+		for _, event := range batch.Events {
+			if err := printEvent(out, table, event); err != nil {
+				return cursor, err
+			}
+		}
+		if err := table.Flush(); err != nil {
+			return cursor, err
+		}
+		if cursor = batch.Cursor; enough {
+			break
+		}
+	}
+	return cursor, nil
+}
+
+func printEvent(out *terminal.Terminal, table *terminal.Table, event contract.Event) error {
+	if !out.Tables {
+		return out.JSON(event)
+	}
+	order, err := event.Order()
+	table.Row(int64(event.Sequence), shortTime(event.Time.Time), event.Type, order.ID, order.Version, statusOf(order), totalOf(order))
+	return err
+}

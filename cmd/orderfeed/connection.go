@@ -1,0 +1,95 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"net/url"
+	"os"
+
+	"github.com/joho/godotenv"
+	"go.mongodb.org/mongo-driver/v2/mongo"
+
+	"github.com/orderfeed/orderfeed/cmd/orderfeed/internal/terminal"
+	"github.com/orderfeed/orderfeed/internal/app"
+	"github.com/orderfeed/orderfeed/pkg/client"
+)
+
+// devEnvFile is where `orderfeed dev`, run in this folder, leaves its settings.
+const devEnvFile = ".orderfeed/env"
+
+// devSettings reads devEnvFile. Without the file there are none.
+func devSettings() (map[string]string, error) {
+	settings, err := godotenv.Read(devEnvFile)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%s: %w", devEnvFile, err)
+	}
+	return settings, nil
+}
+
+// Connection is the flags of a command that calls the API. Embedding it lets Run take a *client.Client.
+type Connection struct {
+	URL    string `group:"Server" env:"ORDERFEED_URL" placeholder:"URL" help:"The server. Without it, the one in ./.orderfeed/env."`
+	APIKey string `group:"Server" env:"ORDERFEED_API_KEY" placeholder:"KEY" help:"The API key. Prefer the variable, which other users cannot see."`
+}
+
+func noteRetry(out *terminal.Terminal) func(client.Retry) {
+	return func(retry client.Retry) {
+		if retry.Attempt == 2 { // one hiccup is not worth a line, and an outage only one
+			out.Notef("Still trying: %s", retry.Err)
+		}
+	}
+}
+
+// ProvideClient is called by kong for a Run method that takes a client. It never sends the file's key to a URL from
+// elsewhere, nor a key from elsewhere off this computer on the word of a file that happens to lie in the folder.
+func (c *Connection) ProvideClient(out *terminal.Terminal) (*client.Client, error) {
+	address, key := c.URL, c.APIKey
+	if address == "" {
+		settings, err := devSettings()
+		if err != nil {
+			return nil, err
+		}
+		if address = settings["ORDERFEED_URL"]; address == "" {
+			return nil, errors.New("no server is named: set ORDERFEED_URL and ORDERFEED_API_KEY, or run `orderfeed dev` in this folder")
+		}
+		if key != "" && !isLoopback(address) {
+			return nil, fmt.Errorf("%s names %s, which is not this computer; set ORDERFEED_URL to send your own key there", devEnvFile, address)
+		}
+		key = cmp.Or(key, settings["ORDERFEED_API_KEY"])
+	}
+	if key == "" {
+		return nil, fmt.Errorf("no API key for %s: set ORDERFEED_API_KEY", address)
+	}
+	return client.New(address, key, client.WithRetryObserver(noteRetry(out)))
+}
+
+func isLoopback(address string) bool {
+	parsed, err := url.Parse(address)
+	return err == nil && (parsed.Hostname() == "localhost" || net.ParseIP(parsed.Hostname()).IsLoopback())
+}
+
+// Operator is the flags of a command that works directly in MongoDB.
+type Operator struct {
+	app.Database `embed:""`
+}
+
+// withDatabase falls back on dev's database, unless the environment points at some other server.
+func (o Operator) withDatabase(ctx context.Context, use func(*mongo.Database) error) error {
+	if o.MongoURI == "" && os.Getenv("ORDERFEED_URL") == "" {
+		settings, err := devSettings()
+		if err != nil {
+			return err
+		}
+		o.MongoURI = settings["ORDERFEED_MONGO_URI"]
+	}
+	db, err := o.Connect(ctx)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = db.Client().Disconnect(ctx) }()
+	return use(db)
+}

@@ -1,0 +1,40 @@
+package main
+
+import (
+	"context"
+
+	"go.mongodb.org/mongo-driver/v2/mongo"
+
+	"github.com/orderfeed/orderfeed/cmd/orderfeed/internal/terminal"
+	"github.com/orderfeed/orderfeed/internal/orderstore"
+)
+
+type feedCommand struct {
+	Operator `embed:""`
+
+	Reset feedResetCommand `cmd:"" help:"Start a new history for every tenant."`
+}
+
+type feedResetCommand struct{}
+
+type feedResetResult struct {
+	Tenants int `json:"tenants"`
+}
+
+func (*feedResetCommand) Help() string {
+	return "Run it after restoring a backup. Orders stay as they are; every old feed cursor gets 410, so that readers reload."
+}
+
+func (*feedResetCommand) Run(ctx context.Context, parent *feedCommand, out *terminal.Terminal) error {
+	return parent.withDatabase(ctx, func(db *mongo.Database) error {
+		store, err := orderstore.Open(ctx, db, nil) // A reset records no idempotency key.
+		if err != nil {
+			return err
+		}
+		tenants, err := store.ResetFeed(ctx)
+		if err != nil {
+			return err
+		}
+		return out.Result(feedResetResult{tenants}, "Started a new history in database %s (tenants: %d). Old feed cursors now get 410.", db.Name(), tenants)
+	})
+}

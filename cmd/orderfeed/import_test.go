@@ -1,0 +1,132 @@
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"strings"
+	"testing"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/orderfeed/orderfeed/cmd/orderfeed/internal/importer"
+	"github.com/orderfeed/orderfeed/internal/apptest"
+	"github.com/orderfeed/orderfeed/internal/teststack"
+	"github.com/orderfeed/orderfeed/pkg/contract"
+)
+
+// orderLines has no external ids, and each of its orders three times.
+func orderLines(count int) string {
+	var lines strings.Builder
+	for i := range count {
+		fmt.Fprintln(&lines, apptest.OrderJSON(fmt.Sprintf(`"note":"é %d"`, i/3)))
+	}
+	return lines.String()
+}
+
+func gzipped(text string) string {
+	var packed bytes.Buffer
+	writer := gzip.NewWriter(&packed)
+	_, _ = io.WriteString(writer, text)
+	writer.Close()
+	return packed.String()
+}
+
+func imported(p *program, created, already, refused int64) {
+	p.t.Helper()
+	equal(p.t, fmt.Sprint(p.Args[1:]), parseLines[importer.Summary](p.t, p.stdout.String())[0],
+		importer.Summary{Created: created, AlreadyImported: already, Refused: refused})
+}
+
+func TestAnImportKilledOnAPipeIsFinishedByRunningItAgain(t *testing.T) {
+	sh, api := connected(t)
+	killed := sh.command("import", "-")
+	pipe, err := killed.StdinPipe()
+	apptest.Must(t, err)
+	killed.start()
+	_, err = io.WriteString(pipe, orderLines(1234))
+	apptest.Must(t, err)
+	teststack.Eventually(t, "the lines so far land", func() bool { return api.Head().Count == 1234 })
+	killed.kill()
+
+	sh.write("all.jsonl", orderLines(2500))
+	imported(sh.start("import", "all.jsonl").exits(0), 1266, 1234, 0)
+	equal(t, "orders", api.Head().Count, 2500)
+}
+
+func TestBadLinesAreNamedAndFixingThemDoublesNothing(t *testing.T) {
+	sh, api := connected(t)
+	good := orderLines(3)
+	bad := []string{
+		"not, json", `{"currency":"pounds"}`, `{"note":"` + strings.Repeat("x", 5<<20) + `"}`, `{"currency":`, "{\"note\":\"caf\xe9\"}",
+		`{"id":"ord_1","version":2,"deleted":true}`, `{"a":` + strings.Repeat("[", 9998) + strings.Repeat("]", 9998) + `}`, `{},{}`,
+	}
+	sh.write("f", bad[0]+"\n\n"+good+strings.Join(bad[1:], "\n")+"\n"+good)
+	imported(sh.start("import", "f").exits(exitRefused,
+		"f, line 1: not a JSON object", "line 6: currency: ", "; items: ", "line 7: longer than", "line 8: not valid JSON",
+		"line 9: not UTF-8", "line 10: the tombstone", "line 11: nested", "line 12: not valid JSON"), 6, 0, 8)
+
+	sh.write("f", apptest.OrderJSON(`"note":"fixed"`)+"\n"+good+good)
+	imported(sh.start("import", "f").exits(0), 1, 6, 0)
+	imported(sh.start("import", "f", "--label", "tuesday").exits(0), 7, 0, 0)
+	equal(t, "orders", api.Head().Count, 14)
+}
+
+func TestOfTwoLinesWithOneExternalIDTheEarlierWins(t *testing.T) {
+	sh, _ := connected(t)
+	sh.write("f", orderLines(999)+apptest.OrderJSON(`"externalId":"e"`, `"note":"first"`)+"\n"+apptest.OrderJSON(`"externalId":"e"`, `"note":"second"`))
+	imported(sh.start("import", "f").exits(exitRefused, "line 1001: ", "existing order: ord_"), 1000, 0, 1)
+	equal(t, "the note", parseLines[contract.Order](t, sh.run("orders", "list", "--external-id", "e"))[0].Note, "first")
+}
+
+func TestAFileIsTheSameHoweverItWasSaved(t *testing.T) {
+	sh, _ := connected(t)
+	clean := orderLines(6)
+	sh.write("clean", clean)
+	imported(sh.start("import", "clean").exits(0), 6, 0, 0)
+	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
+	packer, _ := zstd.NewWriter(nil)
+	for name, content := range map[string]string{
+		"windows":  "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n \r\n"),
+		"unended":  strings.TrimSpace(clean),
+		"respelt":  strings.NewReplacer("é", `\u00e9`, `":`, `": `).Replace(clean),
+		"utf-16":   wide,
+		"two.gz":   gzipped(clean[:100]) + gzipped(clean[100:]),
+		"file.zst": string(packer.EncodeAll([]byte(clean), nil)),
+	} {
+		sh.write(name, content)
+		imported(sh.start("import", name).exits(0), 0, 6, 0)
+	}
+}
+
+func TestAFileOfAnotherKindGetsOneMessageAndImportsNothing(t *testing.T) {
+	sh, api := connected(t)
+	one := apptest.OrderJSON()
+	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewEncoder().String(orderLines(3))
+	for content, cause := range map[string]string{
+		"[" + one + "]":                             "a JSON array",
+		"[\n" + one + ",\n" + one + "\n]\n":         "a JSON array",
+		"{\n  \"currency\": \"GBP\"\n}\n":           "several lines",
+		strings.Repeat("sku,quantity\nA1,2\n", 100): "CSV",
+		wide:             "UTF-16",
+		one + "\r" + one: "bare CR",
+	} {
+		sh.write("f", content)
+		equal(t, "messages", strings.Count(sh.start("import", "f").exits(exitFailed, cause).stderr.String(), "\n"), 1)
+	}
+	sh.write("good", one)
+	sh.start("import", "good", "missing").exits(exitFailed, "missing: no such file")
+	equal(t, "orders", api.Head().Count, 0)
+}
+
+func TestATruncatedArchiveIsNamedAndTheWholeOneFinishesTheJob(t *testing.T) {
+	sh, api := connected(t)
+	whole := gzipped(orderLines(900))
+	sh.write("f.gz", whole[:len(whole)*3/4])
+	sh.start("import", "f.gz").exits(exitFailed, "f.gz is truncated")
+	landed := api.Head().Count
+	sh.write("f.gz", whole)
+	imported(sh.start("import", "f.gz").exits(0), 900-landed, landed, 0)
+}

@@ -1,0 +1,99 @@
+// Package exportdir decides which export belongs in a folder: the one begun there, or a new one.
+//
+// A folder never mixes two exports, a finished one is never replaced, and an old one is never passed off as new.
+package exportdir
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/gofrs/flock"
+
+	"github.com/orderfeed/orderfeed/internal/input"
+	"github.com/orderfeed/orderfeed/pkg/client"
+	"github.com/orderfeed/orderfeed/pkg/contract"
+)
+
+// Lock creates the folder and keeps other exports out of it, as two would append to the same partial files.
+func Lock(dir string) (unlock func(), err error) {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return nil, err
+	}
+	lock := flock.New(dir, flock.SetFlag(os.O_RDONLY))
+	// Some network file systems cannot lock a folder. There the hashes still guard the result.
+	if locked, err := lock.TryLock(); !locked && err == nil {
+		return nil, fmt.Errorf("another export is being saved to %s", dir)
+	}
+	return func() { lock.Close() }, nil
+}
+
+// Choose returns the id of the export to download into dir, and starts that export if need be.
+func Choose(ctx context.Context, api *client.Client, dir string, request contract.ExportRequest, notef func(string, ...any)) (string, error) {
+	start := func() (string, error) {
+		export, err := api.CreateExport(ctx, request)
+		return export.ID, err
+	}
+	id, complete, err := client.FolderExport(dir)
+	if err != nil {
+		return "", err
+	}
+	if id == "" {
+		return start()
+	}
+	begun, err := api.GetExport(ctx, id)
+	expired := contract.HasCode(err, contract.CodeExportExpired)
+	switch {
+	case contract.HasCode(err, contract.CodeNotFound):
+		return "", fmt.Errorf("%s holds export %s, which was deleted or is another server's or tenant's; choose another folder", dir, id)
+	case err != nil && !expired:
+		return "", err
+	case complete:
+		head, err := api.OrderDigest(ctx)
+		if err != nil {
+			return "", err
+		}
+		if expired || content(begun.Request) != content(request) || cmp.Or(request.AsOf, head.FeedCursor) != begun.FeedCursor {
+			return "", fmt.Errorf("%s already holds a finished export, %s; choose another folder or remove that one", dir, id)
+		}
+		notef("%s already holds this snapshot; checking its files.", dir)
+		return id, nil
+	case expired:
+		notef("Export %s has expired; starting over.", id)
+		begun.Request = request
+	case begun.Status == contract.ExportFailed || begun.Status == contract.ExportCancelled:
+		notef("Export %s ended as %s; starting over.", id, begun.Status)
+	case content(begun.Request) != content(request):
+		return "", fmt.Errorf("%s holds part of an export with other options; choose another folder, or finish that one with --id %s", dir, id)
+	default:
+		notef("Resuming export %s, a snapshot of %s.", id, begun.SnapshotAt)
+		return id, nil
+	}
+	// The old files stay until the server has accepted the new request.
+	if id, err = start(); err != nil {
+		return "", err
+	}
+	return id, client.DiscardDownload(dir, begun.Request)
+}
+
+// content is equal for requests that ask for the same files, however they are spelled.
+func content(r contract.ExportRequest) string {
+	list := func(values ...string) []string {
+		words := strings.Fields(strings.ToLower(strings.ReplaceAll(strings.Join(values, ","), ",", " ")))
+		slices.Sort(words)
+		return slices.Compact(words)
+	}
+	if len(r.Fields) > 0 {
+		r.Fields = slices.Concat(r.Fields, []string{"id", "version"})
+	}
+	from, fromErr := input.ParseTime(cmp.Or(r.Filter.FromDate, "0001-01-01"))
+	to, toErr := input.ParseRangeEnd(cmp.Or(r.Filter.ToDate, "0001-01-01"))
+	return fmt.Sprintf("%#v", []any{
+		list(string(cmp.Or(r.Format, contract.FormatJSONL)), string(cmp.Or(r.Compression, contract.CompressionGzip))),
+		list(r.Fields...), list(r.Filter.Status), r.Filter.CustomerID, from.UnixMilli(), to.UnixMilli(), fromErr == nil, toErr == nil,
+		r.Since, r.AsOf, r.EscapeFormulas == nil || *r.EscapeFormulas,
+	})
+}

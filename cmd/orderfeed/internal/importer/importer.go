@@ -1,0 +1,174 @@
+// Package importer streams JSON Lines files into the API.
+//
+// Each order travels with a key made of its content and the number of equal lines before it, and the server creates
+// no second order for a key. So any run may be repeated, whatever became of the last one or of the other lines.
+package importer
+
+import (
+	"context"
+	"time"
+
+	"github.com/orderfeed/orderfeed/pkg/client"
+	"github.com/orderfeed/orderfeed/pkg/contract"
+)
+
+const (
+	// BatchesInFlight lets the server check some batches while it commits others.
+	BatchesInFlight = 4
+	// lull is how long lines from a slow pipe wait for a fuller batch.
+	lull = 500 * time.Millisecond
+)
+
+// Config says what to import. Its functions are called from Run's goroutine.
+type Config struct {
+	// Paths are files, folders of exports, or "-" for standard input.
+	Paths []string
+	// Label is part of every key.
+	Label string
+	// Refused is told of each bad line, in the order of the input.
+	Refused  func(Refusal)
+	Progress func(Progress)
+}
+
+// Refusal is a line that made no order.
+type Refusal struct {
+	File  string
+	Line  int
+	Cause *contract.Error
+}
+
+// Summary counts the lines whose outcome is known.
+type Summary struct {
+	Created         int64 `json:"created"`
+	AlreadyImported int64 `json:"alreadyImported"`
+	Refused         int64 `json:"refused"`
+}
+
+// Progress adds how much of the files is read. BytesTotal is 0 for a pipe.
+type Progress struct {
+	Summary
+	Bytes, BytesTotal int64
+}
+
+// Run imports every line that it can. If a file turns out unreadable, the lines before the fault still land.
+func Run(ctx context.Context, api *client.Client, config Config) (Summary, error) {
+	input, err := findInput(config.Paths)
+	if err != nil {
+		return Summary{}, err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	r := &run{Config: config, api: api, input: input, filling: newBatch(), seen: newTally(tallyInMemory)}
+	defer r.seen.close()
+
+	// Nothing waits for the reader, as a read of a pipe cannot be interrupted.
+	lines, readErr := make(chan line, 32), make(chan error, 1)
+	go func() {
+		defer close(lines)
+		readErr <- input.read(config.Label, func(l line) error {
+			select {
+			case lines <- l:
+				return nil
+			case <-ctx.Done():
+				return ctx.Err()
+			}
+		})
+	}()
+	if err := r.pump(ctx, lines); err != nil {
+		return r.summary, err
+	}
+	return r.summary, <-readErr
+}
+
+type run struct {
+	Config
+	api     *client.Client
+	input   *input
+	seen    *tally
+	filling *batch
+	flying  []*batch // oldest first
+	summary Summary
+}
+
+func (r *run) pump(ctx context.Context, lines <-chan line) error {
+	idle := time.NewTimer(lull)
+	defer idle.Stop()
+	for {
+		var err error
+		select {
+		case l, more := <-lines:
+			if !more {
+				return r.drain(ctx)
+			}
+			if len(r.filling.lines) == 0 {
+				idle.Reset(lull)
+			}
+			if err = r.add(ctx, l); len(r.filling.lines) == 0 {
+				idle.Reset(lull)
+			}
+		case <-idle.C:
+			err = r.drain(ctx)
+		case <-ctx.Done():
+			err = ctx.Err()
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func (r *run) add(ctx context.Context, l line) error {
+	if l.fault == nil {
+		var err error
+		if l.equalBefore, err = r.seen.count(l.hash); err != nil {
+			return err
+		}
+	}
+	if r.filling.add(l); !r.filling.full() {
+		return nil
+	}
+	return r.launch(ctx)
+}
+
+// launch sends the batch being filled. Batches commit in any order, so it waits for those with which it shares an
+// external id: of two such lines, the earlier wins.
+func (r *run) launch(ctx context.Context) error {
+	next := r.filling
+	for len(r.flying) == BatchesInFlight || next.competesWith(r.flying) {
+		if err := r.settleOldest(); err != nil {
+			return err
+		}
+	}
+	r.filling, r.flying = newBatch(), append(r.flying, next)
+	go func() { next.done <- next.send(ctx, r.api) }()
+	return nil
+}
+
+func (r *run) drain(ctx context.Context) error {
+	err := r.launch(ctx)
+	for err == nil && len(r.flying) > 0 {
+		err = r.settleOldest()
+	}
+	return err
+}
+
+func (r *run) settleOldest() error {
+	oldest := r.flying[0]
+	r.flying = r.flying[1:]
+	if err := <-oldest.done; err != nil {
+		return err
+	}
+	for _, l := range oldest.lines {
+		switch {
+		case l.fault != nil:
+			r.summary.Refused++
+			r.Refused(Refusal{l.file, l.number, l.fault})
+		case l.existed:
+			r.summary.AlreadyImported++
+		default:
+			r.summary.Created++
+		}
+	}
+	r.Progress(Progress{r.summary, r.input.bytesRead.Load(), r.input.bytesTotal})
+	return nil
+}

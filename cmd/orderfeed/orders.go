@@ -1,0 +1,210 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"os"
+	"strings"
+
+	"github.com/alecthomas/kong"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/orderfeed/orderfeed/cmd/orderfeed/internal/terminal"
+	"github.com/orderfeed/orderfeed/pkg/client"
+	"github.com/orderfeed/orderfeed/pkg/contract"
+)
+
+type ordersCommand struct {
+	Connection `embed:""`
+
+	List     ordersListCommand     `cmd:"" help:"List orders."`
+	Get      ordersGetCommand      `cmd:"" help:"Show an order."`
+	Versions ordersVersionsCommand `cmd:"" help:"List an order's versions."`
+	Digest   ordersDigestCommand   `cmd:"" help:"Show the count, digest and feed position of all live orders."`
+
+	Create  ordersCreateCommand `cmd:"" help:"Create an order."`
+	Patch   ordersEditCommand   `cmd:"" method:"PATCH" help:"Change some fields of an order, with a JSON Merge Patch."`
+	Replace ordersEditCommand   `cmd:"" method:"PUT" help:"Replace a whole order."`
+	Delete  ordersDeleteCommand `cmd:"" help:"Delete an order."`
+
+	Approve ordersTransitionCommand `cmd:"" transition:"approval" help:"Mark an order as approved."`
+	Pay     ordersTransitionCommand `cmd:"" transition:"payment" help:"Mark an order as paid."`
+	Ship    ordersTransitionCommand `cmd:"" transition:"shipment" help:"Mark an order as shipped."`
+	Deliver ordersTransitionCommand `cmd:"" transition:"delivery" help:"Mark an order as delivered."`
+	Cancel  ordersTransitionCommand `cmd:"" transition:"cancellation" help:"Cancel an order."`
+}
+
+func (*ordersCommand) Help() string {
+	return `Examples:
+
+	orderfeed orders create '{"currency":"GBP","items":[{"sku":"A1","quantity":2,"unitPrice":"2.55"}]}'
+	orderfeed orders patch ord_… '{"note":"Leave at the door"}' --if-version 1
+	orderfeed orders pay ord_… --metadata receipt=R-17
+	orderfeed orders list --status paid --from-date 2027-01-01`
+}
+
+// OneOrder is the argument that names an order.
+type OneOrder struct {
+	ID string `arg:"" help:"The order's id."`
+}
+
+func (o OneOrder) path() string { return "/v1/orders/" + url.PathEscape(o.ID) }
+
+// Document is the argument that holds a request's JSON.
+type Document struct {
+	Source string `arg:"" name:"json" help:"The JSON itself, a file that holds it, or - for standard input."`
+}
+
+func (d Document) read(ctx context.Context) (json.RawMessage, error) {
+	if strings.HasPrefix(strings.TrimSpace(d.Source), "{") {
+		return json.RawMessage(d.Source), nil
+	}
+	var body []byte
+	done := make(chan error, 1)
+	go func() { // Ctrl-C does not end a read of a terminal or a pipe.
+		file, err := os.Stdin, error(nil)
+		if d.Source != "-" {
+			file, err = os.Open(d.Source)
+		}
+		if err == nil {
+			defer file.Close()
+			body, err = io.ReadAll(transform.NewReader(io.LimitReader(file, contract.MaxBatchBytes), unicode.BOMOverride(transform.Nop)))
+		}
+		done <- err
+	}()
+	select {
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	case err := <-done:
+		if err == nil && strings.TrimSpace(string(body)) == "" {
+			err = errors.New("the input is empty; give a JSON object")
+		}
+		return body, err
+	}
+}
+
+// Repeatable is the flag of every write.
+type Repeatable struct {
+	IdempotencyKey string `placeholder:"KEY" help:"Makes the command safe to run again: a repeat gets the first run's answer."`
+}
+
+// Change is the argument and flags of a write to an existing order.
+type Change struct {
+	OneOrder   `embed:""`
+	IfVersion  *int64 `placeholder:"N" help:"Fail unless the order is at this version."`
+	Repeatable `embed:""`
+}
+
+func (c Change) options() []client.CallOption {
+	options := []client.CallOption{client.IdempotencyKey(c.IdempotencyKey)}
+	if c.IfVersion != nil {
+		options = append(options, client.IfMatch(*c.IfVersion))
+	}
+	return options
+}
+
+// callAndShow makes a call that answers with an order.
+func callAndShow(ctx context.Context, api *client.Client, out *terminal.Terminal, method, path string, body json.RawMessage, options ...client.CallOption) error {
+	var order json.RawMessage
+	if err := api.Do(ctx, method, path, nil, body, &order, options...); err != nil {
+		return err
+	}
+	return showOrder(out, order)
+}
+
+type ordersGetCommand struct {
+	OneOrder `embed:""`
+}
+
+func (c *ordersGetCommand) Run(ctx context.Context, api *client.Client, out *terminal.Terminal) error {
+	return callAndShow(ctx, api, out, http.MethodGet, c.path(), nil)
+}
+
+type ordersCreateCommand struct {
+	Document   `embed:""`
+	Repeatable `embed:""`
+}
+
+func (c *ordersCreateCommand) Run(ctx context.Context, api *client.Client, out *terminal.Terminal) error {
+	body, err := c.read(ctx)
+	if err != nil {
+		return err
+	}
+	return callAndShow(ctx, api, out, http.MethodPost, "/v1/orders", body, client.IdempotencyKey(c.IdempotencyKey))
+}
+
+type ordersEditCommand struct {
+	Change   `embed:""`
+	Document `embed:""`
+}
+
+func (c *ordersEditCommand) Run(ctx context.Context, command *kong.Context, api *client.Client, out *terminal.Terminal) error {
+	body, err := c.read(ctx)
+	if err != nil {
+		return err
+	}
+	return callAndShow(ctx, api, out, command.Selected().Tag.Get("method"), c.path(), body, c.options()...)
+}
+
+type ordersTransitionCommand struct {
+	Change   `embed:""`
+	Metadata map[string]string `mapsep:"none" placeholder:"KEY=VALUE" help:"Merged into the order's metadata. Repeat it for several."`
+}
+
+func (c *ordersTransitionCommand) Run(ctx context.Context, command *kong.Context, api *client.Client, out *terminal.Terminal) error {
+	body, err := json.Marshal(contract.Order{Metadata: c.Metadata})
+	if err != nil {
+		return err
+	}
+	return callAndShow(ctx, api, out, http.MethodPost, c.path()+"/"+command.Selected().Tag.Get("transition"), body, c.options()...)
+}
+
+type ordersDeleteCommand struct {
+	Change `embed:""`
+}
+
+func (c *ordersDeleteCommand) Run(ctx context.Context, api *client.Client, out *terminal.Terminal) error {
+	if err := api.DeleteOrder(ctx, c.ID, c.options()...); err != nil {
+		return err
+	}
+	return out.Result(contract.Order{ID: c.ID, Deleted: true}, "Deleted %s.", c.ID)
+}
+
+type ordersVersionsCommand struct {
+	OneOrder `embed:""`
+}
+
+func (c *ordersVersionsCommand) Run(ctx context.Context, api *client.Client, out *terminal.Terminal) error {
+	list, query := newOrderList(out, true), url.Values{"limit": {fmt.Sprint(contract.MaxPageLimit)}}
+	for {
+		var page contract.Page[json.RawMessage]
+		if err := api.Do(ctx, http.MethodGet, c.path()+"/versions", query, nil, &page); err != nil {
+			return err
+		}
+		if err := list.print(page.Items); err != nil || page.Page.NextCursor == nil {
+			return err
+		}
+		query.Set("cursor", *page.Page.NextCursor)
+	}
+}
+
+type ordersDigestCommand struct{}
+
+func (*ordersDigestCommand) Run(ctx context.Context, api *client.Client, out *terminal.Terminal) error {
+	head, err := api.OrderDigest(ctx)
+	if err != nil {
+		return err
+	}
+	if !out.Tables {
+		return out.JSON(head)
+	}
+	table := out.Table("ORDERS", "DIGEST", "SEQUENCE", "FEED CURSOR")
+	table.Row(head.Count, head.Digest, head.Sequence, head.FeedCursor)
+	return table.Flush()
+}

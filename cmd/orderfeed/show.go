@@ -1,0 +1,137 @@
+package main
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/orderfeed/orderfeed/cmd/orderfeed/internal/terminal"
+	"github.com/orderfeed/orderfeed/pkg/contract"
+)
+
+// shortTime is a time in a table.
+func shortTime(t time.Time) string {
+	if t.IsZero() {
+		return ""
+	}
+	return t.UTC().Format("2006-01-02 15:04:05Z")
+}
+
+func since(began time.Time) time.Duration { return time.Since(began).Round(time.Millisecond) }
+
+func statusOf(order contract.Order) string {
+	if order.Deleted {
+		return "deleted"
+	}
+	return string(order.Status)
+}
+
+func totalOf(order contract.Order) string {
+	return strings.TrimSpace(string(order.Total) + " " + order.Currency)
+}
+
+// orderList prints orders, a row or a line each.
+type orderList struct {
+	out   *terminal.Terminal
+	table *terminal.Table
+	row   func(json.RawMessage) ([]any, error)
+}
+
+// newOrderList shows the usual columns, with the time of each order's change or else of its creation.
+func newOrderList(out *terminal.Terminal, byUpdate bool) orderList {
+	timeField, timeHeader := "createdAt", "CREATED"
+	if byUpdate {
+		timeField, timeHeader = "updatedAt", "UPDATED"
+	}
+	table := out.Table("ID", "VERSION", "STATUS", "TOTAL", timeHeader, "CUSTOMER", "EXTERNAL ID")
+	return orderList{out, table, func(raw json.RawMessage) ([]any, error) {
+		var order contract.Order
+		err := json.Unmarshal(raw, &order)
+		return []any{
+			order.ID, order.Version, statusOf(order), totalOf(order), shortTime(order.TimeField(timeField).Time),
+			terminal.Clip(order.CustomerID), terminal.Clip(order.ExternalID),
+		}, err
+	}}
+}
+
+// newFieldList shows a column for each chosen field.
+func newFieldList(out *terminal.Terminal, chosen []string) orderList {
+	names := slices.DeleteFunc(slices.Clone(contract.OrderFields), func(name string) bool {
+		return name != "id" && name != "version" && !slices.Contains(chosen, name)
+	})
+	return orderList{out, out.Table(names...), func(raw json.RawMessage) (row []any, err error) {
+		var fields map[string]json.RawMessage
+		err = json.Unmarshal(raw, &fields)
+		for _, name := range names {
+			text := plainText(fields[name])
+			if name != "id" {
+				text = terminal.Clip(text)
+			}
+			row = append(row, text)
+		}
+		return row, err
+	}}
+}
+
+func (l orderList) print(orders []json.RawMessage) error {
+	for _, raw := range orders {
+		if !l.out.Tables {
+			l.out.Raw(raw)
+			continue
+		}
+		row, err := l.row(raw)
+		if err != nil {
+			return err
+		}
+		l.table.Row(row...)
+	}
+	return l.table.Flush()
+}
+
+// plainText is a JSON string without its quotes, or any other value as it is.
+func plainText(value json.RawMessage) string {
+	var text string
+	if json.Unmarshal(value, &text) != nil {
+		return string(value)
+	}
+	return text
+}
+
+// showOrder prints one order in full.
+func showOrder(out *terminal.Terminal, raw json.RawMessage) error {
+	if !out.Tables {
+		out.Raw(raw)
+		return nil
+	}
+	var order contract.Order
+	var fields map[string]json.RawMessage
+	if err := json.Unmarshal(raw, &order); err != nil {
+		return err
+	}
+	if err := json.Unmarshal(raw, &fields); err != nil {
+		return err
+	}
+	table := out.Table()
+	for _, name := range contract.OrderFields {
+		switch value, set := fields[name]; {
+		case !set || name == "items":
+		case name == "metadata":
+			for _, key := range slices.Sorted(maps.Keys(order.Metadata)) {
+				table.Row("metadata."+terminal.Clip(key), order.Metadata[key])
+			}
+		default:
+			table.Row(name, plainText(value))
+		}
+	}
+	if err := table.Flush(); err != nil {
+		return err
+	}
+	out.Printf("")
+	items := out.Table("SKU", "QUANTITY", "UNIT PRICE", "NAME")
+	for _, item := range order.Items {
+		items.Row(item.SKU, item.Quantity, item.UnitPrice, item.Name)
+	}
+	return items.Flush()
+}
