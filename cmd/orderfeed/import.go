@@ -42,8 +42,11 @@ func (c *importCommand) Run(ctx context.Context, api *client.Client, out *termin
 		},
 	})
 	bar.Close()
-	if err != nil && summary == (importer.Summary{}) {
-		return err
+	if summary == (importer.Summary{}) {
+		if err != nil {
+			return err
+		}
+		out.Notef("The input is empty.")
 	}
 	if err := out.Result(summary, "Created %d orders in %s; %d already imported, %d refused.",
 		summary.Created, since(began), summary.AlreadyImported, summary.Refused); err != nil {

@@ -1,0 +1,124 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"time"
+
+	"go.mongodb.org/mongo-driver/v2/bson"
+
+	"github.com/orderfeed/orderfeed/internal/background"
+	"github.com/orderfeed/orderfeed/internal/localstack"
+	"github.com/orderfeed/orderfeed/internal/mongodb"
+	"github.com/orderfeed/orderfeed/internal/orderstore"
+	"github.com/orderfeed/orderfeed/internal/sample"
+)
+
+func init() {
+	scenarios["import"] = scenario{"orderfeed import, relay running, beside mongoimport of the same file with the same indexes", runImport}
+}
+
+func runImport(ctx context.Context, r *rig) error {
+	mongoimport, err := localstack.FindProgram(ctx, "mongoimport", os.Stderr)
+	if err != nil {
+		return err
+	}
+	file := filepath.Join(r.scratch, "orders.jsonl")
+	defer os.Remove(file)
+	if err := writeSampleFile(file, r.Orders); err != nil {
+		return err
+	}
+	ours, mib, err := timeImport(ctx, r, file)
+	if err != nil {
+		return err
+	}
+	// One worker is mongoimport's default, and four is as many batches as import keeps in flight.
+	for _, workers := range []int{1, 4} {
+		r.cleanUp()
+		theirs, err := timeMongoimport(ctx, r, mongoimport, file, workers)
+		if err != nil {
+			return err
+		}
+		reportSpeedUp(fmt.Sprintf("import of %d orders", r.Orders), ours, fmt.Sprintf("mongoimport -j %d", workers), theirs, 1)
+	}
+	reportMemory("import's peak memory", mib, noTarget)
+	return nil
+}
+
+func writeSampleFile(path string, count int) error {
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	buffer := bufio.NewWriter(file)
+	encoder := json.NewEncoder(buffer)
+	for batch := range sample.Batches(1, count) {
+		for _, order := range batch {
+			_ = encoder.Encode(order) // Flush reports it.
+		}
+	}
+	return errors.Join(buffer.Flush(), file.Sync(), file.Close())
+}
+
+func timeImport(ctx context.Context, r *rig, file string) (took time.Duration, mib float64, err error) {
+	d, err := r.empty(ctx)
+	if err != nil {
+		return 0, 0, err
+	}
+	server, err := d.serve(ctx, "orders")
+	if err != nil {
+		return 0, 0, err
+	}
+	return d.timeLoad(ctx, d.command(ctx, server, "import", file))
+}
+
+// timeMongoimport favours the baseline: it checks nothing, and the file lacks fields that Orderfeed adds and indexes.
+func timeMongoimport(ctx context.Context, r *rig, program, file string, workers int) (time.Duration, error) {
+	d, err := r.empty(ctx)
+	if err != nil {
+		return 0, err
+	}
+	if _, err := mongodb.Ensure(ctx, d.db, orderstore.OrdersSchema); err != nil {
+		return 0, err
+	}
+	took, _, err := d.timeLoad(ctx, exec.CommandContext(ctx, program, "--quiet", "--uri", d.mongoURI,
+		"--collection", orderstore.OrdersSchema.Name, "--file", file, "--numInsertionWorkers", fmt.Sprint(workers)))
+	return took, err
+}
+
+// timeLoad runs a command that must fill the collection of orders, and tells its time and peak memory.
+func (d *deployment) timeLoad(ctx context.Context, command *exec.Cmd) (took time.Duration, mib float64, err error) {
+	if err := d.settle(ctx); err != nil {
+		return 0, 0, err
+	}
+	started := time.Now()
+	if err := command.Start(); err != nil {
+		return 0, 0, err
+	}
+	running, ended := context.WithCancel(ctx)
+	peak := make(chan float64)
+	go func() {
+		var most float64
+		for background.Sleep(running, 50*time.Millisecond) {
+			now, _ := peakMiB(command.Process) // The last look may come after the end.
+			most = max(most, now)
+		}
+		peak <- most
+	}()
+	err = command.Wait()
+	took = time.Since(started)
+	if ended(); err != nil {
+		return 0, <-peak, fmt.Errorf("%s: %w", filepath.Base(command.Path), err)
+	}
+	count, err := d.db.Collection(orderstore.OrdersSchema.Name).CountDocuments(ctx, bson.M{})
+	if err == nil && count != int64(d.rig.Orders) {
+		err = fmt.Errorf("%s loaded %d orders of %d", filepath.Base(command.Path), count, d.rig.Orders)
+	}
+	return took, <-peak, err
+}
