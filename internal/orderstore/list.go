@@ -23,7 +23,7 @@ type Listing struct {
 	Versions []Version
 	// More reports whether further versions follow.
 	More bool
-	// Head is the tenant's head at the moment of the read.
+	// Head is the tenant's head at the moment of the read. Only Changes sets it.
 	Head Head
 }
 
@@ -60,7 +60,7 @@ func (s *Store) Seek(ctx context.Context, q Query, n int) (Key, error) {
 
 func (s *Store) list(ctx context.Context, q Query, limit int, projection bson.D) (listing Listing, err error) {
 	err = s.query(ctx, q, func(ctx context.Context, head Head) error {
-		listing = Listing{Head: head}
+		listing = Listing{}
 		rest := q
 		for _, from := range q.sources(head) {
 			p := s.plan(rest, from, head)
@@ -112,10 +112,15 @@ func (q Query) compare(a, b Version) int {
 
 // Count counts a Query's versions.
 func (s *Store) Count(ctx context.Context, q Query) (total int64, err error) {
+	everyOrder := q.Kinds == Live && q.After == (Key{}) && q.Through == (Key{}) && reflect.ValueOf(q.Filter).IsZero()
+	if everyOrder && q.At == nil {
+		head, err := s.Head(ctx, q.Tenant)
+		return head.Count, err
+	}
 	err = s.query(ctx, q, func(ctx context.Context, head Head) error {
 		total = 0
-		if q.Kinds == Live && q.After == (Key{}) && q.Through == (Key{}) && reflect.ValueOf(q.Filter).IsZero() {
-			mark, err := s.markAt(ctx, head, cmp.Or(q.At, new(head.Position())).Sequence)
+		if everyOrder {
+			mark, err := s.markAt(ctx, head, q.At.Sequence)
 			total = mark.Count
 			return err
 		}
@@ -132,8 +137,12 @@ func (s *Store) Count(ctx context.Context, q Query) (total int64, err error) {
 	return total, err
 }
 
-// query is snapshot for a Query that the tenant's history can still answer in full.
+// query is snapshot for a Query that the tenant's history can still answer in full. The present state of live orders
+// depends on no history, so for it the head is not read.
 func (s *Store) query(ctx context.Context, q Query, read func(context.Context, Head) error) error {
+	if q.At == nil && q.Kinds == Live {
+		return mongodb.Snapshot(ctx, s.db, func(ctx context.Context) error { return read(ctx, Head{}) })
+	}
 	return s.snapshot(ctx, q.Tenant, func(ctx context.Context, head Head) error {
 		if q.At != nil {
 			if err := head.Holds(*q.At); err != nil {

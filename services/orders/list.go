@@ -25,17 +25,23 @@ func (s *Service) list(w http.ResponseWriter, r *httpapi.Request) error {
 		return err
 	}
 	ctx, query := r.Context(), walk.Query.query(r.Caller.Tenant)
-	if walk.Query.Snapshot {
-		if query.At, err = s.snapshotPosition(ctx, query.Tenant, walk); err != nil {
+	if !walk.Resumed {
+		head, err := s.store.Head(ctx, query.Tenant)
+		if err != nil {
 			return err
 		}
+		walk.Notes.FeedCursor = head.Position().Cursor(query.Tenant)
+	}
+	if walk.Query.Snapshot {
+		position, err := orderstore.ParseCursor(query.Tenant, walk.Notes.FeedCursor)
+		if err != nil {
+			return err
+		}
+		query.At = &position
 	}
 	listing, err := s.readPage(ctx, query, walk, offset)
 	if err != nil {
 		return err
-	}
-	if walk.Notes.FeedCursor == "" {
-		walk.Notes.FeedCursor = cmp.Or(query.At, new(listing.Head.Position())).Cursor(query.Tenant)
 	}
 	versions, cut := paging.Fit(listing.Versions)
 	info := paging.Finish(walk, versions, listing.More || cut, orderstore.Version.Key)
@@ -76,15 +82,6 @@ func (s *Service) beginList(r *httpapi.Request) (walk *listWalk, offset int, err
 		walk.Notes.Fields = fields
 	}
 	return walk, offset, r.Query.Err()
-}
-
-func (s *Service) snapshotPosition(ctx context.Context, tenant string, walk *listWalk) (*orderstore.Position, error) {
-	if walk.Resumed {
-		position, err := orderstore.ParseCursor(tenant, walk.Notes.FeedCursor)
-		return &position, err
-	}
-	head, err := s.store.Head(ctx, tenant)
-	return new(head.Position()), err
 }
 
 func (s *Service) readPage(ctx context.Context, query orderstore.Query, walk *listWalk, offset int) (orderstore.Listing, error) {
