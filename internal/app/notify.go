@@ -3,15 +3,13 @@ package app
 import (
 	"context"
 
-	"github.com/orderfeed/orderfeed/internal/httpapi"
+	"github.com/orderfeed/orderfeed/internal/addressguard"
+	"github.com/orderfeed/orderfeed/services/notify"
 )
 
 // NotifyConfig holds the notify service's settings.
-type NotifyConfig struct{}
+type NotifyConfig = notify.Config
 
-type notifyService struct{}
-
-func (notifyService) Routes() []httpapi.Route   { return nil }
-func (notifyService) Run(context.Context) error { return nil }
-
-func buildNotify(context.Context, *Server) (service, error) { return notifyService{}, nil }
+func buildNotify(ctx context.Context, s *Server) (service, error) {
+	return notify.New(ctx, s.config.Notify, addressguard.New(s.config.WebhookAllowCIDRs), s.log, s.db, s.keys, s.ledger)
+}

@@ -1,0 +1,104 @@
+package dispatch
+
+import (
+	"context"
+	"math/rand/v2"
+	"net/http"
+	"time"
+
+	"github.com/orderfeed/orderfeed/internal/background"
+	"github.com/orderfeed/orderfeed/pkg/contract"
+	"github.com/orderfeed/orderfeed/services/notify/internal/lanes"
+	"github.com/orderfeed/orderfeed/services/notify/internal/sender"
+	"github.com/orderfeed/orderfeed/services/notify/internal/store"
+)
+
+const (
+	// quickAnswer is soon enough for a receiver to work through a full window before the claims go stale.
+	quickAnswer = 100 * time.Millisecond
+	// maxRetryAfter keeps a receiver from holding a delivery pending for ever.
+	maxRetryAfter = 24 * time.Hour
+	// jitterShare is the fraction by which a wait may be lengthened.
+	jitterShare = 5
+)
+
+// work attempts the job, and then each that its lane has ready.
+func (d *Dispatcher) work(ctx context.Context, draining <-chan struct{}, job *store.Job) {
+	for more := true; more; d.wakeClaim.Raise() {
+		select {
+		case <-draining:
+			return
+		default:
+		}
+		outcome, pace := d.attempt(ctx, job)
+		if ctx.Err() != nil && outcome.Attempt.Status == 0 {
+			return // The shutdown cut it short, which is not the receiver's failure.
+		}
+		d.outcomes <- outcome
+		job, more = d.lanes.Finish(job.Lane, pace)
+	}
+}
+
+func (d *Dispatcher) attempt(ctx context.Context, job *store.Job) (store.Outcome, lanes.Pace) {
+	started := time.Now()
+	if obstacle := job.Target.Obstacle; obstacle != "" {
+		return store.Outcome{Job: job, Status: contract.DeliveryFailed, Attempt: store.Attempt{Time: started, Error: obstacle}}, lanes.Quick
+	}
+	answer := d.sender.Send(ctx, sender.Message{ID: job.ID, URL: job.Address(), Body: job.Body, Keys: job.Target.Keys})
+	took := time.Since(started)
+	attemptsMade.WithLabelValues(outcomeLabel(answer)).Inc()
+	attemptSeconds.Observe(took.Seconds())
+
+	outcome := store.Outcome{Job: job, Attempt: store.Attempt{Time: started, Status: answer.Status, DurationMs: took.Milliseconds(), Error: answer.Failure}}
+	switch {
+	case answer.Failure == "":
+		outcome.Status = contract.DeliveryDelivered
+	case answer.Status == http.StatusGone || job.Retries >= len(d.config.RetrySchedule):
+		outcome.Status = contract.DeliveryFailed
+	default:
+		wait := max(d.config.RetrySchedule[job.Retries], min(answer.RetryAfter, maxRetryAfter))
+		outcome.Status, outcome.RetryAt = contract.DeliveryPending, time.Now().Add(wait+rand.N(wait/jitterShare+1))
+	}
+	switch {
+	case answer.TimedOut:
+		return outcome, lanes.Silent
+	case took > quickAnswer:
+		return outcome, lanes.Slow
+	default:
+		return outcome, lanes.Quick
+	}
+}
+
+// record stores outcomes until their channel is closed. Those that it cannot store before ctx ends are attempted again.
+func (d *Dispatcher) record(ctx context.Context) {
+	for first := range d.outcomes {
+		batch := []store.Outcome{first}
+		for range len(d.outcomes) {
+			batch = append(batch, <-d.outcomes)
+		}
+		if !d.storeOutcomes(ctx, batch) {
+			continue
+		}
+		for _, outcome := range batch {
+			d.lanes.Forget(outcome.Job.ID)
+			if outcome.Status != contract.DeliveryPending {
+				deliveriesFinished.WithLabelValues(string(outcome.Status)).Inc()
+			}
+		}
+	}
+}
+
+func (d *Dispatcher) storeOutcomes(ctx context.Context, batch []store.Outcome) (stored bool) {
+	for first := true; ; first = false {
+		err := d.queue.Record(ctx, batch)
+		if err == nil {
+			return true
+		}
+		if first && ctx.Err() == nil {
+			d.log.Warn("webhook attempts could not be recorded yet", "count", len(batch), "error", err)
+		}
+		if !background.Sleep(ctx, pollPause) {
+			return false
+		}
+	}
+}

@@ -1,0 +1,148 @@
+// Package dispatch turns notices into deliveries and attempts them until they end. A delivery stays pending in MongoDB
+// until an attempt's outcome is stored, so a crash can repeat an attempt but lose none. Claims and outcomes are written
+// in batches, each as large as what gathered while the last was being written.
+package dispatch
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"time"
+
+	"go.mongodb.org/mongo-driver/v2/mongo"
+
+	"github.com/orderfeed/orderfeed/internal/addressguard"
+	"github.com/orderfeed/orderfeed/internal/background"
+	"github.com/orderfeed/orderfeed/internal/outbox"
+	"github.com/orderfeed/orderfeed/services/notify/internal/lanes"
+	"github.com/orderfeed/orderfeed/services/notify/internal/sender"
+	"github.com/orderfeed/orderfeed/services/notify/internal/store"
+)
+
+const (
+	// claimTerm is how long a dead replica's deliveries wait for another.
+	claimTerm = 8 * time.Second
+	// pollPause is how late a retry, or work left by another replica, may be noticed. New work wakes the loops at once.
+	pollPause = 500 * time.Millisecond
+	// drainGrace is how long a stopping replica waits for receivers, and then for the database.
+	drainGrace = 2 * time.Second
+	// maxUnrecorded makes sending wait when the database falls behind.
+	maxUnrecorded = 2048
+	purgePause    = 10 * time.Minute
+)
+
+// Dispatcher is one replica's share of delivery.
+type Dispatcher struct {
+	config Config
+	log    *slog.Logger
+	db     *mongo.Database
+	outbox *outbox.Outbox
+	store  *store.Store
+	queue  *store.Queue
+	sender *sender.Sender
+	lanes  *lanes.Lanes[*store.Job]
+
+	wakeSearch, wakeClaim background.Signal
+	outcomes              chan store.Outcome
+	senders               sync.WaitGroup
+}
+
+// New makes a Dispatcher.
+func New(ctx context.Context, config Config, guard *addressguard.Guard, log *slog.Logger, db *mongo.Database, webhooks *store.Store) (*Dispatcher, error) {
+	if err := config.check(); err != nil {
+		return nil, err
+	}
+	notices, err := outbox.Open(ctx, db)
+	return &Dispatcher{
+		config: config, log: log, db: db, outbox: notices, store: webhooks, queue: webhooks.Queue(claimTerm),
+		sender:     sender.New(guard, config.Timeout),
+		lanes:      lanes.New[*store.Job](lanes.Limits{Receiver: config.ReceiverConcurrency, Tenant: config.TenantConcurrency, Replica: config.Concurrency}),
+		wakeSearch: background.NewSignal(), wakeClaim: background.NewSignal(), outcomes: make(chan store.Outcome, maxUnrecorded),
+	}, err
+}
+
+// Offer tells of deliveries that have just been committed as due.
+func (d *Dispatcher) Offer(refs ...lanes.Ref) {
+	d.lanes.Offer(refs...)
+	d.wakeClaim.Raise()
+}
+
+// Run delivers until ctx ends. It then stores the outcomes that come in time and releases its other claims.
+func (d *Dispatcher) Run(ctx context.Context) {
+	sending, stopSending := outlive(ctx, drainGrace)
+	defer stopSending()
+	storing, stopStoring := outlive(ctx, 2*drainGrace)
+	defer stopStoring()
+
+	var loops, recorder sync.WaitGroup
+	loop := func(job string, pause time.Duration, wake background.Signal, step func(context.Context) error) {
+		loops.Go(func() { background.Loop(ctx, d.log, job, pause, wake, step) })
+	}
+	noticed := background.NewSignal()
+	loops.Go(func() { d.outbox.Watch(ctx, d.log, noticed.Raise) })
+	loop("take notices", 4*pollPause, noticed, d.takeNotices)
+	loops.Go(func() { d.searchLoop(ctx) })
+	// A claim is not cut short by ctx, or it could land after the release below.
+	loop("claim deliveries", pollPause, d.wakeClaim, func(context.Context) error { return d.claim(sending, ctx.Done()) })
+	loop("renew claims", claimTerm/3, nil, func(ctx context.Context) error { return d.queue.Renew(ctx, d.lanes.Tidy()) })
+	loop("purge deliveries", min(purgePause, d.config.Retention), nil, func(ctx context.Context) error {
+		return d.store.Purge(ctx, time.Now().Add(-d.config.Retention))
+	})
+	recorder.Go(func() { d.record(storing) })
+
+	loops.Wait()
+	d.senders.Wait()
+	close(d.outcomes)
+	recorder.Wait()
+	d.sender.Close()
+	if err := d.queue.Release(storing); err != nil {
+		d.log.Warn("claims on deliveries were not released and will lapse", "error", err)
+	}
+}
+
+// outlive returns a context that ends some time after ctx.
+func outlive(ctx context.Context, grace time.Duration) (context.Context, context.CancelFunc) {
+	longer, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	context.AfterFunc(ctx, func() { time.AfterFunc(grace, cancel) })
+	return longer, cancel
+}
+
+// searchLoop finds the due deliveries that nobody offered: retries, long backlogs and what other replicas left.
+func (d *Dispatcher) searchLoop(ctx context.Context) {
+	// A search passes over the backlogs of stuck receivers in the index, so it rests in proportion to that cost.
+	const restFactor, maxRest = 20, 2 * time.Second
+	background.Loop(ctx, d.log, "search deliveries", 0, nil, func(ctx context.Context) error {
+		started := time.Now()
+		err := d.queue.Search(ctx, d.lanes.BeginSearch(), func(ref lanes.Ref) bool {
+			defer d.wakeClaim.Raise()
+			return d.lanes.Found(ref)
+		})
+		select {
+		case <-ctx.Done():
+		case <-d.wakeSearch:
+		case <-time.After(min(max(restFactor*time.Since(started), pollPause), maxRest)):
+		}
+		return err
+	})
+}
+
+// claim starts every delivery that the limits admit.
+func (d *Dispatcher) claim(ctx context.Context, draining <-chan struct{}) error {
+	picked, hungry := d.lanes.Pick()
+	if hungry {
+		d.wakeSearch.Raise()
+	}
+	if len(picked) == 0 {
+		return nil
+	}
+	limited, cancel := context.WithTimeout(ctx, claimTerm/2)
+	defer cancel()
+	jobs, err := d.queue.Claim(limited, picked)
+	for _, job := range d.lanes.Start(picked, jobs) {
+		d.senders.Go(func() { d.work(ctx, draining, job) })
+	}
+	if err == nil && len(jobs) < len(picked) {
+		d.wakeClaim.Raise()
+	}
+	return err
+}

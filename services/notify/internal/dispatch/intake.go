@@ -1,0 +1,44 @@
+package dispatch
+
+import (
+	"context"
+
+	"github.com/orderfeed/orderfeed/internal/mongodb"
+	"github.com/orderfeed/orderfeed/services/notify/internal/lanes"
+	"github.com/orderfeed/orderfeed/services/notify/internal/store"
+)
+
+const (
+	// firstTake is few enough notices for one transaction even if each has the most endpoints.
+	firstTake = 32
+	// takeDeliveries is about how many deliveries each later transaction creates.
+	takeDeliveries = 512
+)
+
+// takeNotices empties the outbox. Each notice leaves it in the transaction that creates its deliveries.
+func (d *Dispatcher) takeNotices(ctx context.Context) error {
+	for limit := firstTake; ; {
+		var taken int
+		var deliveries []store.Delivery
+		err := mongodb.Transact(ctx, d.db, func(ctx context.Context) error {
+			notices, err := d.outbox.Take(ctx, int64(limit))
+			if taken, deliveries = len(notices), nil; err != nil || taken == 0 {
+				return err
+			}
+			deliveries, err = d.store.Enqueue(ctx, notices)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		refs := make([]lanes.Ref, len(deliveries))
+		for i, delivery := range deliveries {
+			refs[i] = delivery.Ref()
+		}
+		d.Offer(refs...)
+		if taken < limit {
+			return nil
+		}
+		limit = max(1, takeDeliveries*taken/max(taken, len(deliveries)))
+	}
+}

@@ -1,0 +1,56 @@
+package lanes
+
+// Limits bounds the deliveries that one replica has under way.
+type Limits struct {
+	// Receiver bounds the requests open to one receiver.
+	Receiver int
+	// Tenant bounds a tenant's deliveries. Those to one host and port may take half of it.
+	Tenant  int
+	Replica int
+}
+
+const (
+	// firstWindow is all that a receiver gets until it answers, and again once it has let a request time out.
+	firstWindow = 4
+	// maxWindow lets a quick receiver have enough claimed ahead that it never waits for the database.
+	maxWindow = 256
+	// lightShare is the fraction of its own limit under which a tenant may use the replica's reserve.
+	lightShare = 8
+)
+
+// Pace is how a receiver responded to an attempt.
+type Pace int
+
+// The paces.
+const (
+	Silent Pace = iota
+	Slow
+	Quick
+)
+
+// resize is a receiver's window after an attempt. Each answer widens it by one, so it doubles with each round of
+// requests. Only quick answers take it past the requests that may be open at once.
+func (l Limits) resize(window int, pace Pace) int {
+	switch pace {
+	case Quick:
+		return min(window+1, max(maxWindow, l.Receiver))
+	case Slow:
+		return min(window+1, l.Receiver)
+	default:
+		return min(firstWindow, l.Receiver)
+	}
+}
+
+// usage counts the deliveries under way.
+type usage struct {
+	receiver, host, tenant, replica int
+}
+
+// admit reports whether the shared limits leave room for one more delivery. The upper half of each is kept for
+// receivers with nothing under way, so that the hanging ones can take only one place each there.
+func (l Limits) admit(used usage) bool {
+	fits := func(used, limit int, reserved bool) bool { return used < limit/2 || reserved && used < limit }
+	idle := used.receiver == 0
+	return fits(used.host, l.Tenant/2, idle) && fits(used.tenant, l.Tenant, idle) &&
+		fits(used.replica, l.Replica, idle && used.tenant <= l.Tenant/lightShare)
+}

@@ -1,0 +1,165 @@
+// Package sender makes one attempt at a webhook: it signs, posts through the address guard and follows no redirect.
+// A receiver can make it neither wait past the timeout nor read much, and its errors reveal nothing of the network.
+package sender
+
+import (
+	"bytes"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
+
+	"github.com/orderfeed/orderfeed/internal/addressguard"
+)
+
+const (
+	// maxResponseBytes bounds a response's headers, and its body.
+	maxResponseBytes = 64 << 10
+	// bodyPatience is short, as the status has decided and the body is read only to keep the connection.
+	bodyPatience = 250 * time.Millisecond
+	idleTimeout  = 30 * time.Second
+	maxIdle      = 1024
+)
+
+// Sender posts webhooks.
+type Sender struct {
+	transport *addressguard.Transport
+	timeout   time.Duration
+}
+
+// New makes a Sender that waits for each answer no longer than timeout.
+func New(guard *addressguard.Guard, timeout time.Duration) *Sender {
+	// HTTP/1.1 gives each request a connection of its own, so that none can stall another.
+	var protocols http.Protocols
+	protocols.SetHTTP1(true)
+	return &Sender{timeout: timeout, transport: guard.Transport(net.Dialer{Timeout: timeout}, &http.Transport{
+		Protocols: &protocols, TLSHandshakeTimeout: timeout, MaxResponseHeaderBytes: maxResponseBytes, DisableCompression: true,
+		MaxIdleConns: maxIdle, MaxIdleConnsPerHost: maxIdle / 4, IdleConnTimeout: idleTimeout,
+	})}
+}
+
+// Close closes the connections that are kept alive.
+func (s *Sender) Close() { s.transport.CloseIdleConnections() }
+
+// Message is a webhook to send.
+type Message struct {
+	ID, URL string
+	Body    []byte
+	// Keys each add a signature.
+	Keys [][]byte
+}
+
+// Answer is what came of an attempt.
+type Answer struct {
+	// Status is 0 if there was no response.
+	Status int
+	// Failure is empty if the receiver took the webhook. A tenant may see it.
+	Failure           string
+	TimedOut, Refused bool
+	RetryAfter        time.Duration
+}
+
+// Send makes one attempt.
+func (s *Sender) Send(ctx context.Context, message Message) Answer {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	deadline := time.AfterFunc(s.timeout, func() { cancel(context.DeadlineExceeded) })
+	defer deadline.Stop()
+
+	request, err := newRequest(ctx, message)
+	if err != nil {
+		return Answer{Failure: "not sent: the URL is not valid"}
+	}
+	response, err := s.transport.RoundTrip(request)
+	if err != nil {
+		return s.explain(errors.Join(context.Cause(ctx), err))
+	}
+	defer response.Body.Close()
+	if response.Body != http.NoBody {
+		deadline.Reset(bodyPatience)
+		_, _ = io.CopyN(io.Discard, response.Body, maxResponseBytes)
+	}
+	answer := Answer{Status: response.StatusCode}
+	if response.StatusCode/100 != 2 {
+		answer.Failure, answer.RetryAfter = fmt.Sprintf("the receiver answered %d", response.StatusCode), retryAfter(response.Header)
+	}
+	if response.StatusCode/100 == 3 {
+		answer.Failure += "; redirects are not followed"
+	}
+	return answer
+}
+
+func newRequest(ctx context.Context, message Message) (*http.Request, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, message.URL, bytes.NewReader(message.Body))
+	if err != nil {
+		return nil, err
+	}
+	now, signatures := time.Now(), make([]string, len(message.Keys))
+	for i, key := range message.Keys {
+		signer, err := standardwebhooks.NewWebhookRaw(key)
+		if err != nil {
+			return nil, err
+		}
+		if signatures[i], err = signer.Sign(message.ID, now, message.Body); err != nil {
+			return nil, err
+		}
+	}
+	request.Header = http.Header{
+		"Content-Type":      {"application/json"},
+		"User-Agent":        {"Orderfeed-Webhooks/1"},
+		"Webhook-Id":        {message.ID},
+		"Webhook-Timestamp": {strconv.FormatInt(now.Unix(), 10)},
+		"Webhook-Signature": {strings.Join(signatures, " ")},
+		// This is not sent. It lets net/http repeat the request if a kept connection turns out to be closed.
+		"Idempotency-Key": nil,
+	}
+	if user := request.URL.User; user != nil {
+		password, _ := user.Password()
+		request.SetBasicAuth(user.Username(), password)
+	}
+	return request, nil
+}
+
+// explain never repeats an error's own text, which names local and resolved addresses.
+func (s *Sender) explain(err error) Answer {
+	if refusal, ok := errors.AsType[addressguard.Refusal](err); ok {
+		return Answer{Failure: "not sent: the URL " + refusal.Error(), Refused: true}
+	}
+	if cause, ok := errors.AsType[net.Error](err); ok && cause.Timeout() {
+		return Answer{Failure: fmt.Sprintf("timed out: no answer within %s", s.timeout), TimedOut: true}
+	}
+	if _, ok := errors.AsType[*net.DNSError](err); ok {
+		return Answer{Failure: "the host name could not be resolved"}
+	}
+	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return Answer{Failure: "the TLS certificate is expired, not trusted or for another name"}
+	}
+	if _, ok := errors.AsType[tls.RecordHeaderError](err); ok {
+		return Answer{Failure: "the receiver does not speak TLS"}
+	}
+	if errors.Is(err, syscall.ECONNREFUSED) {
+		return Answer{Failure: "the connection was refused"}
+	}
+	return Answer{Failure: "the connection failed before a valid HTTP response"}
+}
+
+func retryAfter(header http.Header) time.Duration {
+	text := header.Get("Retry-After")
+	// Past its range ParseUint returns its largest value, which a Duration can still hold.
+	if seconds, err := strconv.ParseUint(text, 10, 32); err == nil || errors.Is(err, strconv.ErrRange) {
+		return time.Duration(seconds) * time.Second
+	}
+	if at, err := http.ParseTime(text); err == nil {
+		return max(time.Until(at), 0)
+	}
+	return 0
+}

@@ -1,0 +1,154 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"maps"
+	"slices"
+	"time"
+
+	"go.mongodb.org/mongo-driver/v2/bson"
+	"go.mongodb.org/mongo-driver/v2/mongo/options"
+
+	"github.com/orderfeed/orderfeed/internal/ids"
+	"github.com/orderfeed/orderfeed/internal/outbox"
+	"github.com/orderfeed/orderfeed/internal/paging"
+	"github.com/orderfeed/orderfeed/pkg/contract"
+	"github.com/orderfeed/orderfeed/services/notify/internal/lanes"
+)
+
+const deliveryPrefix = "msg_"
+
+// Delivery is one webhook for one receiver.
+type Delivery struct {
+	ID         string                  `bson:"_id"`
+	Tenant     string                  `bson:"tenant"`
+	EndpointID string                  `bson:"endpointId,omitempty"`
+	ExportID   string                  `bson:"exportId,omitempty"`
+	URL        string                  `bson:"url"`
+	Receiver   lanes.Key               `bson:"receiver"`
+	Type       contract.WebhookType    `bson:"type"`
+	Body       []byte                  `bson:"body"`
+	Status     contract.DeliveryStatus `bson:"status"`
+	Attempts   []Attempt               `bson:"attempts,omitempty"`
+	// Retries is how much of the schedule has been used since the delivery was last queued.
+	Retries int `bson:"retries,omitempty"`
+	// A pending delivery has NextAttemptAt, and any other FinishedAt.
+	NextAttemptAt time.Time `bson:"nextAttemptAt,omitempty"`
+	FinishedAt    time.Time `bson:"finishedAt,omitempty"`
+	CreatedAt     time.Time `bson:"createdAt"`
+}
+
+// Attempt is one try at a delivery.
+type Attempt struct {
+	Time       time.Time `bson:"time"`
+	Status     int       `bson:"status,omitempty"`
+	DurationMs int64     `bson:"durationMs"`
+	Error      string    `bson:"error,omitempty"`
+}
+
+// Ref is the delivery as a lane knows it.
+func (d Delivery) Ref() lanes.Ref { return lanes.Ref{ID: d.ID, Key: d.Receiver} }
+
+// Public is the delivery as the API shows it.
+func (d Delivery) Public() contract.WebhookDelivery {
+	shown := contract.WebhookDelivery{
+		ID: d.ID, EndpointID: d.EndpointID, ExportID: d.ExportID, URL: d.URL, Type: d.Type, Status: d.Status,
+		Attempts: make([]contract.DeliveryAttempt, len(d.Attempts)), CreatedAt: contract.NewTime(d.CreatedAt),
+	}
+	for i, a := range d.Attempts {
+		shown.Attempts[i] = contract.DeliveryAttempt{Time: contract.NewTime(a.Time), Status: a.Status, DurationMs: a.DurationMs, Error: a.Error}
+	}
+	if d.Status == contract.DeliveryPending {
+		shown.NextAttemptAt = new(contract.NewTime(d.NextAttemptAt))
+	}
+	return shown
+}
+
+func newDelivery(notice outbox.Notice, endpointID, url string) Delivery {
+	now := time.Now()
+	return Delivery{
+		ID: ids.New(deliveryPrefix), Tenant: notice.Tenant, EndpointID: endpointID, ExportID: notice.ExportID,
+		URL: url, Receiver: lanes.KeyOf(notice.Tenant, endpointID, url), Type: notice.Type, Body: notice.Body,
+		Status: contract.DeliveryPending, NextAttemptAt: now, CreatedAt: now,
+	}
+}
+
+// Enqueue creates a delivery for each notice's callback URL and for each enabled endpoint that subscribes to it.
+func (s *Store) Enqueue(ctx context.Context, notices []outbox.Notice) (deliveries []Delivery, err error) {
+	byTenant := map[string][]Endpoint{}
+	for _, notice := range notices {
+		byTenant[notice.Tenant] = nil
+	}
+	endpoints, err := s.enabledEndpoints(ctx, slices.Collect(maps.Keys(byTenant))...)
+	if err != nil {
+		return nil, err
+	}
+	for _, endpoint := range endpoints {
+		byTenant[endpoint.Tenant] = append(byTenant[endpoint.Tenant], endpoint)
+	}
+	for _, notice := range notices {
+		if notice.CallbackURL != "" {
+			deliveries = append(deliveries, newDelivery(notice, "", notice.CallbackURL))
+		}
+		for _, endpoint := range byTenant[notice.Tenant] {
+			if slices.Contains(endpoint.Events, notice.Type) {
+				deliveries = append(deliveries, newDelivery(notice, endpoint.ID, endpoint.URL))
+			}
+		}
+	}
+	if len(deliveries) > 0 {
+		_, err = s.deliveries.InsertMany(ctx, deliveries)
+	}
+	return deliveries, err
+}
+
+// Ping creates a test delivery to the endpoint.
+func (s *Store) Ping(ctx context.Context, endpoint Endpoint) (Delivery, error) {
+	if !endpoint.Enabled {
+		return Delivery{}, errDisabled(endpoint)
+	}
+	body, err := json.Marshal(contract.Webhook{Type: contract.WebhookPing, Timestamp: contract.NewTime(time.Now())})
+	if err != nil {
+		return Delivery{}, err
+	}
+	delivery := newDelivery(outbox.Notice{Tenant: endpoint.Tenant, Type: contract.WebhookPing, Body: body}, endpoint.ID, endpoint.URL)
+	_, err = s.deliveries.InsertOne(ctx, delivery)
+	return delivery, err
+}
+
+func errDisabled(endpoint Endpoint) error {
+	return contract.Errorf(contract.CodeInvalidState, `The endpoint %s is disabled. Patch it with {"enabled":true} first.`, endpoint.ID)
+}
+
+// Delivery reads one of the tenant's deliveries.
+func (s *Store) Delivery(ctx context.Context, tenant, id string) (Delivery, error) {
+	return findOwn[Delivery](ctx, s.deliveries, "delivery", tenant, id)
+}
+
+// DeliveryQuery filters the log.
+type DeliveryQuery struct {
+	Status     contract.DeliveryStatus `json:"s,omitempty"`
+	EndpointID string                  `json:"e,omitempty"`
+	ExportID   string                  `json:"x,omitempty"`
+}
+
+// Deliveries reads a page of the tenant's log, newest first.
+func (s *Store) Deliveries(ctx context.Context, tenant string, walk *paging.Walk[DeliveryQuery, string]) (contract.Page[contract.WebhookDelivery], error) {
+	filter := bson.M{"tenant": tenant}
+	for field, value := range map[string]string{"status": string(walk.Query.Status), "endpointId": walk.Query.EndpointID, "exportId": walk.Query.ExportID} {
+		if value != "" {
+			filter[field] = value
+		}
+	}
+	return paging.Newest(ctx, walk, s.deliveries, filter,
+		func(delivery Delivery) (contract.WebhookDelivery, error) { return delivery.Public(), nil })
+}
+
+// Purge removes the deliveries that finished before the time.
+func (s *Store) Purge(ctx context.Context, before time.Time) error {
+	// Ids sort by creation, which spares an index on finishedAt.
+	old := bson.M{"_id": bson.M{"$lt": ids.Bound(deliveryPrefix, before)}, "finishedAt": bson.M{"$lt": before}}
+	_, err := s.deliveries.DeleteMany(ctx, old, options.DeleteMany().SetHint(bson.M{"_id": 1}))
+	return err
+}

@@ -1,0 +1,68 @@
+// Package store owns the notify service's collections: endpoints, callback secrets and deliveries, which are both the
+// queue and the log. Secrets are stored only sealed, and whatever a tenant asks for is looked up under that tenant.
+package store
+
+import (
+	"context"
+	"errors"
+
+	"go.mongodb.org/mongo-driver/v2/bson"
+	"go.mongodb.org/mongo-driver/v2/mongo"
+	"go.mongodb.org/mongo-driver/v2/mongo/options"
+
+	"github.com/orderfeed/orderfeed/internal/input"
+	"github.com/orderfeed/orderfeed/internal/keyring"
+	"github.com/orderfeed/orderfeed/internal/mongodb"
+	"github.com/orderfeed/orderfeed/pkg/contract"
+)
+
+// dueIndex holds only pending deliveries, as no others have a next attempt.
+var dueIndex = mongodb.Keys("nextAttemptAt", "receiver")
+
+// Store is the collections.
+type Store struct {
+	tenants, endpoints, deliveries *mongo.Collection
+	keys                           *keyring.Keyring
+}
+
+// Open prepares the collections.
+func Open(ctx context.Context, db *mongo.Database, keys *keyring.Keyring) (s *Store, err error) {
+	s = &Store{keys: keys}
+	if s.tenants, err = mongodb.Ensure(ctx, db, mongodb.Schema{Name: "webhook_tenants"}); err != nil {
+		return nil, err
+	}
+	byTenant := mongo.IndexModel{Keys: mongodb.Keys("tenant", "_id")}
+	if s.endpoints, err = mongodb.Ensure(ctx, db, mongodb.Schema{Name: "webhook_endpoints", Indexes: []mongo.IndexModel{byTenant}}); err != nil {
+		return nil, err
+	}
+	partial := func(keys bson.D, field string, condition bson.M) mongo.IndexModel {
+		return mongo.IndexModel{Keys: keys, Options: options.Index().SetPartialFilterExpression(bson.M{field: condition})}
+	}
+	exists := bson.M{"$exists": true}
+	s.deliveries, err = mongodb.Ensure(ctx, db, mongodb.Schema{Name: "webhook_deliveries", Indexes: []mongo.IndexModel{
+		byTenant,
+		partial(dueIndex, "nextAttemptAt", exists),
+		partial(mongodb.Keys("endpointId", "_id"), "endpointId", exists),
+		partial(mongodb.Keys("exportId"), "exportId", exists),
+		// Most deliveries end up delivered, so the tenant's index finds those as quickly.
+		partial(mongodb.Keys("tenant", "status", "_id"), "status", bson.M{"$in": bson.A{contract.DeliveryPending, contract.DeliveryFailed}}),
+	}})
+	return s, err
+}
+
+func findOwn[Document any](ctx context.Context, collection *mongo.Collection, kind, tenant, id string) (document Document, err error) {
+	err = collection.FindOne(ctx, bson.M{"_id": id, "tenant": tenant}).Decode(&document)
+	if errors.Is(err, mongo.ErrNoDocuments) {
+		err = contract.Errorf(contract.CodeNotFound, "There is no webhook %s %s.", kind, input.Clip(id))
+	}
+	return document, err
+}
+
+func findAll[Document any](ctx context.Context, collection *mongo.Collection, filter bson.M, opts ...options.Lister[options.FindOptions]) (documents []Document, err error) {
+	cursor, err := collection.Find(ctx, filter, opts...)
+	if err != nil {
+		return nil, err
+	}
+	err = cursor.All(ctx, &documents)
+	return documents, err
+}

@@ -1,0 +1,117 @@
+// Package notify is the service that tells receivers of finished exports by signed webhooks, at least once each. It
+// owns endpoints, their secrets and the delivery log, and needs no store but MongoDB.
+package notify
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net/http"
+
+	"go.mongodb.org/mongo-driver/v2/mongo"
+
+	"github.com/orderfeed/orderfeed/internal/addressguard"
+	"github.com/orderfeed/orderfeed/internal/httpapi"
+	"github.com/orderfeed/orderfeed/internal/idempotency"
+	"github.com/orderfeed/orderfeed/internal/input"
+	"github.com/orderfeed/orderfeed/internal/keyring"
+	"github.com/orderfeed/orderfeed/internal/paging"
+	"github.com/orderfeed/orderfeed/pkg/contract"
+	"github.com/orderfeed/orderfeed/services/notify/internal/dispatch"
+	"github.com/orderfeed/orderfeed/services/notify/internal/lanes"
+	"github.com/orderfeed/orderfeed/services/notify/internal/store"
+)
+
+// Config holds the service's settings.
+type Config struct {
+	dispatch.Config `embed:""`
+	MaxEndpoints    int `name:"webhook-max-endpoints" env:"ORDERFEED_WEBHOOK_MAX_ENDPOINTS" default:"200" help:"Webhook endpoints that a tenant may have."`
+}
+
+// Service serves and delivers webhooks.
+type Service struct {
+	maxEndpoints int
+	guard        *addressguard.Guard
+	keys         *keyring.Keyring
+	ledger       *idempotency.Ledger
+	store        *store.Store
+	dispatcher   *dispatch.Dispatcher
+}
+
+// New prepares the Service's collections.
+func New(ctx context.Context, config Config, guard *addressguard.Guard, log *slog.Logger, db *mongo.Database, keys *keyring.Keyring, ledger *idempotency.Ledger) (*Service, error) {
+	if config.MaxEndpoints < 0 {
+		return nil, errors.New("ORDERFEED_WEBHOOK_MAX_ENDPOINTS must be 0 or more")
+	}
+	webhooks, err := store.Open(ctx, db, keys)
+	if err != nil {
+		return nil, err
+	}
+	dispatcher, err := dispatch.New(ctx, config.Config, guard, log, db, webhooks)
+	return &Service{maxEndpoints: config.MaxEndpoints, guard: guard, keys: keys, ledger: ledger, store: webhooks, dispatcher: dispatcher}, err
+}
+
+// Run delivers webhooks until ctx ends.
+func (s *Service) Run(ctx context.Context) error {
+	s.dispatcher.Run(ctx)
+	return nil
+}
+
+// Routes lists the service's routes.
+func (s *Service) Routes() []httpapi.Route {
+	route := func(method, path string, handle httpapi.Handler, params ...string) httpapi.Route {
+		return httpapi.Route{Method: method, Path: path, Scopes: []contract.Scope{contract.ScopeWebhooks}, Params: params, Handle: handle}
+	}
+	return []httpapi.Route{
+		route(http.MethodGet, "/v1/callback-secret", s.callbackSecret),
+		route(http.MethodPost, "/v1/callback-secret/rotation", s.write(s.rotateCallbackSecret)),
+		route(http.MethodGet, "/v1/webhook-endpoints", s.listEndpoints, paging.Params()...),
+		route(http.MethodPost, "/v1/webhook-endpoints", s.write(s.createEndpoint)),
+		route(http.MethodGet, "/v1/webhook-endpoints/{id}", s.getEndpoint),
+		route(http.MethodPatch, "/v1/webhook-endpoints/{id}", s.write(s.patchEndpoint)),
+		route(http.MethodDelete, "/v1/webhook-endpoints/{id}", s.write(s.deleteEndpoint)),
+		route(http.MethodPost, "/v1/webhook-endpoints/{id}/rotation", s.write(s.rotateEndpointSecret)),
+		route(http.MethodPost, "/v1/webhook-endpoints/{id}/pings", s.write(s.ping)),
+		route(http.MethodGet, "/v1/webhook-deliveries", s.listDeliveries, paging.Params("status", "endpointId", "exportId")...),
+		route(http.MethodGet, "/v1/webhook-deliveries/{id}", s.getDelivery),
+		route(http.MethodPost, "/v1/webhook-deliveries/{id}/redeliveries", s.write(s.redeliver)),
+		route(http.MethodPost, "/v1/webhook-redeliveries", s.write(s.redeliverFailed)),
+	}
+}
+
+// result is the answer to a write, and the deliveries that it made due.
+type result struct {
+	idempotency.Response
+	due []lanes.Ref
+}
+
+func answer[Body any](status int, body Body, due ...lanes.Ref) (result, error) {
+	encoded, err := httpapi.Marshal(body)
+	return result{idempotency.Response{Status: status, Body: encoded}, due}, err
+}
+
+// write runs change in a transaction with the request's idempotency record.
+func (s *Service) write(change func(context.Context, *httpapi.Request) (result, error)) httpapi.Handler {
+	return func(w http.ResponseWriter, r *httpapi.Request) error {
+		var made result
+		response, err := s.ledger.Do(r.Context(), r.IdempotencyKey, func(ctx context.Context) (_ idempotency.Response, err error) {
+			made, err = change(ctx, r)
+			return made.Response, err
+		})
+		if err != nil {
+			return err
+		}
+		s.dispatcher.Offer(made.due...)
+		httpapi.Send(w, response)
+		return nil
+	}
+}
+
+// noFields refuses a body that sets anything, as its sender would expect that to have an effect.
+func noFields(r *httpapi.Request) error {
+	body := input.NewBody(r.JSON)
+	for range body.Fields() {
+		body.Raw()
+	}
+	return body.Err()
+}
