@@ -61,8 +61,11 @@ func (s *Store) commit(ctx context.Context, group []*pending, tenants []string) 
 			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
 		}
 	}()
-	started, readRecords := time.Now(), false
+	started, attempts, readRecords := time.Now(), 0, false
 	attempt := func(ctx context.Context) error {
+		if attempts++; attempts > 1 {
+			commitConflicts.Inc()
+		}
 		if len(tenants) > 1 && time.Since(started) > sharedConflictTimeout {
 			return errContended
 		}
@@ -89,6 +92,9 @@ func (s *Store) commit(ctx context.Context, group []*pending, tenants []string) 
 	if err = mongodb.Transact(ctx, s.db, attempt); mongodb.DuplicateKey(err) {
 		readRecords = true
 		err = mongodb.Transact(ctx, s.db, attempt)
+	}
+	if err == nil {
+		commits.Inc()
 	}
 	return err
 }
