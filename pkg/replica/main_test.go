@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/orderfeed/orderfeed/internal/app"
 	"github.com/orderfeed/orderfeed/internal/apptest"
 	"github.com/orderfeed/orderfeed/internal/orderstore"
 	"github.com/orderfeed/orderfeed/pkg/client"
@@ -57,7 +58,9 @@ func newMirror(t *testing.T, c *apptest.Caller) *mirror {
 func start(t *testing.T) *mirror {
 	t.Helper()
 	t.Parallel()
-	return newMirror(t, apptest.Start(t))
+	d := apptest.NewDeployment(t)
+	d.Config.Export.PartOrders = 100
+	return newMirror(t, d.Serve(app.All).Caller("shop"))
 }
 
 // withoutExports gives the replica a key that can only read orders.

@@ -24,7 +24,7 @@ func TestRunsLoadThenApplyChangesAndAreRecorded(t *testing.T) {
 		m.Create(`"note":"line\nbreak \u2028 nul \u0000 שלום 🙂 ' \" <"`)
 		first := m.sync(replica.Options{})
 		wantCounts(t, first, replica.Counts{New: 1101})
-		if first.Expected != 1101 || first.Read != 1101 || first.Loads != 1 || first.FirstCursor != first.LastCursor {
+		if first.Expected != 1101 || first.Read != 1101 || first.Loads != 1 || (len(first.Notes) == 0) != (m.key == m.Key) || first.FirstCursor != first.LastCursor {
 			t.Errorf("the first run is %+v", first)
 		}
 
@@ -174,7 +174,7 @@ func TestALostEventIsNeverCommittedOver(t *testing.T) {
 			t.Errorf("committed without the event: %+v", p.Run)
 		}
 	}})
-	if held := m.count("orders"); !(errors.Is(err, replica.ErrDiverged) && held == 0) && !(err == nil && held == 3) {
+	if held := m.count("orders"); !errors.Is(err, replica.ErrDiverged) || held != 0 {
 		t.Fatalf("ended with %d orders and %v", held, err)
 	}
 	m.through(passOn).sync(replica.Options{})

@@ -1,0 +1,10 @@
+// Package e2e tests Orderfeed from outside, with all its services running on real stores.
+package e2e
+
+import (
+	"testing"
+
+	"github.com/orderfeed/orderfeed/internal/apptest"
+)
+
+func TestMain(m *testing.M) { apptest.Main(m) }
