@@ -36,14 +36,6 @@ type Connection struct {
 	APIKey string `group:"Server" env:"ORDERFEED_API_KEY" placeholder:"KEY" help:"The API key. Prefer the variable, which other users cannot see."`
 }
 
-func noteRetry(out *terminal.Terminal) func(client.Retry) {
-	return func(retry client.Retry) {
-		if retry.Attempt == 2 { // one hiccup is not worth a line, and an outage only one
-			out.Notef("Still trying: %s", retry.Err)
-		}
-	}
-}
-
 // ProvideClient is called by kong for a Run method that takes a client. It never sends the file's key to a URL from
 // elsewhere, nor a key from elsewhere off this computer on the word of a file that happens to lie in the folder.
 func (c *Connection) ProvideClient(out *terminal.Terminal) (*client.Client, error) {
@@ -64,7 +56,11 @@ func (c *Connection) ProvideClient(out *terminal.Terminal) (*client.Client, erro
 	if key == "" {
 		return nil, fmt.Errorf("no API key for %s: set ORDERFEED_API_KEY", address)
 	}
-	return client.New(address, key, client.WithRetryObserver(noteRetry(out)))
+	return client.New(address, key, client.WithRetryObserver(func(retry client.Retry) {
+		if retry.Attempt == 2 { // one hiccup is not worth a line, nor is every attempt of an outage
+			out.Notef("Still trying: %s", retry.Err)
+		}
+	}))
 }
 
 func isLoopback(address string) bool {

@@ -28,7 +28,7 @@ Exit status: 0 done, 1 failed, 2 wrong usage, 3 some records refused, 130 interr
 
 type commandLine struct {
 	Version kong.VersionFlag `help:"Print the version."`
-	JSON    bool             `env:"ORDERFEED_JSON" help:"Print JSON Lines on a terminal too."`
+	JSON    bool             `help:"Print JSON Lines on a terminal too."`
 
 	Demo  demoCommand  `cmd:"" group:"Run" help:"Show and check the whole path, on a temporary server."`
 	Dev   devCommand   `cmd:"" group:"Run" help:"Run the stores and all three services on this computer."`
@@ -40,6 +40,7 @@ type commandLine struct {
 
 	Export   exportCommand   `cmd:"" group:"Copy out" help:"Download a snapshot of the orders into a folder."`
 	Changes  changesCommand  `cmd:"" group:"Copy out" help:"Print the change feed."`
+	Sync     syncCommand     `cmd:"" group:"Copy out" help:"Keep a verified replica in SQLite."`
 	Webhooks webhooksCommand `cmd:"" group:"Copy out" help:"Receive and verify webhooks."`
 
 	Keys keysCommand `cmd:"" group:"Operate" help:"Manage API keys, directly in MongoDB."`

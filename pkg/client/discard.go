@@ -2,6 +2,7 @@ package client
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -10,9 +11,9 @@ import (
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 
-// DiscardDownload frees dir for another export by removing an unfinished download of the request. It leaves every file
-// that DownloadExport cannot have written for that request.
-func DiscardDownload(dir string, request contract.ExportRequest) error {
+// DiscardDownload removes an unfinished download of the request from dir, and gives dir to the export nextID. It leaves
+// every file that DownloadExport cannot have written for that request.
+func DiscardDownload(dir string, request contract.ExportRequest, nextID string) error {
 	if id, complete, err := FolderExport(dir); err != nil || id == "" || complete {
 		return cmp.Or(err, fmt.Errorf("%s holds no unfinished download", dir))
 	}
@@ -32,5 +33,12 @@ func DiscardDownload(dir string, request contract.ExportRequest) error {
 			}
 		}
 	}
-	return os.Remove(filepath.Join(dir, claimFile))
+	// The claim passes on, as files of the user's that are named like parts would stop a new one from being made.
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = root.Close() }()
+	data, _ := json.Marshal(claim{contract.ManifestFormatVersion, nextID})
+	return writeWhole(root, claimFile, data)
 }

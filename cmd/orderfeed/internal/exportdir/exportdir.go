@@ -76,7 +76,7 @@ func Choose(ctx context.Context, api *client.Client, dir string, request contrac
 	if id, err = start(); err != nil {
 		return "", err
 	}
-	return id, client.DiscardDownload(dir, begun.Request)
+	return id, client.DiscardDownload(dir, begun.Request, id)
 }
 
 // content is equal for requests that ask for the same files, however they are spelled.

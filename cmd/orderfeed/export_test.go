@@ -1,0 +1,125 @@
+package main
+
+import (
+	"encoding/json"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/orderfeed/orderfeed/internal/app"
+	"github.com/orderfeed/orderfeed/internal/apptest"
+	"github.com/orderfeed/orderfeed/internal/teststack"
+	"github.com/orderfeed/orderfeed/pkg/client"
+	"github.com/orderfeed/orderfeed/pkg/contract"
+)
+
+// stalledExport runs `export --out out` on 50 orders in several parts, and interrupts it once a part is saved. Until it
+// returns, the object store answers only its first request of the method.
+func stalledExport(t *testing.T, method string, retention time.Duration, meanwhile func(sh shell, api *apptest.Caller, id string)) (shell, *apptest.Caller, string) {
+	t.Parallel()
+	d := apptest.NewDeployment(t)
+	store, err := url.Parse(d.Config.S3.Endpoint)
+	apptest.Must(t, err)
+	var armed atomic.Bool
+	var requests atomic.Int64
+	released, forward := make(chan struct{}), httputil.NewSingleHostReverseProxy(store)
+	defer close(released)
+	gate := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if armed.Load() && r.Method == method && requests.Add(1) > 1 {
+			<-released
+		}
+		forward.ServeHTTP(w, r)
+	}))
+	t.Cleanup(gate.Close)
+	d.Config.S3.Endpoint, d.Config.S3.PublicEndpoint = gate.URL, gate.URL
+	d.Config.Export.PartOrders, d.Config.Export.Retention = 10, retention
+	api := d.Serve(app.All).Caller("shop")
+	api.Seed(50)
+	armed.Store(true)
+
+	sh := newShell(t, "ORDERFEED_URL="+api.URL, "ORDERFEED_API_KEY="+api.Key)
+	export := sh.start("export", "--out", "out")
+	teststack.Eventually(t, "a part is saved", func() bool {
+		parts, _ := filepath.Glob(sh.path("out/*.gz"))
+		return len(parts) > 0
+	})
+	id, _, err := client.FolderExport(sh.path("out"))
+	apptest.Must(t, err)
+	meanwhile(sh, api, id)
+	_ = export.Process.Signal(os.Interrupt) // It may have ended.
+	export.await()
+	equal(t, "it succeeded", export.ProcessState.Success(), false)
+	return sh, api, id
+}
+
+func exported(p *program) exportResult { return parseLines[exportResult](p.t, p.stdout.String())[0] }
+
+func TestAnInterruptedExportResumesAndItsFolderImports(t *testing.T) {
+	sh, api, id := stalledExport(t, http.MethodGet, time.Hour, func(sh shell, _ *apptest.Caller, _ string) {
+		sh.start("export", "--out", "out").exits(exitFailed, "another export is being saved")
+	})
+	snapshot := api.Head()
+	api.Create()
+	sh.start("import", "out").exits(exitFailed, "not that of a finished export")
+	sh.start("export", "--out", "out", "--status", "paid").exits(exitFailed, "other options", id)
+	result := exported(sh.start("export", "--out", "out", "--format", "JSONL").exits(0, "Resuming"))
+	equal(t, "the export", result.ID, id)
+	equal(t, "the digest", *result.Digest, snapshot.Digest)
+
+	sh.start("export", "--out", "out").exits(exitFailed, "already holds a finished export")
+	apptest.Must(t, os.Remove(sh.path("out/orders-00000.jsonl.gz")))
+	sh.run("export", "--out", "out", "--id", id)
+	imported(sh.with("ORDERFEED_API_KEY="+api.Server.Caller("other").Key).start("import", "out").exits(0), 50, 0, 0)
+
+	equal(t, "changed since", exported(sh.start("export", "--out", "delta", "--since", result.FeedCursor).exits(0)).RecordCount, 1)
+	sh.start("export", "--out", "delta", "--since", result.FeedCursor).exits(0, "already holds this snapshot")
+	sh.start("import", "delta").exits(exitFailed, "an export of changes")
+}
+
+func TestAnExportStartsOverAfterACancellationAndKeepsOtherFiles(t *testing.T) {
+	sh, _, id := stalledExport(t, http.MethodPut, time.Hour, func(_ shell, api *apptest.Caller, id string) {
+		_, err := api.SDK.CancelExport(t.Context(), id)
+		apptest.Must(t, err)
+	})
+	own := []string{"notes.txt", "orders-00000.jsonl.gz.bak"}
+	for _, name := range own {
+		sh.write("out/"+name, "mine")
+	}
+	result := exported(sh.start("export", "--out", "out", "--compression", "zstd").exits(0, id+" ended as CANCELLED; starting over"))
+	equal(t, "orders", result.RecordCount, 50)
+	others := slices.DeleteFunc(filesIn(t, sh.path("out")), func(name string) bool { return strings.HasSuffix(name, ".zst") })
+	equal(t, "the other files", strings.Join(others, " "), client.ManifestFile+" "+strings.Join(own, " "))
+}
+
+func TestAnExportStartsOverAfterExpiry(t *testing.T) {
+	sh, api, id := stalledExport(t, http.MethodGet, 8*time.Second, func(shell, *apptest.Caller, string) {})
+	teststack.Eventually(t, "the export expires", func() bool { return api.Get("/v1/exports/"+id).Status == http.StatusGone })
+	equal(t, "orders", exported(sh.start("export", "--out", "out").exits(0, "has expired; starting over")).RecordCount, 50)
+}
+
+func TestExportOptionsReachTheServer(t *testing.T) {
+	sh, api := connected(t)
+	api.Create(`"customerId":"c1"`)
+	cursor := api.Head().FeedCursor
+	api.Create(`"customerId":"c1"`)
+	sh.run("export", "-o", "out", "--compression", "none", "--fields", "total", "--customer-id", "c1", "--status", "pending",
+		"--from-date", "2020-01-01", "--to-date", "2999-01-01", "--as-of", cursor, "--timeout", "90s")
+	file, err := os.Open(sh.path("out/" + client.ManifestFile))
+	apptest.Must(t, err)
+	defer file.Close()
+	var manifest contract.Manifest
+	apptest.Must(t, json.NewDecoder(file).Decode(&manifest))
+	equal(t, "the filter", manifest.Request.Filter, contract.ExportFilter{Status: "PENDING", CustomerID: "c1", FromDate: "2020-01-01", ToDate: "2999-01-01"})
+	equal(t, "the timeout", manifest.Request.TimeoutSeconds, 90)
+	part, err := os.ReadFile(sh.path("out/orders-00000.jsonl"))
+	apptest.Must(t, err)
+	equal(t, "the part", string(part), sh.run("orders", "list", "--limit", "1", "--fields", "total"))
+}

@@ -1,0 +1,87 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/orderfeed/orderfeed/cmd/orderfeed/internal/terminal"
+	"github.com/orderfeed/orderfeed/pkg/client"
+	"github.com/orderfeed/orderfeed/pkg/replica"
+	"github.com/orderfeed/orderfeed/pkg/replica/sqlite"
+)
+
+const sqliteScheme = "sqlite:"
+
+type syncCommand struct {
+	Target string `arg:"" name:"sqlite:PATH" help:"The replica's file. It is created if need be."`
+	Follow bool   `short:"f" help:"Go on applying changes as they happen, until Ctrl-C."`
+	Verify bool   `help:"Recompute the digest from the table, and repair any order that differs from the server's."`
+
+	Connection `embed:""`
+}
+
+func (*syncCommand) Help() string {
+	return `The first run loads a snapshot, and later ones apply the changes since. It may be stopped at any moment. Examples:
+
+	orderfeed sync sqlite:orders.db --follow
+	sqlite3 orders.db "SELECT data ->> 'status', count(*) FROM orders GROUP BY 1"`
+}
+
+func (c *syncCommand) Validate() error {
+	if path, ok := strings.CutPrefix(c.Target, sqliteScheme); !ok || path == "" {
+		return errors.New("name the replica as sqlite:PATH, such as sqlite:orders.db")
+	}
+	return nil
+}
+
+func (c *syncCommand) Run(ctx context.Context, api *client.Client, out *terminal.Terminal) (err error) {
+	target, err := sqlite.Open(ctx, strings.TrimPrefix(c.Target, sqliteScheme))
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, target.Close()) }()
+
+	bar, following := out.Bar("Syncing"), false
+	run, err := replica.Sync(ctx, api, target, replica.Options{Follow: c.Follow, Verify: c.Verify, Progress: func(p replica.Progress) {
+		if p.Note != "" {
+			out.Notef("%s", p.Note)
+		}
+		if p.Phase == replica.PhaseFollowing && !following {
+			following = true
+			out.Notef("Caught up at sequence %d; following changes. Ctrl-C stops it.", p.Run.Sequence)
+		}
+		bar.Set(p.Run.Read, p.Run.Expected, fmt.Sprintf("%s: %d read, sequence %d", p.Phase, p.Run.Read, p.Run.Sequence))
+	}})
+	bar.Close()
+	if errors.Is(err, replica.ErrRefused) {
+		err = refusedError{err}
+	}
+	return errors.Join(err, showRun(out, run))
+}
+
+func showRun(out *terminal.Terminal, run replica.Run) error {
+	if !out.Tables {
+		return out.JSON(run)
+	}
+	table := out.Table()
+	table.Row("Run", run.ID)
+	table.Row("Stopped", fmt.Sprintf("%s, after %.3fs with a lag of %.3fs", run.Stopped, run.DurationSeconds, run.LagSeconds))
+	table.Row("Read", fmt.Sprintf("%d of %d expected; %d pages, %d retries", run.Read, run.Expected, run.Pages, run.Retries))
+	table.Row("Orders", fmt.Sprintf("%d new, %d updated, %d unchanged, %d deleted, %d refused", run.New, run.Updated, run.Unchanged, run.Deleted, run.Refused))
+	if run.LastCursor != "" {
+		table.Row("Cursors", run.FirstCursor+" to "+run.LastCursor)
+		table.Row("Replica", fmt.Sprintf("%d orders at sequence %d, digest %s", run.Count, run.Sequence, run.Digest))
+	}
+	if run.Verified {
+		table.Row("Verified", "the table's digest is the server's")
+	}
+	if run.Repaired > 0 {
+		table.Row("Repaired", fmt.Sprintf("%d: %s", run.Repaired, strings.Join(run.RepairedIDs, " ")))
+	}
+	for _, exception := range run.Exceptions {
+		table.Row("Refused", fmt.Sprintf("%s version %d: %s", exception.ID, exception.Version, exception.Cause))
+	}
+	return table.Flush()
+}

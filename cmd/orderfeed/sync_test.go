@@ -1,0 +1,38 @@
+package main
+
+import (
+	"database/sql"
+	"testing"
+
+	"github.com/orderfeed/orderfeed/internal/apptest"
+	"github.com/orderfeed/orderfeed/internal/teststack"
+	"github.com/orderfeed/orderfeed/pkg/replica"
+)
+
+func TestSyncLoadsFollowsRepairsAndTellsOfRefusals(t *testing.T) {
+	sh, api := connected(t)
+	ids := api.Seed(30)
+	recordOf := func(p *program) replica.Run { return parseLines[replica.Run](t, p.stdout.String())[0] }
+	sh.start("sync", "orders.db").exits(exitUsage, "sqlite:PATH")
+	equal(t, "the first run", recordOf(sh.start("sync", "sqlite:orders.db").exits(0)).State, api.Head().State)
+
+	db, err := sql.Open("sqlite", sh.path("orders.db")+"?_pragma=busy_timeout(60000)")
+	apptest.Must(t, err)
+	defer db.Close()
+	follower := sh.start("sync", "sqlite:orders.db", "--follow")
+	follower.says("following changes")
+	late := api.Create()
+	teststack.Eventually(t, "the order arrives", func() bool {
+		return db.QueryRow(`SELECT id FROM orders WHERE id = ?`, late.ID).Scan(new(string)) == nil
+	})
+	equal(t, "the follower's end", recordOf(follower.interrupt().exits(0)).Stopped, replica.StopInterrupted)
+
+	_, err = db.Exec(`DELETE FROM orders WHERE id = ?`, ids[3])
+	apptest.Must(t, err)
+	sh.start("sync", "sqlite:orders.db", "--verify").exits(0).says(`"repairedIds":\["` + ids[3] + `"\]`)
+
+	_, err = db.Exec(`CREATE TRIGGER closed BEFORE INSERT ON orders BEGIN SELECT RAISE(ABORT, 'closed'); END`)
+	apptest.Must(t, err)
+	refused := api.Create()
+	equal(t, "refused", recordOf(sh.start("sync", "sqlite:orders.db").exits(exitRefused, refused.ID)).Refused, 1)
+}
