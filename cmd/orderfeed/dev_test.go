@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"io"
 	"net"
 	"os"
 	"os/exec"
@@ -13,6 +14,7 @@ import (
 	"github.com/joho/godotenv"
 
 	"github.com/orderfeed/orderfeed/internal/apptest"
+	"github.com/orderfeed/orderfeed/internal/teststack"
 )
 
 func devEnv(sh shell) map[string]string {
@@ -96,4 +98,19 @@ func filesIn(t *testing.T, dir string) (names []string) {
 		names = append(names, entry.Name())
 	}
 	return names
+}
+
+func TestASecondCtrlCEndsAStopThatHangs(t *testing.T) {
+	t.Parallel()
+	listener := newShell(t).start("webhooks", "listen", "--listen", "127.0.0.1:0", "--secret", "whsec_"+strings.Repeat("A", 32))
+	sender, err := net.Dial("tcp", listener.says(`127.0.0.1:\d+`))
+	apptest.Must(t, err)
+	defer sender.Close()
+	// The answer to Expect shows that the request is under way. Its body never comes.
+	_, err = io.WriteString(sender, "POST / HTTP/1.1\r\nHost: x\r\nContent-Length: 9\r\nExpect: 100-continue\r\n\r\n")
+	apptest.Must(t, err)
+	_, err = sender.Read(make([]byte, 1))
+	apptest.Must(t, err)
+	teststack.Eventually(t, "it ends", func() bool { return listener.Process.Signal(os.Interrupt) != nil })
+	listener.exits(exitInterrupted)
 }

@@ -14,6 +14,8 @@ import (
 	"testing"
 	"time"
 
+	"go.mongodb.org/mongo-driver/v2/bson"
+
 	"github.com/orderfeed/orderfeed/internal/app"
 	"github.com/orderfeed/orderfeed/internal/apptest"
 	"github.com/orderfeed/orderfeed/internal/teststack"
@@ -23,7 +25,7 @@ import (
 
 // stalledExport runs `export --out out` on 50 orders in several parts, and interrupts it once a part is saved. Until it
 // returns, the object store answers only its first request of the method.
-func stalledExport(t *testing.T, method string, retention time.Duration, meanwhile func(sh shell, api *apptest.Caller, id string)) (shell, *apptest.Caller, string) {
+func stalledExport(t *testing.T, method string, meanwhile func(sh shell, api *apptest.Caller, id string)) (shell, *apptest.Caller, string) {
 	t.Parallel()
 	d := apptest.NewDeployment(t)
 	store, err := url.Parse(d.Config.S3.Endpoint)
@@ -40,7 +42,7 @@ func stalledExport(t *testing.T, method string, retention time.Duration, meanwhi
 	}))
 	t.Cleanup(gate.Close)
 	d.Config.S3.Endpoint, d.Config.S3.PublicEndpoint = gate.URL, gate.URL
-	d.Config.Export.PartOrders, d.Config.Export.Retention = 10, retention
+	d.Config.Export.PartOrders = 10
 	api := d.Serve(app.All).Caller("shop")
 	api.Seed(50)
 	armed.Store(true)
@@ -63,7 +65,7 @@ func stalledExport(t *testing.T, method string, retention time.Duration, meanwhi
 func exported(p *program) exportResult { return parseLines[exportResult](p.t, p.stdout.String())[0] }
 
 func TestAnInterruptedExportResumesAndItsFolderImports(t *testing.T) {
-	sh, api, id := stalledExport(t, http.MethodGet, time.Hour, func(sh shell, _ *apptest.Caller, _ string) {
+	sh, api, id := stalledExport(t, http.MethodGet, func(sh shell, _ *apptest.Caller, _ string) {
 		sh.start("export", "--out", "out").exits(exitFailed, "another export is being saved")
 	})
 	snapshot := api.Head()
@@ -85,7 +87,7 @@ func TestAnInterruptedExportResumesAndItsFolderImports(t *testing.T) {
 }
 
 func TestAnExportStartsOverAfterACancellationAndKeepsOtherFiles(t *testing.T) {
-	sh, _, id := stalledExport(t, http.MethodPut, time.Hour, func(_ shell, api *apptest.Caller, id string) {
+	sh, _, id := stalledExport(t, http.MethodPut, func(_ shell, api *apptest.Caller, id string) {
 		_, err := api.SDK.CancelExport(t.Context(), id)
 		apptest.Must(t, err)
 	})
@@ -100,13 +102,18 @@ func TestAnExportStartsOverAfterACancellationAndKeepsOtherFiles(t *testing.T) {
 }
 
 func TestAnExportStartsOverAfterExpiry(t *testing.T) {
-	sh, api, id := stalledExport(t, http.MethodGet, 8*time.Second, func(shell, *apptest.Caller, string) {})
-	teststack.Eventually(t, "the export expires", func() bool { return api.Get("/v1/exports/"+id).Status == http.StatusGone })
+	sh, api, id := stalledExport(t, http.MethodGet, func(shell, *apptest.Caller, string) {})
+	_, err := api.SDK.WaitExport(t.Context(), id)
+	apptest.Must(t, err)
+	_, err = api.DB().Collection("exports").UpdateByID(t.Context(), id, bson.M{"$set": bson.M{"expiresAt": time.Now()}})
+	apptest.Must(t, err)
 	equal(t, "orders", exported(sh.start("export", "--out", "out").exits(0, "has expired; starting over")).RecordCount, 50)
 }
 
 func TestExportOptionsReachTheServer(t *testing.T) {
 	sh, api := connected(t)
+	sh.start("export", "--out", "out", "--format", "xml").exits(exitFailed, `format: "xml"`)
+	equal(t, "files after a refusal", len(filesIn(t, sh.dir)), 0)
 	api.Create(`"customerId":"c1"`)
 	cursor := api.Head().FeedCursor
 	api.Create(`"customerId":"c1"`)

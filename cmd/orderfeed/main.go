@@ -11,6 +11,7 @@ import (
 	"reflect"
 	"runtime/debug"
 	"syscall"
+	"time"
 
 	"github.com/alecthomas/kong"
 
@@ -74,8 +75,13 @@ func interruptible() context.Context {
 	go func() {
 		<-signals
 		cancel()
-		<-signals
-		os.Exit(exitInterrupted)
+		// timeout(1) and some supervisors signal both the process and its group, which is still one request to stop.
+		first := time.Now()
+		for range signals {
+			if time.Since(first) > 100*time.Millisecond {
+				os.Exit(exitInterrupted)
+			}
+		}
 	}()
 	return ctx
 }

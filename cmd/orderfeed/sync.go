@@ -52,7 +52,11 @@ func (c *syncCommand) Run(ctx context.Context, api *client.Client, out *terminal
 			following = true
 			out.Notef("Caught up at sequence %d; following changes. Ctrl-C stops it.", p.Run.Sequence)
 		}
-		bar.Set(p.Run.Read, p.Run.Expected, fmt.Sprintf("%s: %d read, sequence %d", p.Phase, p.Run.Read, p.Run.Sequence))
+		done, total := p.Run.Read, p.Run.Expected
+		if p.Phase == replica.PhaseFollowing {
+			done, total = 1, 1
+		}
+		bar.Set(done, total, fmt.Sprintf("%s: %d read, sequence %d", p.Phase, p.Run.Read, p.Run.Sequence))
 	}})
 	bar.Close()
 	if errors.Is(err, replica.ErrRefused) {

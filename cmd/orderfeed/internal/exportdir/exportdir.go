@@ -20,6 +20,8 @@ import (
 
 // Lock creates the folder and keeps other exports out of it, as two would append to the same partial files.
 func Lock(dir string) (unlock func(), err error) {
+	_, err = os.Stat(dir)
+	created := err != nil
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return nil, err
 	}
@@ -28,7 +30,12 @@ func Lock(dir string) (unlock func(), err error) {
 	if locked, err := lock.TryLock(); !locked && err == nil {
 		return nil, fmt.Errorf("another export is being saved to %s", dir)
 	}
-	return func() { lock.Close() }, nil
+	return func() {
+		if created {
+			os.Remove(dir) // only if the export left it empty
+		}
+		lock.Close()
+	}, nil
 }
 
 // Choose returns the id of the export to download into dir, and starts that export if need be.
