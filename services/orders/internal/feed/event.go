@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/orderfeed/orderfeed/internal/httpapi"
 	"github.com/orderfeed/orderfeed/internal/orderstore"
 	"github.com/orderfeed/orderfeed/internal/paging"
 	"github.com/orderfeed/orderfeed/pkg/contract"
@@ -95,6 +96,21 @@ func render(tenant string, position orderstore.Position, versions []orderstore.V
 		events[i] = event{json: json[start:], cursor: cursor, kind: kind}
 	}
 	return events
+}
+
+// renderReset makes the event that tells NATS subscribers to reload. The events that follow it are those after the position.
+func renderReset(tenant string, position orderstore.Position, state contract.State) (event, error) {
+	data, err := httpapi.Marshal(state)
+	if err != nil {
+		return event{}, err
+	}
+	cursor := position.Cursor(tenant)
+	json, err := httpapi.Marshal(contract.Event{
+		SpecVersion: "1.0", ID: "reset:" + cursor, Source: sourcePrefix + tenant, Type: contract.EventFeedReset,
+		Time: contract.NewTime(time.Now()), DataContentType: "application/json",
+		Sequence: contract.Sequence(position.Sequence), Cursor: cursor, Digest: state.Digest, Data: data,
+	})
+	return event{json: json, cursor: cursor, kind: contract.EventFeedReset}, err
 }
 
 func kindOf(version orderstore.Version) contract.EventType {

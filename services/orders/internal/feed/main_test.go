@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/orderfeed/orderfeed/internal/apptest"
+	"github.com/orderfeed/orderfeed/internal/orderstore"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 
@@ -19,6 +20,22 @@ type eventPage = contract.Page[contract.Event]
 func start(t *testing.T) *apptest.Caller {
 	t.Helper()
 	return apptest.NewDeployment(t).Serve("orders").Caller("shop")
+}
+
+func patch(c *apptest.Caller, id, body string) *apptest.Reply {
+	return c.Do(http.MethodPatch, "/v1/orders/"+id, body).Want(http.StatusOK)
+}
+
+func remove(c *apptest.Caller, id string) {
+	c.Do(http.MethodDelete, "/v1/orders/"+id, "").Want(http.StatusNoContent)
+}
+
+// openStore is the order store as the operator's commands and the export service use it.
+func openStore(t *testing.T, d *apptest.Deployment) *orderstore.Store {
+	t.Helper()
+	store, err := orderstore.Open(t.Context(), d.DB(), nil)
+	apptest.Must(t, err)
+	return store
 }
 
 func page(c *apptest.Caller, query string) eventPage {

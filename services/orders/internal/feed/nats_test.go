@@ -1,0 +1,129 @@
+package feed_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/orderfeed/orderfeed/internal/apptest"
+	"github.com/orderfeed/orderfeed/internal/teststack"
+	"github.com/orderfeed/orderfeed/pkg/contract"
+)
+
+// natsView is a test's own connection to NATS.
+type natsView struct {
+	t *testing.T
+	jetstream.JetStream
+}
+
+func viewNATS(t *testing.T, url string) natsView {
+	t.Helper()
+	conn, err := nats.Connect(url, nats.MaxReconnects(-1), nats.ReconnectWait(20*time.Millisecond))
+	apptest.Must(t, err)
+	t.Cleanup(conn.Close)
+	js, err := jetstream.New(conn)
+	apptest.Must(t, err)
+	return natsView{t: t, JetStream: js}
+}
+
+// await returns the stream once its state is as wanted.
+func (v natsView) await(what string, holds func(jetstream.StreamState) bool) (stream jetstream.Stream) {
+	v.t.Helper()
+	teststack.Eventually(v.t, what, func() bool {
+		var err error
+		stream, err = v.Stream(v.t.Context(), contract.StreamName)
+		return err == nil && holds(stream.CachedInfo().State)
+	})
+	return stream
+}
+
+func (v natsView) awaitCount(count int) jetstream.Stream {
+	v.t.Helper()
+	return v.await(fmt.Sprint(count, " messages in the stream"), func(state jetstream.StreamState) bool { return state.Msgs >= uint64(count) })
+}
+
+// messages waits for at least count messages, and returns all that the stream has.
+func (v natsView) messages(count int) (all []jetstream.Msg) {
+	v.t.Helper()
+	stream := v.awaitCount(count)
+	consumer, err := stream.CreateConsumer(v.t.Context(), jetstream.ConsumerConfig{AckPolicy: jetstream.AckNonePolicy})
+	apptest.Must(v.t, err)
+	delivered, err := consumer.Messages()
+	apptest.Must(v.t, err)
+	defer delivered.Stop()
+	for range consumer.CachedInfo().NumPending {
+		message, err := delivered.Next(jetstream.NextMaxWait(time.Minute))
+		apptest.Must(v.t, err)
+		all = append(all, message)
+	}
+	return all
+}
+
+// wantFeeds checks that the stream holds, besides some foreign messages, exactly the callers' HTTP feeds.
+func (v natsView) wantFeeds(foreign int, callers ...*apptest.Caller) {
+	v.t.Helper()
+	feeds, total := map[string][]json.RawMessage{}, foreign
+	for _, c := range callers {
+		feeds[c.Tenant] = rawFeed(c)
+		total += len(feeds[c.Tenant])
+	}
+	messages := v.messages(total)
+	if len(messages) != total {
+		v.t.Fatalf("the stream has %d messages, want %d", len(messages), total)
+	}
+	for _, message := range messages {
+		if message.Headers().Get("Orderfeed-Format") == "" {
+			foreign--
+			continue
+		}
+		event := decodeEvent(v.t, message.Data())
+		tenant := strings.TrimPrefix(event.Source, "/orderfeed/")
+		if len(feeds[tenant]) == 0 || !bytes.Equal(message.Data(), feeds[tenant][0]) || message.Subject() != contract.Subject(tenant, event.Type) {
+			v.t.Fatalf("out of place on %s: %.300s", message.Subject(), message.Data())
+		}
+		feeds[tenant] = feeds[tenant][1:]
+	}
+	if foreign != 0 {
+		v.t.Fatalf("the count of foreign messages is off by %d", foreign)
+	}
+}
+
+// wantOutline checks the stream's messages, each written as "TYPE SEQUENCE".
+func (v natsView) wantOutline(want ...string) (events []contract.Event) {
+	v.t.Helper()
+	var got []string
+	for _, message := range v.messages(len(want)) {
+		event := decodeEvent(v.t, message.Data())
+		events, got = append(events, event), append(got, fmt.Sprintf("%s %d", event.Type, event.Sequence))
+	}
+	if !slices.Equal(got, want) {
+		v.t.Fatalf("the stream holds %q, want %q", got, want)
+	}
+	return events
+}
+
+func decodeEvent(t *testing.T, data []byte) (event contract.Event) {
+	t.Helper()
+	apptest.Must(t, json.Unmarshal(data, &event))
+	return event
+}
+
+// rawFeed reads all that is retained. It leaves out the check against the API's description, which is slow.
+func rawFeed(c *apptest.Caller) (events []json.RawMessage) {
+	unchecked := *c
+	unchecked.HTTP = http.DefaultClient
+	for cursor := ""; ; {
+		got := apptest.Decode[contract.Page[json.RawMessage]](unchecked.Get("/v1/changes?start=oldest&limit=1000&cursor=" + cursor).Want(http.StatusOK))
+		if events, cursor = append(events, got.Items...), *got.Page.NextCursor; !got.Page.HasMore {
+			return events
+		}
+	}
+}
