@@ -112,6 +112,16 @@ func (s *Server) Run(ctx context.Context, listener net.Listener) error {
 		return err
 	}
 	server := httpapi.NewServer(handler, s.log)
+	if address := s.config.Operations.MetricsListen; address != "" {
+		metricsListener, err := net.Listen("tcp", address)
+		if err != nil {
+			return fmt.Errorf("ORDERFEED_METRICS_LISTEN: %w", err)
+		}
+		s.log.Info("serving metrics", "address", metricsListener.Addr().String())
+		metrics := httpapi.NewServer(metricsHandler(s.config.Operations.Profiling), s.log)
+		defer metrics.Close()
+		go func() { _ = metrics.Serve(metricsListener) }()
+	}
 	for _, service := range s.services {
 		group.Go(func() error { return service.Run(ctx) })
 	}

@@ -41,9 +41,17 @@ type Settings struct {
 	RateLimit         int            `name:"rate-limit" env:"ORDERFEED_RATE_LIMIT" default:"${rateLimit=10000}" help:"Requests a second for each tenant, on each replica. 0 is no limit."`
 	WebhookAllowCIDRs []netip.Prefix `name:"webhook-allow-cidrs" env:"ORDERFEED_WEBHOOK_ALLOW_CIDRS" default:"${allowCIDRs=}" placeholder:"CIDR" help:"Address ranges that webhooks may reach although they are not public, also over plain http."`
 
+	Operations Operations `embed:"" group:"Operations"`
+
 	Orders orders.Config `embed:"" group:"Orders service"`
 	Export ExportConfig  `embed:"" group:"Export service"`
 	Notify NotifyConfig  `embed:"" group:"Notify service"`
+}
+
+// Operations says how a server is watched and stopped.
+type Operations struct {
+	MetricsListen string `name:"metrics-listen" env:"ORDERFEED_METRICS_LISTEN" placeholder:"ADDR" help:"Address of the Prometheus metrics at /metrics, which take no key. Without it they are not served."`
+	Profiling     bool   `name:"profiling" env:"ORDERFEED_PROFILING" help:"Serve Go's profiles at /debug/pprof/ on the metrics address."`
 }
 
 // LocalSettings are Settings with the defaults for a server on this computer: no rate limit, and webhooks to loopback.
@@ -74,6 +82,9 @@ func (d Database) Connect(ctx context.Context) (*mongo.Database, error) {
 func (c *Config) check() error {
 	if c.RateLimit < 0 {
 		return errors.New("ORDERFEED_RATE_LIMIT must be 0 or more")
+	}
+	if c.Operations.Profiling && c.Operations.MetricsListen == "" {
+		return errors.New("ORDERFEED_PROFILING needs ORDERFEED_METRICS_LISTEN")
 	}
 	if public, err := url.Parse(c.PublicURL); c.PublicURL != "" && (err != nil || public.Host == "" || public.Scheme != "http" && public.Scheme != "https") {
 		return errors.New("ORDERFEED_PUBLIC_URL must be an http or https URL")
