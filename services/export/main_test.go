@@ -177,3 +177,11 @@ func wantOrders(t *testing.T, export contract.Export, want records) {
 	wantRecords(t, orders, want)
 	wantRecords(t, deletions, nil)
 }
+
+func remove(c *apptest.Caller, orderID string) {
+	c.Do(http.MethodDelete, "/v1/orders/"+orderID, "").Want(http.StatusNoContent)
+}
+
+func annotate(c *apptest.Caller, orderID, note string) {
+	c.Do(http.MethodPatch, "/v1/orders/"+orderID, fmt.Sprintf(`{"note":%q}`, note)).Want(http.StatusOK)
+}

@@ -22,7 +22,7 @@ const (
 )
 
 var (
-	parseFormat      = input.OneOf(contract.FormatJSONL)
+	parseFormat      = input.OneOf(contract.FormatJSONL, contract.FormatCSV, contract.FormatParquet)
 	parseCompression = input.OneOf(contract.CompressionGzip, contract.CompressionZstd, contract.CompressionNone)
 )
 

@@ -4,7 +4,6 @@ package partfile
 
 import (
 	"fmt"
-	"slices"
 	"sync"
 
 	"github.com/orderfeed/orderfeed/internal/orderstore"
@@ -42,6 +41,10 @@ func New(request contract.ExportRequest, kind contract.PartKind, limit int) *Fil
 	out.data, out.limit = out.data[:0], limit
 	file := &File{Kind: kind, request: request, output: out}
 	switch request.Format {
+	case contract.FormatCSV:
+		file.format = newCSV(newText(out, request.Compression), fieldsOf(request, kind), request.EscapeFormulas == nil || *request.EscapeFormulas)
+	case contract.FormatParquet:
+		file.format = newParquet(out, fieldsOf(request, kind), request.Compression)
 	default:
 		file.format = &jsonLines{newText(out, request.Compression), request.Fields}
 	}
@@ -100,22 +103,6 @@ func Extension(request contract.ExportRequest) string {
 // Name is the name under which a part is saved.
 func Name(request contract.ExportRequest, kind contract.PartKind, index int) string {
 	return fmt.Sprintf("%s-%05d%s", kind, index, Extension(request))
-}
-
-var tombstoneFields = []string{"id", "version", "externalId", "createdAt", "updatedAt", "deleted"}
-
-// fieldsOf lists the order fields that a table has, in their usual order.
-func fieldsOf(request contract.ExportRequest, kind contract.PartKind) []string {
-	return slices.DeleteFunc(slices.Clone(contract.OrderFields), func(name string) bool {
-		switch {
-		case name == "deleted":
-			return kind != contract.PartDeletions
-		case kind == contract.PartDeletions && !slices.Contains(tombstoneFields, name):
-			return true
-		default:
-			return len(request.Fields) > 0 && name != "id" && name != "version" && !slices.Contains(request.Fields, name)
-		}
-	})
 }
 
 // output is a file's bytes, with the buffers and compressors that are too costly to make for each file.
