@@ -1,0 +1,76 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"database/sql"
+	"encoding/json"
+	"net/http"
+	"os"
+
+	_ "modernc.org/sqlite" // the driver that sync uses
+
+	"github.com/orderfeed/orderfeed/pkg/contract"
+)
+
+func init() { children["sync-script"] = runSyncScript }
+
+// runSyncScript is the loop that integrators write, written well: it pages by 100 over one connection, keeps each
+// order's bytes, and commits a page of prepared upserts with its cursor. It has sync's driver, journal and durability.
+func runSyncScript(ctx context.Context) error {
+	ctx = context.WithoutCancel(ctx) // the driver would start a goroutine for each statement
+	db, err := sql.Open("sqlite", os.Args[1]+"?_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)")
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	_, err = db.ExecContext(ctx, `CREATE TABLE orders (id TEXT PRIMARY KEY, version INTEGER NOT NULL, data TEXT NOT NULL);
+		CREATE TABLE checkpoint (cursor TEXT); INSERT INTO checkpoint VALUES (NULL)`)
+	if err != nil {
+		return err
+	}
+	var body bytes.Buffer
+	for cursor := ""; ; {
+		if err := fetch(ctx, http.MethodGet, os.Getenv("ORDERFEED_URL")+"/v1/orders?limit=100&cursor="+cursor, os.Getenv("ORDERFEED_API_KEY"), nil, &body); err != nil {
+			return err
+		}
+		var page contract.Page[json.RawMessage]
+		if err := json.Unmarshal(body.Bytes(), &page); err != nil {
+			return err
+		}
+		if err := upsertPage(ctx, db, page); err != nil || !page.Page.HasMore {
+			return err
+		}
+		cursor = *page.Page.NextCursor
+	}
+}
+
+func upsertPage(ctx context.Context, db *sql.DB, page contract.Page[json.RawMessage]) error {
+	tx, err := db.BeginTx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = tx.Rollback() }()
+	upsert, err := tx.PrepareContext(ctx, `INSERT INTO orders VALUES (?, ?, ?)
+		ON CONFLICT (id) DO UPDATE SET version = excluded.version, data = excluded.data WHERE excluded.version > version`)
+	if err != nil {
+		return err
+	}
+	defer upsert.Close()
+	for _, data := range page.Items {
+		var order struct {
+			ID      string `json:"id"`
+			Version int64  `json:"version"`
+		}
+		if err := json.Unmarshal(data, &order); err != nil {
+			return err
+		}
+		if _, err := upsert.ExecContext(ctx, order.ID, order.Version, string(data)); err != nil {
+			return err
+		}
+	}
+	if _, err := tx.ExecContext(ctx, "UPDATE checkpoint SET cursor = ?", page.Page.NextCursor); err != nil {
+		return err
+	}
+	return tx.Commit()
+}
