@@ -10,8 +10,12 @@ import (
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 
-// maxIdlePages is how many pages in a row may promise more and bring nothing new.
-const maxIdlePages = 10
+const (
+	// maxIdlePages is how many pages in a row may promise more and bring nothing new.
+	maxIdlePages = 10
+	// saveInterval is how often a follower saves its Run, so that readers of the target can see its lag.
+	saveInterval = 5 * time.Second
+)
 
 // catchUp applies the feed up to the server's present head, and checks that the two then agree.
 func (s *syncer) catchUp(ctx context.Context) error {
@@ -73,6 +77,7 @@ func (s *syncer) applyUntil(ctx context.Context, head contract.HeadState) error 
 // can tell a race from a stall.
 func (s *syncer) follow(ctx context.Context) error {
 	s.journal.enter(PhaseFollowing)
+	var saved time.Time
 	for batch, err := range s.sdk.FollowBatches(ctx, client.FeedQuery{Cursor: s.at.Cursor}) {
 		if err != nil {
 			return err
@@ -82,14 +87,19 @@ func (s *syncer) follow(ctx context.Context) error {
 		if err := s.apply(ctx, batch); err != nil {
 			return err
 		}
-		if s.at.Sequence > before {
-			continue
+		if s.at.Sequence == before {
+			asked := time.Now()
+			if head, err := s.sdk.OrderDigest(ctx); err != nil || head.Sequence != s.at.Sequence {
+				return err
+			}
+			s.journal.current(asked)
 		}
-		asked := time.Now()
-		if head, err := s.sdk.OrderDigest(ctx); err != nil || head.Sequence != s.at.Sequence {
-			return err
+		if time.Since(saved) >= saveInterval {
+			saved = time.Now()
+			if err := s.target.SaveRun(ctx, s.journal.record(func(*Run) {})); err != nil {
+				return err
+			}
 		}
-		s.journal.current(asked)
 	}
 	return nil
 }

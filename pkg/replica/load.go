@@ -25,7 +25,8 @@ func (s *syncer) load(ctx context.Context, repair bool) error {
 	}
 	s.committed(next, outcome.Counts)
 	s.journal.record(func(run *Run) { run.Loads++ })
-	s.retried = true
+	// An update may have freed a unique value for a record that came before it.
+	s.reloadFor, s.retried = nil, outcome.Updated == 0
 	s.deleteExport(ctx, load.ExportID)
 	if load.Repair {
 		s.repairedAt = next.Cursor

@@ -2,12 +2,15 @@ package replica_test
 
 import (
 	"errors"
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
 
+	"github.com/orderfeed/orderfeed/internal/app"
 	"github.com/orderfeed/orderfeed/internal/apptest"
 	"github.com/orderfeed/orderfeed/pkg/replica"
 )
@@ -170,4 +173,31 @@ func TestRefusedOrdersAreSetAsideReportedAndRetried(t *testing.T) {
 		m.exec("DROP TRIGGER no_insert; DROP TRIGGER no_update; DROP TRIGGER no_delete")
 		wantCounts(t, m.sync(replica.Options{Verify: true}), replica.Counts{New: 1, Updated: 1, Deleted: 1})
 	})
+}
+
+func TestAUniqueValueThatMovedBetweenOrdersSurvivesAReload(t *testing.T) {
+	m := start(t)
+	m.exec("CREATE UNIQUE INDEX one_note ON orders (data ->> 'note')")
+	taker, giver := m.Create(), m.Create(`"note":"unique"`)
+	m.sync(replica.Options{})
+	m.note(giver.ID, "other")
+	m.note(taker.ID, "unique")
+	m.resetFeed()
+	wantCounts(t, m.sync(replica.Options{}), replica.Counts{Updated: 2})
+}
+
+func TestACursorOlderThanTheRetentionReloadsAndDeletedOrdersGo(t *testing.T) {
+	t.Parallel()
+	d := apptest.NewDeployment(t)
+	d.Config.Orders.Retention = time.Second
+	m := newMirror(t, d.Serve(app.All).Caller("shop"))
+	ids := m.Seed(5)
+	cursor := m.sync(replica.Options{}).LastCursor
+	m.delete(ids[0])
+	m.note(ids[1], "changed")
+	m.await("the cursor to expire", func() bool { return m.Get("/v1/changes?cursor="+cursor).Status == http.StatusGone })
+	run := m.sync(replica.Options{})
+	if wantCounts(t, run, replica.Counts{Updated: 1, Deleted: 1, Unchanged: 3}); run.Loads != 1 || run.Repaired != 0 {
+		t.Errorf("the run is %+v", run)
+	}
 }

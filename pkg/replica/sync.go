@@ -66,7 +66,8 @@ type syncer struct {
 
 	at         Checkpoint // as committed
 	canExport  bool
-	retried    bool // the exceptions of earlier runs have had their turn
+	reloadFor  error // why a new snapshot is due, until one is swapped in
+	retried    bool  // the exceptions of earlier runs have had their turn
 	verified   bool
 	audits     int    // that found a difference
 	reloads    int    // since the replica last caught up
@@ -81,9 +82,8 @@ func (s *syncer) run(ctx context.Context) error {
 	if err := s.target.SaveRun(ctx, s.committed(at, Counts{})); err != nil {
 		return err
 	}
-	var cause error
 	for {
-		err := s.round(ctx, cause)
+		err := s.round(ctx)
 		switch {
 		case err == nil || ctx.Err() != nil:
 			return err
@@ -92,28 +92,28 @@ func (s *syncer) run(ctx context.Context) error {
 				return fmt.Errorf("%w: each snapshot expired before the feed was read from it: %w", ErrStalled, err)
 			}
 			s.journal.note("reloading, as the feed no longer reaches back to the replica's position")
-			cause = err
-		case errors.Is(err, ErrDiverged) && s.repairedAt != s.at.Cursor:
+			s.reloadFor = err
+		case errors.Is(err, ErrDiverged) && s.repairedAt != s.at.Cursor && s.reloads < maxReloads:
+			s.reloads++
 			s.journal.note("repairing, as %v", err)
-			cause = err
+			s.reloadFor = err
 		case s.options.Follow && client.IsTemporary(err):
 			if err := s.waitOut(ctx, err); err != nil {
 				return err
 			}
-			cause = nil
 		default:
 			return err
 		}
 	}
 }
 
-// round does the whole job, unless something gets in the way. cause is why the last round calls for a new snapshot.
-func (s *syncer) round(ctx context.Context, cause error) error {
+// round does the whole job, unless something gets in the way.
+func (s *syncer) round(ctx context.Context) error {
 	if err := s.identify(ctx); err != nil {
 		return err
 	}
-	if cause != nil || s.at.Cursor == "" || s.at.Load != nil {
-		if err := s.load(ctx, errors.Is(cause, ErrDiverged)); err != nil {
+	if s.reloadFor != nil || s.at.Cursor == "" || s.at.Load != nil {
+		if err := s.load(ctx, errors.Is(s.reloadFor, ErrDiverged)); err != nil {
 			return err
 		}
 	}
@@ -172,6 +172,9 @@ func (s *syncer) waitOut(ctx context.Context, outage error) error {
 // committed takes note of what the target has just stored.
 func (s *syncer) committed(at Checkpoint, counts Counts) Run {
 	s.at = at
+	if counts.Refused > 0 && s.options.Follow { // its summary may be far off
+		s.journal.note("the replica refused %d records; its exceptions table has the causes", counts.Refused)
+	}
 	return s.journal.record(func(run *Run) {
 		run.FirstCursor = cmp.Or(run.FirstCursor, at.Cursor)
 		run.LastCursor, run.Sequence, run.State = at.Cursor, at.Sequence, at.State

@@ -196,6 +196,7 @@ func TestAFollowerOutlastsAnOutageAndAResetAndStopsCleanly(t *testing.T) {
 	var retries atomic.Int64
 	stop := m.follow(func(p replica.Progress) { retries.Store(p.Run.Retries) })
 	m.awaitEqual()
+	m.await("the follower to save its run", func() bool { return m.count("orderfeed_runs WHERE record ->> 'new' = 5") == 1 })
 	m.note(ids[0], "live")
 	m.awaitEqual()
 
