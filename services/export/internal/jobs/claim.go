@@ -7,6 +7,7 @@ import (
 
 	"go.mongodb.org/mongo-driver/v2/bson"
 	"go.mongodb.org/mongo-driver/v2/mongo"
+	"go.mongodb.org/mongo-driver/v2/mongo/options"
 
 	"github.com/orderfeed/orderfeed/internal/lease"
 	"github.com/orderfeed/orderfeed/internal/mongodb"
@@ -38,6 +39,10 @@ func (s *Store) Claim(ctx context.Context, quickOnly bool) (*Claim, error) {
 	filter := bson.M{"queued": false}
 	if quickOnly {
 		filter["quick"] = true
+	}
+	// Most looks find nothing, and need no transaction for that.
+	if free, err := s.tasks.CountDocuments(ctx, bson.M{"$and": bson.A{filter, lease.Free()}}, options.Count().SetLimit(1)); free == 0 {
+		return nil, err
 	}
 	var claim Claim
 	// Outside a transaction, this would wait a minute behind one that a dead worker left open on the task.

@@ -1,0 +1,177 @@
+package export_test
+
+import (
+	"bufio"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+
+	"go.mongodb.org/mongo-driver/v2/bson"
+
+	"github.com/orderfeed/orderfeed/internal/apikeys"
+	"github.com/orderfeed/orderfeed/internal/app"
+	"github.com/orderfeed/orderfeed/internal/apptest"
+	"github.com/orderfeed/orderfeed/internal/teststack"
+	"github.com/orderfeed/orderfeed/pkg/contract"
+)
+
+func TestABadRequestNamesEveryFaultyFieldAndStartsNothing(t *testing.T) {
+	t.Parallel()
+	c := deploy(t).Serve(app.All).Caller("shop")
+	early := c.Head().FeedCursor
+	c.Create()
+	late, foreign := c.Head().FeedCursor, c.Caller("other").Head().FeedCursor
+	refuses := func(code contract.Code, body, fields string) {
+		t.Helper()
+		var got []string
+		for _, detail := range c.Do(http.MethodPost, "/v1/exports", body).WantError(code).Details {
+			got = append(got, detail.Field)
+		}
+		if strings.Join(got, " ") != fields {
+			t.Errorf("%s: got %v, want %s", body, got, fields)
+		}
+	}
+	for body, fields := range map[string]string{
+		`{"format":"xml","compression":"lz4","fromat":1}`:               "format compression fromat",
+		`{"filter":{"status":["PAID","LOST"],"fromDate":"soon","x":1}}`: "filter.status[1] filter.fromDate filter.x",
+		`{"filter":{"status":[],"customerId":"","toDate":""}}`:          "filter.status filter.customerId filter.toDate",
+		`{"filter":{"fromDate":"2027-02-01","toDate":"2027-01-01"}}`:    "filter.toDate",
+		`{"fields":["totl"],"timeoutSeconds":0,"escapeFormulas":"no"}`:  "fields[0] timeoutSeconds escapeFormulas",
+		`{"since":"","asOf":""}`:                                        "since asOf",
+		`{"since":null}`:                                                "since",
+		`{"callbackUrl":"not a URL"}`:                                   "callbackUrl",
+		fmt.Sprintf(`{"since":%q,"filter":{"status":"PAID"}}`, early):   "since",
+		fmt.Sprintf(`{"since":%q,"asOf":%q}`, late, early):              "since",
+	} {
+		refuses(contract.CodeValidationFailed, body, fields)
+	}
+	refuses(contract.CodeInvalidCursor, fmt.Sprintf(`{"since":"yesterday","asOf":%q}`, foreign), "since asOf")
+	refuses(contract.CodeMalformedRequest, `{"format":`, "")
+
+	_, err := c.DB().Collection("order_heads").UpdateByID(t.Context(), "shop", bson.M{"$set": bson.M{"floor.seq": 1}})
+	apptest.Must(t, err)
+	refuses(contract.CodeCursorExpired, fmt.Sprintf(`{"since":%q}`, early), "")
+	refuses(contract.CodeCursorExpired, fmt.Sprintf(`{"asOf":%q}`, early), "")
+	if left := count(t, c.Deployment, "exports", bson.M{}) + count(t, c.Deployment, "order_pins", bson.M{"tenant": "shop"}); left != 0 {
+		t.Errorf("%d jobs and pins were made", left)
+	}
+}
+
+func TestALoopbackCallbackIsRefusedUnlessItsRangeIsAllowed(t *testing.T) {
+	t.Parallel()
+	d := deploy(t)
+	d.Config.WebhookAllowCIDRs = nil
+	server := d.Serve("export")
+	failure := server.Caller("shop").Do(http.MethodPost, "/v1/exports", `{"callbackUrl":"`+server.URL+`"}`).WantError(contract.CodeValidationFailed)
+	if failure.Details[0].Field != "callbackUrl" {
+		t.Errorf("got %+v", failure)
+	}
+}
+
+func TestAnotherTenantSeesNothingAndEveryRouteNeedsBothScopes(t *testing.T) {
+	t.Parallel()
+	d := deploy(t)
+	d.Serve("orders").Caller("shop").Seed(3)
+	server := d.Serve("export")
+	c, other := server.Caller("shop"), server.Caller("other")
+	id := run(t, c, "").ID
+	for _, route := range server.Routes {
+		if !strings.HasPrefix(route.Path, "/v1/exports") {
+			continue
+		}
+		path := strings.Replace(route.Path, "{id}", id, 1)
+		if path != route.Path {
+			other.Do(route.Method, path, "").WantError(contract.CodeNotFound)
+		}
+		server.Caller("shop", contract.ScopeExports).Do(route.Method, path, "").WantError(contract.CodeForbidden)
+		server.Caller("shop", contract.ScopeOrdersRead).Do(route.Method, path, "").WantError(contract.CodeForbidden)
+	}
+	if page := apptest.Decode[contract.Page[contract.Export]](other.Get("/v1/exports")); len(page.Items) != 0 {
+		t.Errorf("the other tenant lists %+v", page.Items)
+	}
+	wantOrders(t, run(t, other, ""), nil)
+}
+
+func TestTheListPagesNewestFirstAndFiltersByStatus(t *testing.T) {
+	t.Parallel()
+	d := deploy(t)
+	c, _ := gatedShop(t, d)
+	ids := []string{start(c, "").ID, start(c, "").ID, start(c, "").ID}
+	cancel(c, ids[1]).Want(http.StatusOK)
+	for query, want := range map[string][]string{"": {ids[2], ids[1], ids[0]}, "&status=running": {ids[2], ids[0]}, "&status=FAILED": nil} {
+		var got []string
+		for cursor := new(""); cursor != nil; {
+			page := apptest.Decode[contract.Page[contract.Export]](c.Get("/v1/exports?limit=2&cursor=" + *cursor + query).Want(http.StatusOK))
+			for _, export := range page.Items {
+				got = append(got, export.ID)
+			}
+			cursor = page.Page.NextCursor
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("%s: got %v, want %v", query, got, want)
+		}
+	}
+	c.Get("/v1/exports?status=DONE").WantError(contract.CodeInvalidParameter)
+}
+
+func TestTheEventStreamFollowsAJobResumesAndEndsWithIt(t *testing.T) {
+	t.Parallel()
+	d := deploy(t)
+	c, store := gatedShop(t, d)
+	started := start(c, "")
+	response, err := http.Get(strings.Replace(started.EventsURL, c.URL, d.Serve("export").URL, 1))
+	apptest.Must(t, err)
+	defer response.Body.Close()
+	var ids []string
+	var states []contract.Export
+	for lines := bufio.NewScanner(response.Body); lines.Scan(); {
+		if id, found := strings.CutPrefix(lines.Text(), "id: "); found {
+			ids = append(ids, id)
+		} else if data, found := strings.CutPrefix(lines.Text(), "data: "); found && len(ids) > len(states) {
+			if states = append(states, parse[contract.Export](t, []byte(data))); len(states) == 1 {
+				store.allow(1)
+			} else {
+				store.open()
+			}
+		}
+	}
+	first, second, last := states[0], states[1], states[len(states)-1]
+	if first.Status != contract.ExportRunning || first.PollAfterSeconds < 1 || second.Status != contract.ExportPartial || last.Status != contract.ExportCompleted {
+		t.Fatalf("got %+v", states)
+	}
+	download(t, second, second.Parts[0])
+	contents(t, last)
+	if !strings.HasSuffix(last.EventsURL, strings.TrimPrefix(started.EventsURL, c.URL)) {
+		t.Errorf("the token renewed itself as %s", last.EventsURL)
+	}
+	path := "/v1/exports/" + started.ID + "/events"
+	if resumed := c.Get(path, "Last-Event-ID", ids[0], "Accept", contract.MediaNDJSON); apptest.Decode[contract.Export](resumed).Status != contract.ExportCompleted {
+		t.Errorf("resumed with %s", resumed.Body)
+	}
+	c.Get(path, "Last-Event-ID", ids[len(ids)-1]).Want(http.StatusNoContent)
+}
+
+func TestAnEventsURLOpensOneExportToAllowedOriginsUntilItsKeyIsRevoked(t *testing.T) {
+	t.Parallel()
+	d := deploy(t)
+	d.Config.Export.CORSOrigins = []string{"https://app.example"}
+	c := d.Serve(app.All).Caller("shop")
+	export, another := run(t, c, ""), run(t, c, "")
+	for origin, want := range map[string]string{"https://app.example": "https://app.example", "https://other.example": ""} {
+		if response, _ := fetch(t, export.EventsURL, "Origin", origin); response.StatusCode != http.StatusOK || response.Header.Get("Access-Control-Allow-Origin") != want {
+			t.Errorf("%s: got %s with %v", origin, response.Status, response.Header)
+		}
+	}
+	for _, url := range []string{strings.Replace(export.EventsURL, export.ID, another.ID, 1), export.EventsURL + "A", strings.Replace(export.EventsURL, "/events", "", 1)} {
+		if response, _ := fetch(t, url); response.StatusCode != http.StatusUnauthorized {
+			t.Errorf("%s: got %s", url, response.Status)
+		}
+	}
+	apptest.Must(t, apikeys.New(d.DB()).Revoke(t.Context(), c.Key))
+	teststack.Eventually(t, "the revocation", func() bool {
+		response, _ := fetch(t, export.EventsURL)
+		return response.StatusCode == http.StatusUnauthorized
+	})
+}
