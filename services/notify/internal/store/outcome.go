@@ -50,7 +50,7 @@ func (q *Queue) Record(ctx context.Context, outcomes []Outcome) error {
 }
 
 func (o Outcome) logEntry() bson.M {
-	return bson.M{"attempts": bson.M{"$each": []Attempt{o.Attempt}, "$slice": -maxAttempts}}
+	return bson.M{"attempts": bson.M{"$each": []Attempt{o.Attempt}, "$sort": bson.M{"time": 1}, "$slice": -maxAttempts}}
 }
 
 func (o Outcome) settlement() bson.M {

@@ -1,0 +1,99 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/orderfeed/orderfeed/internal/background"
+	"github.com/orderfeed/orderfeed/internal/outbox"
+	"github.com/orderfeed/orderfeed/pkg/contract"
+)
+
+const (
+	hangingReceivers = 100
+	// hangingBacklog is how many deliveries are due for each of them.
+	hangingBacklog = 50
+)
+
+func init() {
+	scenarios["webhook-latency"] = scenario{"from an export's completion to its webhook, with and without 100 hanging receivers", runWebhookLatency}
+}
+
+// runWebhookLatency gives the hanging receivers the healthy one's tenant, host and port, which is the hardest case.
+func runWebhookLatency(ctx context.Context, r *rig) error {
+	var measured []latencies
+	for _, obstruct := range []func(context.Context, webhookRun) error{nil, hangCallbacks, hangEndpoints} {
+		times, err := timeWebhooks(ctx, r, obstruct)
+		if r.cleanUp(); err != nil {
+			return err
+		}
+		measured = append(measured, times)
+	}
+	calm := measured[0]
+	reportFigure("none hanging", "median %s, p99 %s", short(calm.percentile(50)), short(calm.percentile(99)))
+	reportWithin("p99, 100 hanging with 5,000 deliveries due", measured[1].percentile(99), "none hanging", calm.percentile(99), 2)
+	reportWithin("p99, each export also sent to those 100", measured[2].percentile(99), "none hanging", calm.percentile(99), noTarget)
+	return nil
+}
+
+func hangCallbacks(ctx context.Context, run webhookRun) error {
+	notices := make([]outbox.Notice, hangingReceivers*hangingBacklog)
+	for i := range notices {
+		notices[i] = completionNotice(fmt.Sprint(run.receiver.url, "/hang/", i%hangingReceivers))
+	}
+	return run.addNotices(ctx, notices)
+}
+
+func hangEndpoints(ctx context.Context, run webhookRun) error {
+	for i := range hangingReceivers {
+		if _, err := run.notify.sdk.CreateWebhookEndpoint(ctx, contract.WebhookEndpointRequest{URL: fmt.Sprint(run.receiver.url, "/hang/", i)}); err != nil {
+			return err
+		}
+	}
+	notices := make([]outbox.Notice, hangingBacklog)
+	for i := range notices {
+		notices[i] = completionNotice("")
+	}
+	return run.addNotices(ctx, notices)
+}
+
+// timeWebhooks completes one export after another, and times each from before its notice is written.
+func timeWebhooks(ctx context.Context, r *rig, obstruct func(context.Context, webhookRun) error) (times latencies, err error) {
+	const pause, warmUp = 5 * time.Millisecond, 20
+	run := webhookRun{receiver: startWebhookReceiver(r)}
+	if run.deployment, err = r.empty(ctx); err != nil {
+		return nil, err
+	}
+	if run.notify, err = run.serve(ctx, "notify"); err != nil {
+		return nil, err
+	}
+	if obstruct != nil {
+		if err := obstruct(ctx, run); err != nil {
+			return nil, err
+		}
+		err := awaitWebhooks(ctx, "receivers to hang", func() (bool, error) { return run.receiver.hanging.Load() >= hangingReceivers, nil })
+		if err != nil {
+			return nil, err
+		}
+	}
+	notices, err := outbox.Open(ctx, run.db)
+	if err != nil {
+		return nil, err
+	}
+	// Three times the usual duration takes in the moment when the hanging requests time out and others follow them.
+	for end := time.Now().Add(3 * r.Duration); time.Now().Before(end) || len(times) <= warmUp; background.Sleep(ctx, pause) {
+		started := time.Now()
+		if err := notices.Add(ctx, completionNotice(run.receiver.url+"/timed")); err != nil {
+			return nil, err
+		}
+		select {
+		case arrived := <-run.receiver.arrivals:
+			times = append(times, arrived.Sub(started))
+		case <-time.After(time.Minute):
+			return nil, errors.New("a webhook did not arrive")
+		}
+	}
+	return times[warmUp:], nil
+}

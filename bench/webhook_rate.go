@@ -1,0 +1,148 @@
+package main
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"net/http"
+	"strconv"
+	"time"
+
+	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
+	"go.mongodb.org/mongo-driver/v2/bson"
+	"go.mongodb.org/mongo-driver/v2/mongo"
+	"go.mongodb.org/mongo-driver/v2/mongo/options"
+
+	"github.com/orderfeed/orderfeed/internal/mongodb"
+	"github.com/orderfeed/orderfeed/internal/outbox"
+	"github.com/orderfeed/orderfeed/pkg/contract"
+)
+
+func init() {
+	scenarios["webhooks"] = scenario{"webhooks sent and recorded, beside a loop that reads, posts and records one at a time", runWebhookRate}
+}
+
+func runWebhookRate(ctx context.Context, r *rig) error {
+	const ordersPerWebhook, target = 100, 5
+	count := max(r.Orders/ordersPerWebhook, 100)
+	receiver := startWebhookReceiver(r)
+	d, err := r.empty(ctx)
+	if err != nil {
+		return err
+	}
+	notify, err := d.serve(ctx, "notify")
+	if err != nil {
+		return err
+	}
+	run := webhookRun{d, notify, receiver, count}
+	turn := func(measure func(context.Context) (outcome, error)) func() (outcome, error) {
+		return func() (outcome, error) { return measure(ctx) }
+	}
+	sums, err := alternate(turn(run.fromQueue), turn(run.fromOutbox), turn(run.oneAtATime))
+	if err != nil {
+		return err
+	}
+	reportRate("queued deliveries", sums[0].perSecond, "one at a time", sums[2].perSecond, target)
+	reportRate("with the queueing, which the loop is spared", sums[1].perSecond, "one at a time", sums[2].perSecond, noTarget)
+	return nil
+}
+
+// webhookRun sends count webhooks in each turn.
+type webhookRun struct {
+	*deployment
+	notify   *server
+	receiver *webhookReceiver
+	count    int
+}
+
+func (w webhookRun) notices() []outbox.Notice {
+	notices := make([]outbox.Notice, w.count)
+	for i := range notices {
+		notices[i] = completionNotice(w.receiver.url)
+	}
+	return notices
+}
+
+// addNotices makes the notices visible all at once, as it returns.
+func (d *deployment) addNotices(ctx context.Context, notices []outbox.Notice) error {
+	return mongodb.Transact(ctx, d.db, func(ctx context.Context) error {
+		_, err := d.db.Collection("outbox").InsertMany(ctx, notices)
+		return err
+	})
+}
+
+// fromOutbox times finished exports until their deliveries are created, made and recorded.
+func (w webhookRun) fromOutbox(ctx context.Context) (outcome, error) {
+	return w.timeDelivery(ctx, func() error { return w.addNotices(ctx, w.notices()) })
+}
+
+// fromQueue times deliveries that are already queued, as the loop's are. Redelivery is how many become due at once.
+func (w webhookRun) fromQueue(ctx context.Context) (outcome, error) {
+	w.receiver.gone.Store(true)
+	if err := errors.Join(w.addNotices(ctx, w.notices()), w.awaitRecorded(ctx)); err != nil {
+		return outcome{}, err
+	}
+	w.receiver.gone.Store(false)
+	return w.timeDelivery(ctx, func() error {
+		_, err := w.notify.sdk.RedeliverFailedWebhooks(ctx, time.Unix(0, 0))
+		return err
+	})
+}
+
+func (w webhookRun) timeDelivery(ctx context.Context, release func() error) (outcome, error) {
+	w.receiver.taken.Store(0)
+	if err := release(); err != nil {
+		return outcome{}, err
+	}
+	// Whatever arrived before the clock starts does not count.
+	started, early := time.Now(), w.receiver.taken.Load()
+	err := awaitWebhooks(ctx, "all to arrive", func() (bool, error) { return w.receiver.taken.Load() >= int64(w.count), nil })
+	err = errors.Join(err, w.awaitRecorded(ctx))
+	return outcome{perSecond: float64(int64(w.count)-early) / time.Since(started).Seconds()}, err
+}
+
+func (w webhookRun) awaitRecorded(ctx context.Context) error {
+	none := func(collection string, filter bson.M) error {
+		return awaitWebhooks(ctx, "all to be recorded", func() (bool, error) {
+			count, err := w.db.Collection(collection).CountDocuments(ctx, filter, options.Count().SetLimit(1))
+			return count == 0, err
+		})
+	}
+	return errors.Join(none("outbox", bson.M{}), none("webhook_deliveries", bson.M{"tenant": tenant, "status": contract.DeliveryPending}))
+}
+
+// oneAtATime is the baseline at its best: a kept connection, a secret in memory, no claims, one index, and one write a
+// delivery, as durable as ours. Being slow, it gets a fifth of the webhooks.
+func (w webhookRun) oneAtATime(ctx context.Context) (outcome, error) {
+	unsent := bson.M{"status": nil}
+	queue, err := mongodb.Ensure(ctx, w.db, mongodb.Schema{Name: "plain_deliveries", Indexes: []mongo.IndexModel{{Keys: mongodb.Keys("status")}}})
+	if err != nil {
+		return outcome{}, err
+	}
+	signer, err := standardwebhooks.NewWebhookRaw([]byte(rand.Text()))
+	if err != nil {
+		return outcome{}, err
+	}
+	notices := w.notices()[:w.count/5]
+	if _, err := queue.InsertMany(ctx, notices); err != nil {
+		return outcome{}, err
+	}
+	started := time.Now()
+	for range notices {
+		var next outbox.Notice
+		if err := queue.FindOne(ctx, unsent).Decode(&next); err != nil {
+			return outcome{}, err
+		}
+		now := time.Now()
+		signature, _ := signer.Sign(next.ExportID, now, next.Body)
+		if err := fetch(ctx, http.MethodPost, next.CallbackURL, "", next.Body, nil,
+			"webhook-id", next.ExportID, "webhook-timestamp", strconv.FormatInt(now.Unix(), 10), "webhook-signature", signature); err != nil {
+			return outcome{}, err
+		}
+		attempt := bson.M{"time": now, "status": http.StatusNoContent, "durationMs": time.Since(now).Milliseconds()}
+		if _, err := queue.UpdateByID(ctx, next.ExportID, bson.M{"$set": bson.M{"status": contract.DeliveryDelivered}, "$push": bson.M{"attempts": attempt}}); err != nil {
+			return outcome{}, err
+		}
+	}
+	return outcome{perSecond: float64(len(notices)) / time.Since(started).Seconds()}, nil
+}
