@@ -108,11 +108,11 @@ func TestAFrozenReplicaCannotUndoADeliveryThatAnotherMade(t *testing.T) {
 	complete(t, frozen.Caller("shop"), receiver.URL)
 	receiver.await(1)
 	frozen.Pause()
-	close(proceed)
 
 	receiver.switchTo(status(http.StatusOK))
 	c := deployment.Serve("notify").Caller("shop")
 	awaitDelivery(t, c, "", contract.DeliveryDelivered, 1)
+	close(proceed)
 	frozen.Resume()
 	if logged := awaitDelivery(t, c, "", contract.DeliveryDelivered, 2); logged.Attempts[0].Status != 500 || logged.Attempts[1].Status != 200 {
 		t.Errorf("got %+v", logged.Attempts)

@@ -112,6 +112,9 @@ func awaitDelivery(t *testing.T, c *apptest.Caller, query string, status contrac
 		if items := deliveries(c, query).Items; len(items) > 0 {
 			found = items[0]
 		}
+		if len(found.Attempts) > attempts {
+			t.Fatalf("more than %d attempts: %+v", attempts, found)
+		}
 		return found.Status == status && len(found.Attempts) == attempts
 	})
 	return found

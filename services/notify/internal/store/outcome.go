@@ -7,7 +7,6 @@ import (
 
 	"go.mongodb.org/mongo-driver/v2/bson"
 	"go.mongodb.org/mongo-driver/v2/mongo"
-	"go.mongodb.org/mongo-driver/v2/mongo/options"
 
 	"github.com/orderfeed/orderfeed/internal/lease"
 	"github.com/orderfeed/orderfeed/pkg/contract"
@@ -26,44 +25,71 @@ type Outcome struct {
 	RetryAt time.Time
 }
 
+// settlement is what an Outcome changes in its delivery.
+type settlement struct {
+	Attempt       Attempt                 `bson:"attempt"`
+	Status        contract.DeliveryStatus `bson:"status"`
+	NextAttemptAt time.Time               `bson:"nextAttemptAt,omitempty"`
+	FinishedAt    time.Time               `bson:"finishedAt,omitempty"`
+	Retries       int                     `bson:"retries,omitempty"`
+	// URL and Receiver are set only if the endpoint has moved.
+	URL      string    `bson:"url,omitempty"`
+	Receiver lanes.Key `bson:"receiver,omitempty"`
+}
+
+func (o Outcome) settlement() settlement {
+	s := settlement{Attempt: o.Attempt, Status: o.Status}
+	if o.Status == contract.DeliveryPending {
+		s.NextAttemptAt, s.Retries = o.RetryAt, o.Job.Retries+1
+	} else {
+		s.FinishedAt = o.Attempt.Time.Add(time.Duration(o.Attempt.DurationMs) * time.Millisecond)
+	}
+	if url := o.Job.Address(); url != o.Job.URL {
+		s.URL, s.Receiver = url, lanes.KeyOf(o.Job.Tenant, o.Job.EndpointID, url)
+	}
+	return s
+}
+
+// settle applies the settlement in a delivery's field s. A field that the settlement lacks is removed.
+var settle = bson.M{
+	"status": "$s.status", "nextAttemptAt": "$s.nextAttemptAt", "finishedAt": "$s.finishedAt", "retries": "$s.retries",
+	"url":      bson.M{"$ifNull": bson.A{"$s.url", "$url"}},
+	"receiver": bson.M{"$ifNull": bson.A{"$s.receiver", "$receiver"}},
+	"attempts": bson.M{"$slice": bson.A{
+		bson.M{"$concatArrays": bson.A{bson.M{"$ifNull": bson.A{"$attempts", bson.A{}}}, bson.A{"$s.attempt"}}}, -maxAttempts,
+	}},
+	lease.Field: "$$REMOVE", "s": "$$REMOVE",
+}
+
 // Record stores the outcomes and ends their claims. It may be repeated after an error.
 func (q *Queue) Record(ctx context.Context, outcomes []Outcome) error {
 	if err := q.store.disableGone(ctx, outcomes); err != nil {
 		return err
 	}
-	unordered := options.BulkWrite().SetOrdered(false)
-	writes := make([]mongo.WriteModel, len(outcomes))
+	ids, settlements := make([]string, len(outcomes)), make([]settlement, len(outcomes))
 	for i, outcome := range outcomes {
-		writes[i] = mongo.NewUpdateOneModel().SetFilter(q.holder.Fence(outcome.Job.ID)).SetUpdate(outcome.settlement())
+		ids[i], settlements[i] = outcome.Job.ID, outcome.settlement()
 	}
-	result, err := q.store.deliveries.BulkWrite(ctx, writes, unordered)
+	// One statement in which each delivery looks up its settlement spares MongoDB planning a statement for each.
+	own := bson.M{"$arrayElemAt": bson.A{bson.M{"$literal": settlements}, bson.M{"$indexOfArray": bson.A{bson.M{"$literal": ids}, "$_id"}}}}
+	result, err := q.store.deliveries.UpdateMany(ctx, q.holder.Fence(ids...), []bson.M{{"$set": bson.M{"s": own}}, {"$set": settle}})
 	if err != nil || result.MatchedCount == int64(len(outcomes)) {
 		return err
 	}
-	// An attempt whose claim was lost settles nothing, but it was made, so it belongs in the log.
+	return q.store.logUnsettled(ctx, outcomes)
+}
+
+// logUnsettled adds the attempts that the log lacks. One whose claim was lost settles nothing, but it was made.
+func (s *Store) logUnsettled(ctx context.Context, outcomes []Outcome) error {
+	writes := make([]mongo.WriteModel, len(outcomes))
 	for i, outcome := range outcomes {
-		unlogged := bson.M{"_id": outcome.Job.ID, "attempts.time": bson.M{"$ne": outcome.Attempt.Time}}
-		writes[i] = mongo.NewUpdateOneModel().SetFilter(unlogged).SetUpdate(bson.M{"$push": outcome.logEntry()})
+		entry := bson.M{"$each": []Attempt{outcome.Attempt}, "$sort": bson.M{"time": 1}, "$slice": -maxAttempts}
+		writes[i] = mongo.NewUpdateOneModel().
+			SetFilter(bson.M{"_id": outcome.Job.ID, "attempts.time": bson.M{"$ne": outcome.Attempt.Time}}).
+			SetUpdate(bson.M{"$push": bson.M{"attempts": entry}})
 	}
-	_, err = q.store.deliveries.BulkWrite(ctx, writes, unordered)
+	_, err := s.deliveries.BulkWrite(ctx, writes)
 	return err
-}
-
-func (o Outcome) logEntry() bson.M {
-	return bson.M{"attempts": bson.M{"$each": []Attempt{o.Attempt}, "$sort": bson.M{"time": 1}, "$slice": -maxAttempts}}
-}
-
-func (o Outcome) settlement() bson.M {
-	set, unset := bson.M{"status": o.Status}, bson.M{lease.Field: ""}
-	if o.Status == contract.DeliveryPending {
-		set["nextAttemptAt"], set["retries"] = o.RetryAt, o.Job.Retries+1
-	} else {
-		set["finishedAt"], unset["nextAttemptAt"] = o.Attempt.Time.Add(time.Duration(o.Attempt.DurationMs)*time.Millisecond), ""
-	}
-	if url := o.Job.Address(); url != o.Job.URL {
-		set["url"], set["receiver"] = url, lanes.KeyOf(o.Job.Tenant, o.Job.EndpointID, url)
-	}
-	return bson.M{"$set": set, "$unset": unset, "$push": o.logEntry()}
 }
 
 // disableGone disables the endpoints that answered 410, unless their owners have changed them since the claim.
