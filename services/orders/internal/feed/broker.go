@@ -70,7 +70,7 @@ func dialBroker(config Config, urls string, log *slog.Logger) (*broker, error) {
 	} else if err != nil {
 		return nil, fmt.Errorf("NATS settings: %w", err)
 	}
-	js, err := jetstream.New(conn, jetstream.WithDefaultTimeout(brokerTimeout), jetstream.WithPublishAsyncTimeout(brokerTimeout))
+	js, err := jetstream.New(conn, jetstream.WithDefaultTimeout(brokerTimeout))
 	return &broker{config: config, conn: conn, js: js}, err
 }
 
@@ -91,7 +91,7 @@ func (b *broker) ensureStream(ctx context.Context) (jetstream.Stream, error) {
 		if b.conn.ConnectedClusterName() != "" {
 			fresh.Replicas = 3
 		}
-		return b.js.CreateStream(ctx, b.withOwnSettings(fresh))
+		return b.needBatches(b.js.CreateStream(ctx, b.withOwnSettings(fresh)))
 	} else if err != nil {
 		return nil, err
 	}
@@ -103,9 +103,17 @@ func (b *broker) ensureStream(ctx context.Context) (jetstream.Stream, error) {
 		return nil, fmt.Errorf("the stream %s has %s retention and needs limits; delete it to have it rebuilt", found.Name, found.Retention)
 	}
 	if wanted := b.withOwnSettings(found); !reflect.DeepEqual(wanted, found) {
-		return b.js.UpdateStream(ctx, wanted)
+		return b.needBatches(b.js.UpdateStream(ctx, wanted))
 	}
 	return stream, nil
+}
+
+// needBatches fails on a server without fast batches, which either refuses the setting or ignores it.
+func (b *broker) needBatches(stream jetstream.Stream, err error) (jetstream.Stream, error) {
+	if err == nil && stream.CachedInfo().Config.AllowBatchPublish {
+		return stream, nil
+	}
+	return nil, fmt.Errorf("set up the stream on NATS %s (2.14 or later is needed): %w", b.conn.ConnectedServerVersion(), cmp.Or(err, errors.ErrUnsupported))
 }
 
 func (b *broker) withOwnSettings(stream jetstream.StreamConfig) jetstream.StreamConfig {
@@ -113,6 +121,7 @@ func (b *broker) withOwnSettings(stream jetstream.StreamConfig) jetstream.Stream
 	if !slices.Contains(stream.Subjects, allSubjects) {
 		stream.Subjects = append(slices.DeleteFunc(slices.Clone(stream.Subjects), ours), allSubjects)
 	}
+	stream.AllowBatchPublish = true
 	stream.MaxAge, stream.Duplicates = b.config.Retention, min(stream.Duplicates, b.config.Retention)
 	stream.Replicas, stream.MaxBytes = cmp.Or(b.config.StreamReplicas, stream.Replicas), cmp.Or(b.config.StreamMaxBytes, stream.MaxBytes)
 	metadata := map[string]string{metadataFormat: formatVersion, metadataID: rand.Text()}

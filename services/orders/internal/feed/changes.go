@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/orderfeed/orderfeed/internal/httpapi"
@@ -23,6 +24,8 @@ const (
 	// maxWait is the longest long poll.
 	maxWait = time.Minute
 )
+
+var renderers = sync.Pool{New: func() any { return new(renderer) }}
 
 // query is what a request asks of the feed.
 type query struct {
@@ -114,7 +117,13 @@ func (f *Feed) changes(w http.ResponseWriter, r *httpapi.Request) error {
 	// Like any short request, the first read may finish while the server drains.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(r.Context()), readTimeout)
 	defer cancel()
-	read, err := f.readFirst(ctx, q)
+	memory := new(renderer)
+	// Only a request that is over at once may hold memory of a pooled size.
+	if media == "" && q.wait == 0 {
+		memory = renderers.Get().(*renderer)
+		defer renderers.Put(memory)
+	}
+	read, err := f.readFirst(ctx, q, memory)
 	if err != nil {
 		return err
 	}
@@ -135,9 +144,9 @@ func (f *Feed) changes(w http.ResponseWriter, r *httpapi.Request) error {
 }
 
 // readFirst asks the store and never a hub, which may lack a write that was acknowledged before the request.
-func (f *Feed) readFirst(ctx context.Context, q query) (batch, error) {
+func (f *Feed) readFirst(ctx context.Context, q query, memory *renderer) (batch, error) {
 	if q.cursor != nil && q.until == nil {
-		return readBatch(ctx, f.store, q.tenant, *q.cursor, q.limit)
+		return memory.readBatch(ctx, f.store, q.tenant, *q.cursor, q.limit)
 	}
 	for {
 		head, err := f.store.Head(ctx, q.tenant)
@@ -159,7 +168,7 @@ func (f *Feed) readFirst(ctx context.Context, q query) (batch, error) {
 		case q.start == startOldest:
 			after.Sequence = head.Floor.Sequence
 		}
-		read, err := readBatch(ctx, f.store, q.tenant, after, q.clip(after, q.limit))
+		read, err := memory.readBatch(ctx, f.store, q.tenant, after, q.clip(after, q.limit))
 		if purgedMeanwhile := q.start == startOldest && contract.HasCode(err, contract.CodeCursorExpired); !purgedMeanwhile {
 			return read, err
 		}

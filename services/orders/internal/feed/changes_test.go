@@ -2,6 +2,7 @@ package feed_test
 
 import (
 	"net/http"
+	"strings"
 	"testing"
 
 	"github.com/orderfeed/orderfeed/internal/apptest"
@@ -96,6 +97,26 @@ func TestAStreamCatchesUpThenFollowsAnotherReplicasWrites(t *testing.T) {
 	stream.want(1501, 1501)
 	writer.Seed(1200)
 	stream.want(1502, 2701)
+}
+
+func TestAStreamCatchesUpThroughOrdersOfVeryDifferentSizes(t *testing.T) {
+	t.Parallel()
+	c := start(t)
+	c.HTTP = http.DefaultClient
+	// The reads that were sized for the small orders are cut short by the large ones.
+	c.Seed(100)
+	for range 30 {
+		c.Do(http.MethodPost, "/v1/orders", largeOrder).Want(http.StatusCreated)
+	}
+	for range 3 {
+		batch := `{"orders":[` + strings.Repeat(apptest.OrderJSON()+",", 499) + apptest.OrderJSON() + `]}`
+		c.Do(http.MethodPost, "/v1/order-batches", batch).Want(http.StatusOK)
+	}
+	stream := openStream(t, c, contract.MediaNDJSON, "until="+c.Head().FeedCursor)
+	stream.want(1, 1630)
+	if extra, ok := stream.next(); ok {
+		t.Fatalf("it went on with %+v", extra)
+	}
 }
 
 func TestSSEGivesItsPositionAtOnceAndResumesByLastEventID(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/binary"
 	"encoding/hex"
+	"slices"
 	"strconv"
 	"time"
 
@@ -20,8 +21,8 @@ const (
 	// readTimeout bounds one read of the store, as the feed's requests have no deadline of their own.
 	readTimeout = 15 * time.Second
 
-	// A reader that follows a backlog holds two batches of about batchBytes. Only a read tells how large the events
-	// are, so it starts with few.
+	// A reader that follows a backlog holds a few batches of about batchBytes. Only a read tells how large the
+	// events are, so it starts with few.
 	batchBytes       = 1 << 20
 	firstBatchEvents = 32
 )
@@ -29,7 +30,7 @@ const (
 // event is a contract.Event in JSON.
 type event struct {
 	json   []byte
-	cursor string
+	cursor []byte
 	kind   contract.EventType
 }
 
@@ -59,7 +60,7 @@ func (b batch) nextLimit() int {
 }
 
 // readBatch renders the events after a position: at most limit, and no more than fit a page.
-func readBatch(ctx context.Context, store *orderstore.Store, tenant string, after orderstore.Position, limit int) (batch, error) {
+func (r *renderer) readBatch(ctx context.Context, store *orderstore.Store, tenant string, after orderstore.Position, limit int) (batch, error) {
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
 	listing, err := store.Changes(ctx, tenant, after, limit)
@@ -67,34 +68,45 @@ func readBatch(ctx context.Context, store *orderstore.Store, tenant string, afte
 		return batch{}, err
 	}
 	versions, _ := paging.Fit(listing.Versions)
-	return batch{after: after, events: render(tenant, after, versions), head: listing.Head.Sequence}, nil
+	return batch{after: after, events: r.render(tenant, after, versions), head: listing.Head.Sequence}, nil
+}
+
+// renderer owns the memory of the events that it made last. Using it again overwrites them.
+type renderer struct {
+	json   []byte
+	events []event
 }
 
 // render makes the events of the versions that follow a position. Tenants, ids and statuses need no JSON escapes.
-func render(tenant string, position orderstore.Position, versions []orderstore.Version) []event {
+func (r *renderer) render(tenant string, position orderstore.Position, versions []orderstore.Version) []event {
 	size := 0
 	for _, version := range versions {
 		size += len(version) + envelopeBytes
 	}
-	events, json := make([]event, len(versions)), make([]byte, 0, size)
-	for i, version := range versions {
+	events, json := slices.Grow(r.events[:0], len(versions)), slices.Grow(r.json[:0], size)
+	for _, version := range versions {
 		position.Sequence++
-		start, id, kind, cursor := len(json), version.ID(), kindOf(version), position.Cursor(tenant)
+		start, id, stamp := len(json), version.ID(), version.Stamp()
+		kind := kindOf(stamp)
 		json = append(append(json, `{"specversion":"1.0","id":"`...), id...)
-		json = strconv.AppendInt(append(json, ':'), version.Number(), 10)
+		json = strconv.AppendInt(append(json, ':'), stamp.Number, 10)
 		json = append(append(json, `","source":"`+sourcePrefix...), tenant...)
 		json = append(append(json, `","type":"`...), kind...)
 		json = append(append(json, `","subject":"`...), id...)
-		json = orderstore.AppendTime(append(json, `","time":"`...), version.UpdatedAt())
+		json = orderstore.AppendTime(append(json, `","time":"`...), stamp.UpdatedAt)
 		json = appendSequence(append(json, `","datacontenttype":"application/json","sequence":"`...), position.Sequence)
-		json = append(append(json, `","cursor":"`...), cursor...)
-		json = hex.AppendEncode(append(json, `","digest":"`...), binary.BigEndian.AppendUint64(make([]byte, 0, 8), uint64(version.DigestAfter())))
-		if kind == contract.EventOrderUpdated && version.PreviousStatus() != "" {
-			json = append(append(json, `","previousstatus":"`...), version.PreviousStatus()...)
+		json = append(json, `","cursor":"`...)
+		cursorStart := len(json)
+		json = position.AppendCursor(json, tenant)
+		cursor := json[cursorStart:]
+		json = hex.AppendEncode(append(json, `","digest":"`...), binary.BigEndian.AppendUint64(make([]byte, 0, 8), uint64(stamp.DigestAfter)))
+		if stamp.PreviousStatus != "" {
+			json = append(append(json, `","previousstatus":"`...), stamp.PreviousStatus...)
 		}
 		json = append(version.AppendJSON(append(json, `","data":`...)), '}')
-		events[i] = event{json: json[start:], cursor: cursor, kind: kind}
+		events = append(events, event{json: json[start:], cursor: cursor, kind: kind})
 	}
+	r.json, r.events = json, events
 	return events
 }
 
@@ -110,14 +122,14 @@ func renderReset(tenant string, position orderstore.Position, state contract.Sta
 		Time: contract.NewTime(time.Now()), DataContentType: "application/json",
 		Sequence: contract.Sequence(position.Sequence), Cursor: cursor, Digest: state.Digest, Data: data,
 	})
-	return event{json: json, cursor: cursor, kind: contract.EventFeedReset}, err
+	return event{json: json, cursor: []byte(cursor), kind: contract.EventFeedReset}, err
 }
 
-func kindOf(version orderstore.Version) contract.EventType {
+func kindOf(stamp orderstore.Stamp) contract.EventType {
 	switch {
-	case version.Number() == 1:
+	case stamp.Number == 1:
 		return contract.EventOrderCreated
-	case version.Deleted():
+	case stamp.Deleted:
 		return contract.EventOrderDeleted
 	default:
 		return contract.EventOrderUpdated

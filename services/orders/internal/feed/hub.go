@@ -15,6 +15,8 @@ import (
 const (
 	// ringBytes is how much of its latest events a hub keeps: a few seconds of a busy tenant's.
 	ringBytes = 4 << 20
+	// maxHubBacklog is far more than a ring holds. Past it a hub skips to the head, rather than keep readers there waiting.
+	maxHubBacklog = 20_000
 	// hubPause is how soon a hub reads again if nothing wakes it, as after a failed read.
 	hubPause = 5 * time.Second
 )
@@ -77,15 +79,15 @@ type follower struct {
 	leave   func()
 }
 
-// join follows a tenant for a reader that has just found the head at a position.
-func (hs *hubs) join(tenant string, head orderstore.Position) *follower {
+// join follows a tenant for a reader at a position that is probably near the head.
+func (hs *hubs) join(tenant string, at orderstore.Position) *follower {
 	hs.mutex.Lock()
 	defer hs.mutex.Unlock()
 	h := hs.byTenant[tenant]
 	if h == nil {
 		ctx, stop := context.WithCancel(context.Background())
 		h = &hub{store: hs.store, tenant: tenant, moved: background.NewSignal(), stop: stop}
-		h.ring = ring{batch: batch{after: head}, replaced: make(chan struct{})}
+		h.ring = ring{batch: batch{after: at}, replaced: make(chan struct{})}
 		hs.byTenant[tenant] = h
 		go background.Loop(ctx, hs.log.With("tenant", tenant), "follow the feed", hubPause, h.moved, h.advance)
 	}
@@ -109,7 +111,7 @@ func (h *hub) current() ring {
 // advance adds the next events to the ring.
 func (h *hub) advance(ctx context.Context) error {
 	next := h.current()
-	read, err := readBatch(ctx, h.store, h.tenant, next.end(), contract.MaxPageLimit)
+	read, err := new(renderer).readBatch(ctx, h.store, h.tenant, next.end(), contract.MaxPageLimit)
 	switch {
 	case contract.HasCode(err, contract.CodeCursorExpired):
 		head, err := h.store.Head(ctx, h.tenant)
@@ -119,6 +121,8 @@ func (h *hub) advance(ctx context.Context) error {
 		next = ring{batch: batch{after: head.Position()}, restarts: next.restarts + 1}
 	case err != nil || len(read.events) == 0:
 		return err
+	case read.head-read.end().Sequence > maxHubBacklog:
+		next.batch, next.bytes = batch{after: orderstore.Position{Epoch: read.after.Epoch, Sequence: read.head}}, 0
 	default:
 		next.add(read)
 	}
@@ -156,7 +160,7 @@ func (f *follower) next(ctx context.Context, after orderstore.Position, limit in
 		skip := after.Sequence - ring.after.Sequence
 		if skip < 0 || after.Epoch != ring.after.Epoch || f.checked != ring.restarts {
 			f.checked = ring.restarts
-			if read, err := readBatch(ctx, f.store, f.tenant, after, limit); err != nil || len(read.events) > 0 {
+			if read, err := new(renderer).readBatch(ctx, f.store, f.tenant, after, limit); err != nil || len(read.events) > 0 {
 				return read, err
 			}
 		} else if skip < int64(len(ring.events)) {

@@ -15,6 +15,12 @@ import (
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 
+// largeOrder is about 400 KB.
+var largeOrder = func() string {
+	item := `{"sku":"A","quantity":1,"unitPrice":"1","name":"` + strings.Repeat("n", 200) + `"}`
+	return `{"currency":"GBP","items":[` + strings.Repeat(item+",", 1600) + item + `]}`
+}()
+
 func TestAStalledReaderCostsBoundedMemoryAndDelaysNobody(t *testing.T) {
 	d := apptest.NewDeployment(t) // It runs alone, as the heap belongs to the process.
 	apptest.Must(t, d.NATS.Stop())
@@ -29,15 +35,13 @@ func TestAStalledReaderCostsBoundedMemoryAndDelaysNobody(t *testing.T) {
 		runtime.ReadMemStats(&stats)
 		return int64(stats.HeapAlloc)
 	}
-	const orders, orderBytes = 120, 400_000
-	item := `{"sku":"A","quantity":1,"unitPrice":"1","name":"` + strings.Repeat("n", 200) + `"}`
-	order := `{"currency":"GBP","items":[` + strings.Repeat(item+",", orderBytes/len(item)) + item + `]}`
+	const orders = 120
 	before := heap()
 	for i := 1; i <= orders; i++ {
-		c.Do(http.MethodPost, "/v1/orders", order).Want(http.StatusCreated)
+		c.Do(http.MethodPost, "/v1/orders", largeOrder).Want(http.StatusCreated)
 		live.want(i, i)
 	}
-	if grown := heap() - before; grown > orders*orderBytes/2 {
+	if grown := heap() - before; grown > int64(orders*len(largeOrder)/2) {
 		t.Errorf("the heap grew by %d bytes", grown)
 	}
 	stalled.want(1, orders)
@@ -90,7 +94,8 @@ func TestADrainingServerEndsLongPollsWithAnEmptyPageAndStreamsWithAnError(t *tes
 	if got := apptest.Decode[eventPage]((<-polls).Want(http.StatusOK)); len(got.Items) != 0 || got.Page.HasMore || got.Page.NextCursor == nil {
 		t.Errorf("the poll ended with %+v", got)
 	}
-	if last := stream.skipHeartbeats(); last.Code != contract.CodeUnavailable {
+	// No heartbeat comes first: the stream's header did not wait for one.
+	if last, _ := stream.next(); last.Code != contract.CodeUnavailable {
 		t.Errorf("the stream ended with %+v", last)
 	}
 }

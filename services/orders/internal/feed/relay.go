@@ -50,6 +50,7 @@ func (r *relay) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	defer chain.close()
 	located, err := r.locate(ctx, chain)
 	if err != nil {
 		return err
@@ -85,7 +86,6 @@ type shift struct {
 	sent, unsaved map[string]progress
 	// inFlight is the last round, which NATS stores while the next is read.
 	inFlight []delivery
-	receipt  receipt
 }
 
 // round publishes the next events of the tenants whose turn it is.
@@ -106,14 +106,13 @@ func (s *shift) round(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	receipt, err := s.chain.send(deliveries)
-	if err == nil {
-		err = s.settle(ctx)
-	}
-	if err != nil {
+	if err := s.settle(ctx); err != nil {
 		return err
 	}
-	s.inFlight, s.receipt = deliveries, receipt
+	if err := s.chain.send(ctx, deliveries); err != nil {
+		return err
+	}
+	s.inFlight = deliveries
 	for _, delivery := range deliveries {
 		s.sent[delivery.after.Tenant] = delivery.after
 	}
@@ -190,21 +189,21 @@ func (s *shift) deliver(ctx context.Context, listing orderstore.Listing) (delive
 			return delivery{}, err
 		}
 	}
-	events := render(head.Tenant, at.Position, listing.Versions)
+	events := new(renderer).render(head.Tenant, at.Position, listing.Versions)
 	at.Sequence += int64(len(events))
 	return delivery{events: events, after: at}, nil
 }
 
 // settle waits until the round in flight is stored.
 func (s *shift) settle(ctx context.Context) error {
-	if err := s.receipt.wait(ctx); err != nil {
+	if err := s.chain.confirm(ctx); err != nil {
 		return err
 	}
 	for _, delivery := range s.inFlight {
 		s.unsaved[delivery.after.Tenant] = delivery.after
 		publishedEvents.Add(float64(len(delivery.events)))
 	}
-	s.inFlight, s.receipt = nil, nil
+	s.inFlight = nil
 	return nil
 }
 

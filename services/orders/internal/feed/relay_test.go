@@ -190,7 +190,6 @@ func TestEventsThatLeftTheStreamAreNotSentAgain(t *testing.T) {
 	_, err := view.UpdateStream(t.Context(), config)
 	apptest.Must(t, err)
 	view.await("an empty stream", func(state jetstream.StreamState) bool { return state.Msgs == 0 })
-	// A restart makes NATS forget the last id too.
 	apptest.Must(t, c.NATS.Stop())
 	apptest.Must(t, c.NATS.Start(t.Context()))
 
@@ -218,9 +217,12 @@ func TestManyTenantsGetTheirTurnDuringABacklog(t *testing.T) {
 	writer := serveCutOff(t, d)
 	callers := []*apptest.Caller{writer.Caller("big")}
 	callers[0].Seed(6000)
-	for i := range 150 {
+	// They are more than the relay reads at once.
+	for i := range 130 {
 		callers = append(callers, writer.Caller(fmt.Sprint("small-", i)))
-		patch(callers[i+1], callers[i+1].Create().ID, `{"note":"x"}`)
+		if id := callers[i+1].Create().ID; i%20 == 0 {
+			patch(callers[i+1], id, `{"note":"x"}`)
+		}
 	}
 	d.Serve("orders")
 	view := viewNATS(t, d.NATS.URL)

@@ -7,7 +7,10 @@ import (
 	"sync"
 	"time"
 
+	"github.com/klauspost/compress/gzhttp"
+
 	"github.com/orderfeed/orderfeed/internal/httpapi"
+	"github.com/orderfeed/orderfeed/internal/orderstore"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 
@@ -24,41 +27,17 @@ func (f *Feed) stream(w http.ResponseWriter, r *httpapi.Request, media string, q
 				return err
 			}
 		}
-		last, err := f.catchUp(r.Context(), stream, q, first)
+		end, err := f.catchUp(r.Context(), stream, q, first)
 		if err != nil || q.until != nil {
 			return err
 		}
-		return f.follow(r.Context(), stream, q, last)
+		return f.follow(r.Context(), stream, q, end)
 	})
 }
 
-// catchUp sends a batch and the backlog behind it, reading each batch while the one before is sent. It returns the last.
-func (f *Feed) catchUp(ctx context.Context, stream *httpapi.Stream, q query, current batch) (batch, error) {
-	for q.left(current) > 0 {
-		var (
-			reading sync.WaitGroup
-			next    batch
-			readErr error
-		)
-		reading.Go(func() {
-			next, readErr = readBatch(ctx, f.store, q.tenant, current.end(), q.clip(current.end(), current.nextLimit()))
-		})
-		err := send(stream, current)
-		reading.Wait()
-		if err != nil {
-			return batch{}, err
-		}
-		if readErr != nil {
-			return batch{}, readErr
-		}
-		current = next
-	}
-	return current, send(stream, current)
-}
-
-// follow sends the events after a batch as they happen, until it fails.
-func (f *Feed) follow(ctx context.Context, stream *httpapi.Stream, q query, last batch) error {
-	follower := f.hubs.join(q.tenant, last.end())
+// follow sends the events after a position as they happen, until it fails.
+func (f *Feed) follow(ctx context.Context, stream *httpapi.Stream, q query, after orderstore.Position) error {
+	follower, last := f.hubs.join(q.tenant, after), batch{after: after}
 	defer follower.leave()
 	idle := time.NewTimer(httpapi.HeartbeatInterval)
 	defer idle.Stop()
@@ -82,7 +61,7 @@ func (f *Feed) follow(ctx context.Context, stream *httpapi.Stream, q query, last
 
 func send(stream *httpapi.Stream, read batch) error {
 	for _, event := range read.events {
-		if err := stream.Event(event.cursor, event.json); err != nil {
+		if err := stream.Event(string(event.cursor), event.json); err != nil {
 			return err
 		}
 	}
@@ -96,6 +75,13 @@ var writeBuffers = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, 6
 type gatheringWriter struct {
 	http.ResponseWriter
 	buffer *bufio.Writer
+}
+
+// WriteHeader gets the header past the router's compressor, which would hold it back until the first event.
+func (w *gatheringWriter) WriteHeader(status int) {
+	w.Header().Set(gzhttp.HeaderNoCompression, "1")
+	w.ResponseWriter.WriteHeader(status)
+	_, _ = w.ResponseWriter.Write(nil) // A reader that has left shows at the next Flush.
 }
 
 func (w *gatheringWriter) Write(data []byte) (int, error) {

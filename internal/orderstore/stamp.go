@@ -1,0 +1,36 @@
+package orderstore
+
+import (
+	"time"
+
+	"github.com/orderfeed/orderfeed/pkg/contract"
+)
+
+// Stamp is what an event tells about a version besides the order itself.
+type Stamp struct {
+	Number         int64
+	UpdatedAt      time.Time
+	Deleted        bool
+	DigestAfter    contract.Digest
+	PreviousStatus contract.Status
+}
+
+// Stamp reads in one pass what would take a search of the version each.
+func (v Version) Stamp() (stamp Stamp) {
+	for rest := elements(v); len(rest) > 0; {
+		_, name, value, after := nextElement(rest)
+		switch rest = after; string(name) {
+		case "version":
+			stamp.Number = intValue(value)
+		case "updatedAt":
+			stamp.UpdatedAt = time.UnixMilli(intValue(value))
+		case "deleted":
+			stamp.Deleted = true
+		case "digest":
+			stamp.DigestAfter = contract.Digest(intValue(value))
+		case "previousStatus":
+			stamp.PreviousStatus = contract.Status(stringValue(value))
+		}
+	}
+	return stamp
+}
