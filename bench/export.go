@@ -1,0 +1,144 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"time"
+
+	"github.com/orderfeed/orderfeed/internal/localstack"
+	"github.com/orderfeed/orderfeed/pkg/client"
+	"github.com/orderfeed/orderfeed/pkg/contract"
+)
+
+const exportMemoryTarget = 256
+
+func init() {
+	scenarios["export"] = scenario{"a full export, POST to COMPLETED, beside mongoexport and mongodump", runExport}
+	scenarios["export-formats"] = scenario{"full exports in each format, and the service's memory", runExportFormats}
+}
+
+func runExport(ctx context.Context, r *rig) error {
+	d, err := r.seeded(ctx)
+	if err != nil {
+		return err
+	}
+	ours, err := medianExport(ctx, d, contract.ExportRequest{}, r.Orders)
+	if err != nil {
+		return err
+	}
+	var dumps latencies
+	for range rounds {
+		took, err := timeMongoTool(ctx, d, "mongodump", `"$@" --out=-`)
+		if err != nil {
+			return err
+		}
+		dumps = append(dumps, took)
+	}
+	usual, err := timeMongoTool(ctx, d, "mongoexport", `"$@" | gzip -1`)
+	if err != nil {
+		return err
+	}
+	reportSpeedUp("gzipped JSON Lines, stored in S3", ours.took, "mongoexport | gzip -1", usual, 20)
+	reportWithin("the same", ours.took, "bare mongodump, discarded", dumps.percentile(50), noTarget)
+	reportWithin("the first part ready", ours.firstPart, "the whole", ours.took, 0.25)
+	reportMemory("the export service's peak", ours.mib, exportMemoryTarget)
+	return nil
+}
+
+// timeMongoTool times a shell pipeline in which "$@" is the tool reading the live orders. Its output is discarded.
+func timeMongoTool(ctx context.Context, d *deployment, tool, pipeline string) (time.Duration, error) {
+	program, err := localstack.FindProgram(ctx, tool, os.Stderr)
+	if err != nil {
+		return 0, err
+	}
+	command := exec.CommandContext(ctx, "bash", "-o", "pipefail", "-c", pipeline+" >/dev/null", "bash", program, "--quiet", "--uri="+d.mongoURI, "--collection=orders")
+	command.Stderr = os.Stderr
+	return timed(command.Run)
+}
+
+func runExportFormats(ctx context.Context, r *rig) error {
+	d, err := r.seeded(ctx)
+	if err != nil {
+		return err
+	}
+	var lines exportRun
+	for _, request := range []contract.ExportRequest{
+		{Format: contract.FormatJSONL, Compression: contract.CompressionGzip},
+		{Format: contract.FormatJSONL, Compression: contract.CompressionZstd},
+		{Format: contract.FormatJSONL, Compression: contract.CompressionNone},
+		{Format: contract.FormatCSV, Compression: contract.CompressionGzip},
+		{Format: contract.FormatParquet, Compression: contract.CompressionGzip},
+	} {
+		run, err := medianExport(ctx, d, request, r.Orders)
+		if err != nil {
+			return err
+		}
+		name := fmt.Sprint(request.Format, ", ", request.Compression)
+		reportFigure(name, "%s; %.0f orders/s; %.0f MB", short(run.took), float64(r.Orders)/run.took.Seconds(), float64(run.bytes)/1e6)
+		if lines.took == 0 {
+			lines = run
+		} else if request.Format != contract.FormatJSONL {
+			reportWithin(name, run.took, "JSON Lines", lines.took, 3)
+		}
+		reportMemory(name+": the service's peak", run.mib, exportMemoryTarget)
+	}
+	return nil
+}
+
+// exportRun is what one export took.
+type exportRun struct {
+	took, firstPart time.Duration
+	bytes           int64
+	// mib is the peak memory of the export service.
+	mib float64
+}
+
+// medianExport runs an export on a new process each round, so that none gains from an earlier one. It returns the round
+// of median time, with the highest peak of all.
+func medianExport(ctx context.Context, d *deployment, request contract.ExportRequest, records int) (exportRun, error) {
+	runs, peak := make([]exportRun, rounds), 0.0
+	for i := range runs {
+		service, err := d.serve(ctx, "export")
+		if err != nil {
+			return exportRun{}, err
+		}
+		if runs[i], err = timeExport(ctx, service.sdk, request, records); err != nil {
+			return exportRun{}, err
+		}
+		mib, err := peakMiB(service.command.Process)
+		if service.stop(); err != nil {
+			return exportRun{}, err
+		}
+		peak = max(peak, mib)
+	}
+	slices.SortFunc(runs, func(a, b exportRun) int { return int(a.took - b.took) })
+	runs[rounds/2].mib = peak
+	return runs[rounds/2], nil
+}
+
+// timeExport times an export from its POST until the client sees it completed, checks its count, and deletes it.
+func timeExport(ctx context.Context, sdk *client.Client, request contract.ExportRequest, records int) (run exportRun, err error) {
+	started := time.Now()
+	export, err := sdk.CreateExport(ctx, request)
+	if err != nil {
+		return run, err
+	}
+	for export, err = range sdk.WatchExport(ctx, export.ID) {
+		if err != nil {
+			return run, err
+		}
+		if run.took = time.Since(started); run.firstPart == 0 && export.Progress.PartsDone > 0 {
+			run.firstPart = run.took
+		}
+	}
+	if *export.RecordCount != int64(records) {
+		return run, fmt.Errorf("the export has %d orders, not %d", *export.RecordCount, records)
+	}
+	for _, part := range export.Parts {
+		run.bytes += part.Bytes
+	}
+	return run, sdk.DeleteExport(ctx, export.ID)
+}
