@@ -4,25 +4,24 @@ package app
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
-	"net"
-	"net/http"
+	"maps"
+	"slices"
+	"sync/atomic"
 	"time"
 
 	"go.mongodb.org/mongo-driver/v2/mongo"
-	"golang.org/x/sync/errgroup"
+	sdktrace "go.opentelemetry.io/otel/sdk/trace"
 
-	"github.com/orderfeed/orderfeed/internal/apikeys"
+	"github.com/orderfeed/orderfeed/internal/background"
 	"github.com/orderfeed/orderfeed/internal/httpapi"
 	"github.com/orderfeed/orderfeed/internal/idempotency"
 	"github.com/orderfeed/orderfeed/internal/keyring"
+	"github.com/orderfeed/orderfeed/internal/mongodb"
 	"github.com/orderfeed/orderfeed/internal/orderstore"
+	"github.com/orderfeed/orderfeed/internal/telemetry"
 )
-
-// drainTimeout is how long requests under way get to finish. It is longer than any one may take.
-const drainTimeout = 20 * time.Second
 
 // All names the three services together.
 const All = "all"
@@ -52,14 +51,37 @@ type Server struct {
 	services []service
 	routes   []httpapi.Route
 	// checks tell whether the stores answer, by name.
-	checks map[string]func(context.Context) error
+	checks   map[string]func(context.Context) error
+	draining atomic.Bool
+	// tracing is nil without a collector.
+	tracing *sdktrace.TracerProvider
 }
 
-// New connects to the stores and prepares them for the named service, or for All.
+// New connects to the stores and prepares them for the named service, or for All. It waits a while for a MongoDB that
+// is not up yet. Any number of replicas may do so at once.
 func New(ctx context.Context, config Config, log *slog.Logger, name string) (*Server, error) {
 	if err := config.check(); err != nil {
 		return nil, err
 	}
+	level, err := config.Operations.level()
+	if err != nil {
+		return nil, err
+	}
+	log = telemetry.NewLog(log, level)
+	deadline := time.Now().Add(config.Operations.StartupPatience)
+	for {
+		s, err := open(ctx, config, log, name)
+		if err == nil || !mongodb.Unavailable(err) || time.Now().After(deadline) {
+			return s, err
+		}
+		log.Warn("waiting for MongoDB", "error", err)
+		if !background.Sleep(ctx, 250*time.Millisecond) {
+			return nil, ctx.Err()
+		}
+	}
+}
+
+func open(ctx context.Context, config Config, log *slog.Logger, name string) (*Server, error) {
 	db, err := config.Connect(ctx)
 	if err != nil {
 		return nil, err
@@ -75,6 +97,9 @@ func New(ctx context.Context, config Config, log *slog.Logger, name string) (*Se
 }
 
 func (s *Server) build(ctx context.Context, name string) (err error) {
+	if s.tracing, err = telemetry.NewTracing(ctx, s.log, name); err != nil {
+		return err
+	}
 	if s.keys, err = keyring.Open(ctx, s.db, s.config.Secret, s.config.PreviousSecret); err != nil {
 		return err
 	}
@@ -85,11 +110,12 @@ func (s *Server) build(ctx context.Context, name string) (err error) {
 		return err
 	}
 	s.routes = s.publicRoutes()
-	for candidate, build := range builders {
+	// Sorted, orders comes last, so no later failure leaves its NATS connection open.
+	for _, candidate := range slices.Sorted(maps.Keys(builders)) {
 		if name != candidate && name != All {
 			continue
 		}
-		built, err := build(ctx, s)
+		built, err := builders[candidate](ctx, s)
 		if err != nil {
 			return fmt.Errorf("%s service: %w", candidate, err)
 		}
@@ -100,49 +126,3 @@ func (s *Server) build(ctx context.Context, name string) (err error) {
 
 // Routes lists what the server serves.
 func (s *Server) Routes() []httpapi.Route { return s.routes }
-
-// Run serves until ctx ends, then lets requests under way finish and disconnects.
-func (s *Server) Run(ctx context.Context, listener net.Listener) error {
-	defer s.disconnect()
-	group, ctx := errgroup.WithContext(ctx)
-	handler, err := httpapi.NewRouter(httpapi.Config{
-		Keys: apikeys.New(s.db), Log: s.log, RateLimit: s.config.RateLimit, PublicURL: s.config.PublicURL, Draining: ctx.Done(),
-	}, s.routes)
-	if err != nil {
-		return err
-	}
-	server := httpapi.NewServer(handler, s.log)
-	if address := s.config.Operations.MetricsListen; address != "" {
-		metricsListener, err := net.Listen("tcp", address)
-		if err != nil {
-			return fmt.Errorf("ORDERFEED_METRICS_LISTEN: %w", err)
-		}
-		s.log.Info("serving metrics", "address", metricsListener.Addr().String())
-		metrics := httpapi.NewServer(metricsHandler(s.config.Operations.Profiling), s.log)
-		defer metrics.Close()
-		go func() { _ = metrics.Serve(metricsListener) }()
-	}
-	for _, service := range s.services {
-		group.Go(func() error { return service.Run(ctx) })
-	}
-	group.Go(func() error {
-		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-			return err
-		}
-		return nil
-	})
-	group.Go(func() error {
-		<-ctx.Done()
-		drain, cancel := context.WithTimeout(context.Background(), drainTimeout)
-		defer cancel()
-		_ = server.Shutdown(drain) // Whoever is still connected after it is cut off.
-		return server.Close()
-	})
-	return group.Wait()
-}
-
-func (s *Server) disconnect() {
-	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
-	defer cancel()
-	_ = s.db.Client().Disconnect(ctx)
-}

@@ -48,12 +48,6 @@ type Settings struct {
 	Notify NotifyConfig  `embed:"" group:"Notify service"`
 }
 
-// Operations says how a server is watched and stopped.
-type Operations struct {
-	MetricsListen string `name:"metrics-listen" env:"ORDERFEED_METRICS_LISTEN" placeholder:"ADDR" help:"Address of the Prometheus metrics at /metrics, which take no key. Without it they are not served."`
-	Profiling     bool   `name:"profiling" env:"ORDERFEED_PROFILING" help:"Serve Go's profiles at /debug/pprof/ on the metrics address."`
-}
-
 // LocalSettings are Settings with the defaults for a server on this computer: no rate limit, and webhooks to loopback.
 type LocalSettings struct {
 	Settings `embed:"" set:"rateLimit=0" set:"allowCIDRs=127.0.0.0/8,::1/128"`
@@ -83,11 +77,8 @@ func (c *Config) check() error {
 	if c.RateLimit < 0 {
 		return errors.New("ORDERFEED_RATE_LIMIT must be 0 or more")
 	}
-	if c.Operations.Profiling && c.Operations.MetricsListen == "" {
-		return errors.New("ORDERFEED_PROFILING needs ORDERFEED_METRICS_LISTEN")
-	}
 	if public, err := url.Parse(c.PublicURL); c.PublicURL != "" && (err != nil || public.Host == "" || public.Scheme != "http" && public.Scheme != "https") {
 		return errors.New("ORDERFEED_PUBLIC_URL must be an http or https URL")
 	}
-	return nil
+	return c.Operations.check()
 }

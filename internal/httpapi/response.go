@@ -3,8 +3,6 @@ package httpapi
 import (
 	"bytes"
 	"context"
-	"crypto/rand"
-	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"net/http"
@@ -51,16 +49,6 @@ func Send(w http.ResponseWriter, response idempotency.Response) {
 	}
 	w.WriteHeader(response.Status)
 	_, _ = w.Write(response.Body) // A caller that has left cannot be told.
-}
-
-// TraceID ties an error that the caller sees to the server's log.
-func (r *Request) TraceID() string {
-	if r.traceID == "" {
-		var id [16]byte
-		_, _ = rand.Read(id[:])
-		r.traceID = hex.EncodeToString(id[:])
-	}
-	return r.traceID
 }
 
 // Explain turns any error into one that is safe to show, and logs what it hides.

@@ -16,6 +16,7 @@ import (
 	"github.com/gorilla/mux"
 	"github.com/klauspost/compress/gzhttp"
 	"github.com/klauspost/compress/gzip"
+	"go.opentelemetry.io/otel/trace"
 
 	"github.com/orderfeed/orderfeed/internal/apikeys"
 	"github.com/orderfeed/orderfeed/internal/background"
@@ -43,7 +44,9 @@ type Route struct {
 	KeyHash func(*Request) (string, error)
 	// LongLived routes have no timeout. Their context ends when the key is revoked or the server drains.
 	LongLived bool
-	Handle    Handler
+	// Untraced routes, such as probes, make no spans.
+	Untraced bool
+	Handle   Handler
 }
 
 // Handler answers a request, or returns an error having written nothing.
@@ -57,6 +60,8 @@ type Config struct {
 	RateLimit int
 	// PublicURL is where callers reach the API. If empty, each request's own host is used.
 	PublicURL string
+	// Tracer, unless nil, gets a span for each request.
+	Tracer trace.Tracer
 	// Draining is closed when the server starts to shut down.
 	Draining <-chan struct{}
 }
@@ -93,13 +98,17 @@ func (r *router) dispatch(methods map[string]Route) http.HandlerFunc {
 	return func(w http.ResponseWriter, raw *http.Request) {
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		w.Header().Set("Cache-Control", "no-store")
-		request := &Request{Request: raw, router: r}
 		route, err := choose(w, raw, methods)
+		response := r.observe(w, raw, route)
+		defer response.finish()
 		if err == nil {
-			err = r.serve(w, request, route)
+			err = r.serve(response, response.request, route)
 		}
 		if err != nil {
-			request.fail(w, err)
+			if raw.Context().Err() != nil {
+				response.status = statusCallerLeft
+			}
+			response.request.fail(response, err)
 		}
 	}
 }
