@@ -16,7 +16,6 @@ import (
 
 	"github.com/orderfeed/orderfeed/internal/apptest"
 	"github.com/orderfeed/orderfeed/internal/ids"
-	"github.com/orderfeed/orderfeed/internal/mongodb"
 	"github.com/orderfeed/orderfeed/internal/outbox"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 	"github.com/orderfeed/orderfeed/services/notify"
@@ -58,20 +57,14 @@ func eventually(t *testing.T, what string, holds func() bool) {
 // finish tells of one export for each callback URL, which may be empty, as the export service does.
 func finish(t *testing.T, c *apptest.Caller, kind contract.WebhookType, callbackURLs ...string) (exportIDs []string) {
 	t.Helper()
-	box, err := outbox.Open(t.Context(), c.DB())
-	apptest.Must(t, err)
-	for range callbackURLs {
-		exportIDs = append(exportIDs, ids.New("exp_"))
+	var notices []outbox.Notice
+	for _, url := range callbackURLs {
+		id := ids.New("exp_")
+		body, _ := json.Marshal(contract.Webhook{Type: kind, Timestamp: contract.NewTime(time.Now()), Data: contract.ExportSummary{ID: id}})
+		exportIDs, notices = append(exportIDs, id), append(notices, outbox.Notice{ExportID: id, Tenant: c.Tenant, Type: kind, CallbackURL: url, Body: body})
 	}
-	apptest.Must(t, mongodb.Transact(t.Context(), c.DB(), func(ctx context.Context) error {
-		for i, url := range callbackURLs {
-			body, _ := json.Marshal(contract.Webhook{Type: kind, Timestamp: contract.NewTime(time.Now()), Data: contract.ExportSummary{ID: exportIDs[i]}})
-			if err := box.Add(ctx, outbox.Notice{ExportID: exportIDs[i], Tenant: c.Tenant, Type: kind, CallbackURL: url, Body: body}); err != nil {
-				return err
-			}
-		}
-		return nil
-	}))
+	_, err := c.DB().Collection("outbox").InsertMany(t.Context(), notices)
+	apptest.Must(t, err)
 	return exportIDs
 }
 

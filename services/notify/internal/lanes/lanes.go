@@ -193,7 +193,7 @@ func (l *Lanes[Job]) returnStale(key Key) {
 		delete(l.claimed, stale.id)
 	}
 	l.hold(key, -len(returned))
-	lane.waiting, lane.ready, lane.window = append(returned, lane.waiting...), nil, min(lane.window, l.limits.Receiver)
+	lane.waiting, lane.ready, lane.window = slices.Concat(returned, lane.waiting), nil, min(lane.window, l.limits.Receiver)
 }
 
 // Forget lets a delivery enter again, now that its outcome is stored.
