@@ -1,0 +1,117 @@
+// Shows the screen that the address's fragment names, or the sign-in form.
+import { get } from "./api.js";
+import { button, toasts } from "./controls.js";
+import { code, fill, h, link, muted } from "./dom.js";
+import { card, failure, heading, loading, state } from "./layout.js";
+import { deliveriesScreen } from "./screens/deliveries.js";
+import { deliveryScreen } from "./screens/delivery.js";
+import { endpointsScreen } from "./screens/endpoints.js";
+import { exportScreen } from "./screens/export.js";
+import { exportsScreen } from "./screens/exports.js";
+import { feedScreen } from "./screens/feed.js";
+import { orderScreen } from "./screens/order.js";
+import { ordersScreen } from "./screens/orders.js";
+import { signInScreen } from "./screens/signin.js";
+import { currentKey, signOut, takeKeyFromAddress } from "./session.js";
+
+/**
+ * @typedef {object} Section
+ * @property {string} name
+ * @property {string} title
+ * @property {Scope[]} scopes
+ * @property {(visit: Visit) => Content} all
+ * @property {(visit: Visit) => Content} [one]
+ */
+
+/** @type {Section[]} */
+const sections = [
+  { name: "orders", title: "Orders", scopes: ["orders:read"], all: ordersScreen, one: orderScreen },
+  { name: "feed", title: "Feed", scopes: ["orders:read"], all: feedScreen },
+  { name: "exports", title: "Exports", scopes: ["orders:read", "exports"], all: exportsScreen, one: exportScreen },
+  { name: "webhooks", title: "Webhooks", scopes: ["webhooks"], all: endpointsScreen },
+  { name: "deliveries", title: "Deliveries", scopes: ["webhooks"], all: deliveriesScreen, one: deliveryScreen },
+];
+
+let leaving = new AbortController();
+/** @type {{key: string, me: Me} | undefined} */
+let known;
+
+/** Ends whatever the present screen has under way, and returns the next one's signal. */
+function leave() {
+  leaving.abort();
+  leaving = new AbortController();
+  toasts.querySelector(".bad")?.remove();
+  return leaving.signal;
+}
+
+/** @param {string} [reason] */
+function showSignIn(reason) {
+  leave();
+  known = undefined;
+  document.title = "Sign in · Orderfeed";
+  fill(document.body, signInScreen(reason, navigate));
+  document.querySelector("input")?.focus();
+}
+
+/**
+ * @param {Me} me
+ * @param {Section | undefined} current
+ */
+const sidebar = (me, current) => h("header", "sidebar",
+  h("a", { class: "brand", href: "#/" }, "Orderfeed"),
+  h("nav", { "aria-label": "Screens" }, sections.map((section) =>
+    h("a", { href: `#/${section.name}`, "aria-current": section === current && "page" }, section.title))),
+  h("div", "account", h("a", { href: "/docs" }, "API reference"),
+    h("div", "tenant", muted("Tenant"), h("strong", { title: me.scopes.join(", ") }, me.tenant)),
+    button("Sign out", () => signOut(), { style: "small" })));
+
+/**
+ * @param {Section | undefined} section
+ * @param {Visit} visit
+ */
+function screen(section, visit) {
+  const show = visit.id ? section?.one : section?.all;
+  if (!section || !show || !/^[\w-]*$/.test(visit.id)) {
+    return card("", state("There is no such screen", "The address may have been cut short.", link("orders", "Go to the orders")));
+  }
+  const missing = section.scopes.filter((scope) => !visit.me.scopes.includes(scope));
+  if (missing.length === 0) return show(visit);
+  return [heading(section.title, ""), card("", state(`This key lacks the scope ${missing.join(" and ")}`,
+    "Sign in with a key that has it. An operator can make one:",
+    code(`orderfeed keys create --tenant ${visit.me.tenant} ${section.scopes.map((scope) => `--scope ${scope}`).join(" ")}`)))];
+}
+
+/** @param {HashChangeEvent} [change] */
+async function navigate(change) {
+  takeKeyFromAddress();
+  const key = currentKey();
+  if (!key) return showSignIn();
+  const signal = leave();
+  if (known?.key !== key) {
+    fill(document.body, h("main", "alone", loading()));
+    try {
+      known = { key, me: await get("me", signal) };
+    } catch (error) {
+      if (!signal.aborted) fill(document.body, h("main", "alone", card("", failure(error, navigate)), button("Sign out", () => signOut())));
+      return;
+    }
+  }
+  const { me } = known;
+  if (location.hash.length <= "#/".length) {
+    const first = sections.find(({ scopes }) => scopes.every((scope) => me.scopes.includes(scope)));
+    history.replaceState(null, "", `#/${first?.name ?? "orders"}`);
+  }
+  const [, name, id = "", search] = /^#\/([^/?]*)(?:\/([^?]*))?(\?.*)?$/.exec(location.hash) ?? [];
+  const section = sections.find((candidate) => candidate.name === name);
+  const from = change?.oldURL.split("#/")[1];
+  const back = from?.startsWith(`${name}?`) ? from : name;
+  const main = h("main", { tabindex: "-1" }, screen(section, { id, query: new URLSearchParams(search), back, me, signal }));
+  document.title = [id, section?.title, "Orderfeed"].filter(Boolean).join(" · ");
+  document.body.replaceChildren(h("div", "shell", sidebar(me, section), main), toasts);
+  main.focus({ preventScroll: true });
+  scrollTo(0, 0);
+}
+
+addEventListener("hashchange", navigate);
+addEventListener("signout", (event) => showSignIn(/** @type {CustomEvent<string | undefined>} */ (event).detail));
+void navigate();
