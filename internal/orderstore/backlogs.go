@@ -13,6 +13,10 @@ import (
 	"github.com/orderfeed/orderfeed/internal/mongodb"
 )
 
+// maxRoutedTenants is how many tenants' ranges of ids a query names, so that it goes to their shards only. More tenants
+// would reach most shards anyway, and each range adds to the cost of planning.
+const maxRoutedTenants = 4
+
 // Backlogs reads the changes of many tenants in three queries: a Listing for each tenant that has a head, with versions
 // that follow its position without a gap. The tenants share limit fairly. A Listing is empty if its head does not hold
 // the position, and may be empty with More set if the others filled the reply; Changes reads such a tenant alone.
@@ -54,10 +58,15 @@ func (s *Store) Backlogs(ctx context.Context, after map[string]Position, limit i
 func fillSlots(ctx context.Context, collection *mongo.Collection, after map[string]Position, slots map[string][]Version, limit int) error {
 	var branches []bson.D
 	for tenant, versions := range slots {
-		if filled, start := filledSlots(versions), after[tenant].Sequence; filled < len(versions) {
-			branches = append(branches, append(everyID(tenant).filter(), bson.E{Key: "tenant", Value: tenant},
-				bson.E{Key: "seq", Value: bson.M{"$gt": start + int64(filled), "$lte": start + int64(len(versions))}}))
+		filled, start := filledSlots(versions), after[tenant].Sequence
+		if filled == len(versions) {
+			continue
 		}
+		branch := bson.D{{Key: "tenant", Value: tenant}, {Key: "seq", Value: bson.D{{Key: "$gt", Value: start + int64(filled)}, {Key: "$lte", Value: start + int64(len(versions))}}}}
+		if len(slots) <= maxRoutedTenants {
+			branch = append(branch, everyID(tenant).filter()...)
+		}
+		branches = append(branches, branch)
 	}
 	if len(branches) == 0 {
 		return nil
