@@ -3,10 +3,12 @@ package export_test
 import (
 	"bufio"
 	"fmt"
+	"log/slog"
 	"net/http"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
 
@@ -174,4 +176,16 @@ func TestAnEventsURLOpensOneExportToAllowedOriginsUntilItsKeyIsRevoked(t *testin
 		response, _ := fetch(t, export.EventsURL)
 		return response.StatusCode == http.StatusUnauthorized
 	})
+}
+
+func TestBadSettingsAreAllNamedAtTheStart(t *testing.T) {
+	t.Parallel()
+	config := deploy(t).Config
+	config.Export.RunningLimit, config.Export.LinkLifetime, config.Export.CORSOrigins = 0, 200*time.Hour, []string{"https://app.example/"}
+	_, err := app.New(t.Context(), config, slog.New(slog.DiscardHandler), "export")
+	for _, setting := range []string{"ORDERFEED_EXPORT_RUNNING_LIMIT", "ORDERFEED_EXPORT_LINK_LIFETIME", "ORDERFEED_CORS_ORIGINS"} {
+		if !strings.Contains(fmt.Sprint(err), setting) {
+			t.Errorf("%s is not named in: %v", setting, err)
+		}
+	}
 }

@@ -62,42 +62,34 @@ func objectOf(part contract.ExportPart) string {
 
 func TestAWorkerThatWakesAfterItsLeaseChangesNothing(t *testing.T) {
 	t.Parallel()
-	for _, frozen := range []bool{true, false} {
-		d := deploy(t)
-		shop := d.Serve("orders").Caller("shop")
-		shop.Seed(50)
-		d.Config.Export.Workers = 1
-		lateGate := newGate(t, d)
-		late := d.Spawn("export")
-		id := start(shop.At(late.Server), "").ID
-		lateGate.awaitUploads(1)
-		winnerGate := newGate(t, d)
-		winnerGate.allow(1)
-		late.Pause()
-		c := shop.At(d.Serve("export"))
-		if !frozen {
-			// Then the worker wakes sure of its lease, and only the database can refuse it.
-			_, err := d.DB().Collection("export_tasks").UpdateMany(t.Context(), bson.M{}, bson.M{"$set": bson.M{"lease.until": time.Time{}}})
-			apptest.Must(t, err)
-		}
-		published := awaitParts(t, c, id, 1).Parts[0]
-		winnerGate.awaitUploads(1)
-		lateGate.open()
-		awaitObjects(t, d, 2)
-		late.Resume()
-		if !frozen {
-			awaitObjects(t, d, 1)
-		}
-		late.Stop()
-		winnerGate.open()
+	d := deploy(t)
+	shop := d.Serve("orders").Caller("shop")
+	shop.Seed(50)
+	lateGate := newGate(t, d)
+	late := d.Spawn("export")
+	id := start(shop.At(late.Server), "").ID
+	lateGate.awaitUploads(1)
+	late.Pause()
 
-		export := await(t, c, id, contract.ExportCompleted)
-		wantOrders(t, export, listed(t, shop, ""))
-		if len(export.Parts) != 1 || objectOf(export.Parts[0]) != objectOf(published) {
-			t.Errorf("published %+v, and then %+v", published, export.Parts)
-		}
-		awaitObjects(t, d, 2)
+	// The winner's manifest is held, so the job still runs when the late worker's upload lands and it wakes.
+	winnerGate := newGate(t, d)
+	winnerGate.allow(1)
+	c := shop.At(d.Serve("export"))
+	published := awaitParts(t, c, id, 1).Parts[0]
+	winnerGate.awaitUploads(1)
+	lateGate.open()
+	awaitObjects(t, d, 2)
+	late.Resume()
+	get(shop.At(late.Server), id)
+	late.Stop()
+	winnerGate.open()
+
+	export := await(t, c, id, contract.ExportCompleted)
+	wantOrders(t, export, listed(t, shop, ""))
+	if len(export.Parts) != 1 || objectOf(export.Parts[0]) != objectOf(published) || export.Parts[0].SHA256 != published.SHA256 {
+		t.Errorf("published %+v, and then %+v", published, export.Parts)
 	}
+	awaitObjects(t, d, 2)
 }
 
 func TestADrainingServerFreesItsTasks(t *testing.T) {

@@ -8,7 +8,8 @@ import (
 )
 
 const (
-	// slicesPerPart is how much smaller than the others a job's last stretches are, so that workers finish together.
+	// slicesPerPart is how much smaller than the others a job's first and last stretches are, so that one is ready
+	// early and the workers finish together.
 	slicesPerPart = 4
 	// taper is how many stretches of its own size must be left for a stretch to be that large.
 	taper = 4
@@ -42,7 +43,7 @@ func (s *Store) plan(job *Job, idBounds []string) (tasks []Task) {
 	}
 	small, after := len(bounds) == 0, start
 	for len(bounds) > 0 {
-		slices := min(max(len(bounds)/taper, 1), perPart)
+		slices := min(1<<min(len(tasks), perPart), max(len(bounds)/taper, 1), perPart)
 		add(contract.PartOrders, after, bounds[slices-1])
 		after, bounds = bounds[slices-1], bounds[slices:]
 	}

@@ -13,9 +13,9 @@ import (
 
 const (
 	// firstChunk is read before the size of a stretch's orders is known.
-	firstChunk = 128
+	firstChunk = 32
 	// chunkBytes makes the fixed cost of a read small beside its orders, and keeps a worker's memory small too.
-	chunkBytes = 3 << 20
+	chunkBytes = 4 << 20
 	maxChunk   = 8000
 )
 

@@ -65,9 +65,7 @@ func (p *Pool) drain(ctx context.Context, peers background.Signal, quickOnly boo
 		if claim == nil {
 			return err
 		}
-		if !claim.Task.Quick {
-			peers.Raise()
-		}
+		peers.Raise()
 		err = claim.Hold(ctx, func(ctx context.Context) error { return p.settle(ctx, claim, p.do(ctx, claim)) })
 		if err != nil && !errors.Is(err, jobs.ErrTooLate) && !errors.Is(err, lease.ErrLost) {
 			claim.Release(ctx)
