@@ -54,7 +54,7 @@ func TestManyStartsWithOneKeyMakeOneExportAndRepeatItsFirstAnswer(t *testing.T) 
 	callers.Wait()
 	export := await(t, c, apptest.Decode[contract.Export](replies[0]).ID, contract.ExportCompleted)
 	firsts := 0
-	for _, reply := range append(replies, post(`{"format":"CSV"}`)) {
+	for _, reply := range slices.Concat(replies, []*apptest.Reply{post(`{"format":"CSV"}`)}) {
 		if !bytes.Equal(reply.Want(http.StatusAccepted).Body, replies[0].Body) || c.URL+reply.Header.Get("Location") != export.StatusURL || reply.Header.Get("Retry-After") == "" {
 			t.Errorf("got %v and %s", reply.Header, reply.Body)
 		}

@@ -54,7 +54,7 @@ func run(t *testing.T, c *apptest.Caller, body string) contract.Export {
 	return await(t, c, start(c, body).ID, contract.ExportCompleted)
 }
 
-func fetch(t *testing.T, url string, headers ...string) (*http.Response, []byte) {
+func fetch(t *testing.T, url string, headers ...string) (http.Response, []byte) {
 	t.Helper()
 	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, url, nil)
 	apptest.Must(t, err)
@@ -66,7 +66,7 @@ func fetch(t *testing.T, url string, headers ...string) (*http.Response, []byte)
 	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)
 	apptest.Must(t, err)
-	return response, body
+	return *response, body
 }
 
 // download checks a part's size and hash, and undoes any compression around it.

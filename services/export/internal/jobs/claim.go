@@ -7,7 +7,6 @@ import (
 
 	"go.mongodb.org/mongo-driver/v2/bson"
 	"go.mongodb.org/mongo-driver/v2/mongo"
-	"go.mongodb.org/mongo-driver/v2/mongo/options"
 
 	"github.com/orderfeed/orderfeed/internal/lease"
 	"github.com/orderfeed/orderfeed/internal/mongodb"
@@ -41,7 +40,9 @@ func (s *Store) Claim(ctx context.Context, quickOnly bool) (*Claim, error) {
 		filter["quick"] = true
 	}
 	// Most looks find nothing, and need no transaction for that.
-	if free, err := s.tasks.CountDocuments(ctx, bson.M{"$and": bson.A{filter, lease.Free()}}, options.Count().SetLimit(1)); free == 0 {
+	if err := s.tasks.FindOne(ctx, bson.M{"$and": bson.A{filter, lease.Free()}}).Err(); errors.Is(err, mongo.ErrNoDocuments) {
+		return nil, nil
+	} else if err != nil {
 		return nil, err
 	}
 	var claim Claim

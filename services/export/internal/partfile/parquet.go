@@ -24,7 +24,7 @@ const (
 // parquetTable has a row for each order. It hands values straight to their columns, as the library's way of taking a
 // struct apart by reflection costs more than all the rest of an export.
 type parquetTable struct {
-	writer *parquet.Writer
+	writer *parquet.GenericWriter[parquet.Row]
 	fields []string
 	// batch holds the values of whole rows for each column, and arena their bytes.
 	batch [][]parquet.Value

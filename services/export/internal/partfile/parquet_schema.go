@@ -21,8 +21,8 @@ var parquetCodecs = map[contract.Compression]compress.Codec{
 }
 
 // newParquetWriter keeps to the first version of pages and to plain and dictionary encodings, which every reader takes.
-func newParquetWriter(out io.Writer, fields []string, compression contract.Compression) *parquet.Writer {
-	return parquet.NewWriter(out,
+func newParquetWriter(out io.Writer, fields []string, compression contract.Compression) *parquet.GenericWriter[parquet.Row] {
+	return parquet.NewGenericWriter[parquet.Row](out,
 		parquet.NewSchema("order", group(fields, fieldNode)),
 		parquet.Compression(parquetCodecs[compression]),
 		parquet.DataPageVersion(1),
