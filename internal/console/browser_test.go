@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"log"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -36,6 +37,7 @@ func proxyTo(t *testing.T, c *apptest.Caller, inspect func(*http.Response)) *htt
 	target, err := url.Parse(c.URL)
 	apptest.Must(t, err)
 	proxy := httputil.NewSingleHostReverseProxy(target)
+	proxy.ErrorLog = log.New(t.Output(), "", 0)
 	proxy.ModifyResponse = func(response *http.Response) error {
 		inspect(response)
 		return nil
@@ -117,6 +119,39 @@ func TestAUserPagesExportsDownloadsAndRedelivers(t *testing.T) {
 	page.sees("h1", "Delivered")
 	page.sees("h2", "3 attempts")
 	page.fitsAPhone()
+
+	page.visit("#/exports/" + job.ID)
+	page.confirm("Delete", "Delete export")
+	page.sees("main", "No exports yet")
+}
+
+func TestAnEndpointCanBePingedRotatedDisabledAndDeleted(t *testing.T) {
+	deployment := apptest.NewDeployment(t)
+	deployment.Config.Notify.RetrySchedule = []time.Duration{time.Millisecond}
+	c := deployment.Serve(app.All).Caller("shop", contract.ScopeWebhooks)
+	receiver := httptest.NewServer(http.NotFoundHandler())
+	defer receiver.Close()
+	c.Do(http.MethodPost, "/v1/webhook-endpoints", fmt.Sprintf(`{"url":%q}`, receiver.URL)).Want(http.StatusCreated)
+	page := signedIn(t, c)
+
+	page.press("Ping")
+	page.sees("h1", "Failed")
+	page.press("Deliveries")
+	page.confirm("Redeliver all failed", "Redeliver all")
+	page.sees(".toast", "Queued 1 delivery again")
+
+	page.press("Webhooks")
+	page.confirm("Rotate secret", "Rotate")
+	page.sees("dialog", "whsec_")
+	page.press("Close")
+	page.press("Show callback secret")
+	page.sees("dialog", apptest.Decode[contract.CallbackSecret](c.Get("/v1/callback-secret").Want(http.StatusOK)).Secret)
+	page.press("Close")
+	page.confirm("Delete", "Go back")
+	page.press("Disable")
+	page.sees("tbody", "Disabled")
+	page.confirm("Delete", "Delete endpoint")
+	page.sees("main", "No endpoints yet")
 }
 
 func TestMarkupInAnOrderStaysTextAndItsStateChangesFollowItsVersion(t *testing.T) {
@@ -198,9 +233,7 @@ func TestAWriteWhoseAnswerWasLostIsNotDoneTwiceAndAnExportCanBeCancelled(t *test
 	page.sees("[role=alert]", "502")
 	page.press("Start export")
 	page.until(`document.querySelector(".map .ready") && document.querySelector(".map .pending")`)
-	page.press("Cancel export")
-	page.sees("dialog", "cannot be resumed")
-	page.press("Cancel export")
+	page.confirm("Cancel export", "Cancel export")
 	page.sees("h1", "Cancelled")
 	page.until(`!document.querySelector("pre")`)
 	if jobs := apptest.Decode[contract.Page[contract.Export]](c.Get("/v1/exports").Want(http.StatusOK)).Items; len(jobs) != 1 {

@@ -1,6 +1,7 @@
 package console_test
 
 import (
+	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"regexp"
@@ -18,7 +19,7 @@ import (
 // fetch asks for a path with no key.
 func fetch(t *testing.T, path, etag string) *httptest.ResponseRecorder {
 	t.Helper()
-	router, err := httpapi.NewRouter(httpapi.Config{}, console.Routes())
+	router, err := httpapi.NewRouter(httpapi.Config{Log: slog.New(slog.DiscardHandler)}, console.Routes())
 	apptest.Must(t, err)
 	request, response := httptest.NewRequest(http.MethodGet, path, nil), httptest.NewRecorder()
 	request.Header.Set("If-None-Match", etag)

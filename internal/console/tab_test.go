@@ -115,6 +115,14 @@ func (p *tab) press(text string) {
 	p.do("press "+text, chromedp.KeyEvent("\r"))
 }
 
+// confirm presses a button, and then the answer in the dialog that it opens.
+func (p *tab) confirm(text, answer string) {
+	p.t.Helper()
+	p.press(text)
+	p.sees("dialog", answer)
+	p.press(answer)
+}
+
 // enter types into the field with the name, and presses Enter.
 func (p *tab) enter(name, text string) {
 	p.t.Helper()

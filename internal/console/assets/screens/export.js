@@ -34,7 +34,7 @@ function partMap({ parts, status }) {
 
 /** @param {Export} job */
 function outcome({ status, error, digest, state: whole, request, sequence }) {
-  if (error) return h("p", "notice bad", `${error.message} The ready parts are not a whole snapshot; start a new export.`);
+  if (error) return h("p", "notice bad", error.message);
   if (status === "CANCELLED") return h("p", "notice plain", "The export was cancelled, so its ready parts are not a whole snapshot.");
   if (status === "QUEUED") return h("p", "notice plain", "Waiting for its turn. The snapshot's position is already fixed.");
   return status === "COMPLETED" && !request.filter && !request.since && digest === whole.digest &&
