@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -11,7 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"strings"
-	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
 
@@ -58,45 +59,67 @@ func serveAsChild(service string) error {
 	return server.Run(ctx, listener)
 }
 
-// Process is a Server in a process of its own.
+// Process is a Server in a process of its own. The test fails if it crashes.
 type Process struct {
 	*Server
 	command *exec.Cmd
-	wait    func()
+	killed  atomic.Bool
+	exited  chan struct{}
 }
 
 // Spawn runs a service in a new process. It is killed when the test ends.
 func (d *Deployment) Spawn(service string) *Process {
 	d.t.Helper()
-	self, err := os.Executable()
+	process, err := d.TrySpawn(service)
 	Must(d.t, err)
+	return process
+}
+
+// TrySpawn is Spawn for a start that may fail, as while a store is away. It may be called from any goroutine.
+func (d *Deployment) TrySpawn(service string) (*Process, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
 	command := exec.Command(self)
 	command.Env, command.Stderr = append(os.Environ(), childVariable+"="+service), d.t.Output()
-	settings, err := command.StdinPipe()
-	Must(d.t, err)
-	output, err := command.StdoutPipe()
-	Must(d.t, err)
-	Must(d.t, command.Start())
-	process := &Process{Server: &Server{Deployment: d}, command: command, wait: sync.OnceFunc(func() { _ = command.Wait() })}
+	settings, inErr := command.StdinPipe()
+	output, outErr := command.StdoutPipe()
+	if err := errors.Join(inErr, outErr); err != nil {
+		return nil, err
+	}
+	if err := command.Start(); err != nil {
+		return nil, err
+	}
+	var url string
+	if err = json.NewEncoder(settings).Encode(d.Config); err == nil {
+		url, err = bufio.NewReader(output).ReadString('\n')
+	}
+	if err != nil {
+		_ = command.Process.Kill()
+		return nil, fmt.Errorf("the %s process did not start: %w", service, errors.Join(err, command.Wait()))
+	}
+
+	process := &Process{Server: &Server{Deployment: d, URL: strings.TrimSpace(url)}, command: command, exited: make(chan struct{})}
 	process.Stop = func() {
 		settings.Close()
-		process.wait()
+		<-process.exited
 	}
+	go func() {
+		defer close(process.exited)
+		if err := command.Wait(); err != nil && !process.killed.Load() {
+			d.t.Errorf("the %s process crashed: %v", service, err)
+		}
+	}()
 	d.t.Cleanup(process.Kill)
-
-	Must(d.t, json.NewEncoder(settings).Encode(d.Config))
-	url, err := bufio.NewReader(output).ReadString('\n')
-	if err != nil {
-		d.t.Fatalf("the %s process did not start: %v", service, err)
-	}
-	process.URL = strings.TrimSpace(url)
-	return process
+	return process, nil
 }
 
 // Kill ends the process as a crash would, and waits for it.
 func (p *Process) Kill() {
+	p.killed.Store(true)
 	_ = p.command.Process.Kill()
-	p.wait()
+	<-p.exited
 }
 
 // Pause freezes the process.

@@ -15,6 +15,7 @@ import (
 	"github.com/orderfeed/orderfeed/internal/app"
 	"github.com/orderfeed/orderfeed/internal/httpapi"
 	"github.com/orderfeed/orderfeed/internal/localstack"
+	"github.com/orderfeed/orderfeed/internal/objectstore"
 	"github.com/orderfeed/orderfeed/internal/teststack"
 )
 
@@ -32,11 +33,19 @@ type Deployment struct {
 func NewDeployment(t testing.TB) *Deployment {
 	t.Helper()
 	nats := teststack.NATS(t)
+	d := DeployOn(t, teststack.MongoURI(t), nats.URL, teststack.Bucket(t))
+	d.NATS = nats
+	return d
+}
+
+// DeployOn is NewDeployment on stores that the test started itself. It leaves NATS unset.
+func DeployOn(t testing.TB, mongoURI, natsURL string, bucket objectstore.Config) *Deployment {
+	t.Helper()
 	config, err := app.LocalConfig(app.Stores{
-		Database: app.Database{MongoURI: teststack.MongoURI(t)}, NATSURL: nats.URL, S3: teststack.Bucket(t), Secret: rand.Text() + rand.Text(),
+		Database: app.Database{MongoURI: mongoURI}, NATSURL: natsURL, S3: bucket, Secret: rand.Text() + rand.Text(),
 	})
 	Must(t, err)
-	return &Deployment{Config: config, NATS: nats, t: t}
+	return &Deployment{Config: config, t: t}
 }
 
 // Start runs all the services on a new Deployment, and returns a caller with every scope.

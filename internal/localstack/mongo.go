@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"strconv"
+	"strings"
 	"syscall"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
@@ -21,10 +22,10 @@ const (
 	codeUserExists         = 51003
 )
 
-// MongoConfig describes a one-node replica set.
+// MongoConfig describes a MongoDB server, or each of a cluster.
 type MongoConfig struct {
 	Dir string
-	// Parameters are passed to --setParameter, each as name=value.
+	// Parameters are passed to mongod's --setParameter, each as name=value.
 	Parameters []string
 	// CacheGB bounds the storage engine's cache; 0 leaves it to MongoDB.
 	CacheGB float64
@@ -34,26 +35,36 @@ type MongoConfig struct {
 	Failed chan<- error
 }
 
-// Mongo is a one-node replica set that demands a password.
-type Mongo struct {
+// mongoProcess is a mongod or a mongos.
+type mongoProcess struct {
 	child
-	// URI names the database "orderfeed" and a user with every right.
-	URI string
-
 	cfg     MongoConfig
 	program string
+	router  bool
+}
+
+// configure finds the program.
+func (m *mongoProcess) configure(ctx context.Context, program string, cfg MongoConfig) (err error) {
+	m.failed, m.cfg, m.router = cfg.Failed, cfg, program == "mongos"
+	if m.program, err = FindProgram(ctx, program, cfg.Progress); err != nil {
+		return err
+	}
+	return shareFileLimit()
+}
+
+// Mongo is a one-node replica set that demands a password.
+type Mongo struct {
+	mongoProcess
+	// URI names the database "orderfeed" and a user with every right.
+	URI string
 }
 
 // StartMongo returns once the server is primary.
 func StartMongo(ctx context.Context, cfg MongoConfig) (*Mongo, error) {
-	program, err := FindProgram(ctx, "mongod", cfg.Progress)
-	if err != nil {
+	m := &Mongo{}
+	if err := m.configure(ctx, "mongod", cfg); err != nil {
 		return nil, err
 	}
-	if err := shareFileLimit(); err != nil {
-		return nil, err
-	}
-	m := &Mongo{child: child{failed: cfg.Failed}, cfg: cfg, program: program}
 	if err := m.open(ctx, "MongoDB", cfg.Dir, m.launch); err != nil {
 		return nil, err
 	}
@@ -66,7 +77,11 @@ func (m *Mongo) Start(ctx context.Context) error { return m.start(ctx, m.launch)
 
 // DatabaseURI is URI for another database.
 func (m *Mongo) DatabaseURI(database string) string {
-	return fmt.Sprintf("mongodb://%s:%s@%s/%s?authSource=admin", name, m.state.Password, m.address(), database)
+	return mongoURI(m.state.Password, database, m.address())
+}
+
+func mongoURI(password, database string, addresses ...string) string {
+	return fmt.Sprintf("mongodb://%s:%s@%s/%s?authSource=admin", name, password, strings.Join(addresses, ","), database)
 }
 
 // shareFileLimit lets children inherit the limit on open files that Go raised for this process; unless it is set
@@ -80,9 +95,6 @@ func shareFileLimit() error {
 }
 
 func (m *Mongo) launch(ctx context.Context, log *os.File) error {
-	if err := WritePrivateFile(m.path("keyfile"), []byte(m.state.SecondPassword)); err != nil {
-		return err
-	}
 	err := os.Mkdir(m.path("data"), 0o700)
 	if errors.Is(err, os.ErrExist) {
 		err = m.followPort(ctx, log)
@@ -90,7 +102,7 @@ func (m *Mongo) launch(ctx context.Context, log *os.File) error {
 	if err != nil {
 		return err
 	}
-	p, err := m.run(ctx, log, m.becomePrimary, "--replSet", name)
+	p, err := m.runMongod(ctx, log, m.becomePrimary, "--replSet", name)
 	if err != nil {
 		return err
 	}
@@ -113,7 +125,7 @@ func (m *Mongo) followPort(ctx context.Context, log *os.File) error {
 	if err := m.save(); err != nil {
 		return err
 	}
-	p, err := m.run(ctx, log, func(ctx context.Context, client *mongo.Client) error {
+	p, err := m.runMongod(ctx, log, func(ctx context.Context, client *mongo.Client) error {
 		_, err := client.Database("local").Collection("system.replset").
 			UpdateByID(ctx, name, bson.M{"$set": bson.M{"members.0.host": m.address()}})
 		return err
@@ -124,24 +136,32 @@ func (m *Mongo) followPort(ctx context.Context, log *os.File) error {
 	return p.stop()
 }
 
-// run starts mongod and repeats prepare until it succeeds. It signs in with the member key, which works before any
-// user exists, so the server is never open to others.
-func (m *Mongo) run(ctx context.Context, log *os.File, prepare func(context.Context, *mongo.Client) error, args ...string) (*process, error) {
-	args = append(args, "--dbpath", m.path("data"), "--keyFile", m.path("keyfile"),
-		"--bind_ip", loopback, "--port", strconv.Itoa(m.state.Port), "--nounixsocket", "--quiet")
+// preparation is one try at making a started server ready.
+type preparation func(context.Context, *mongo.Client) error
+
+// runMongod is run with the arguments that every mongod has.
+func (m *mongoProcess) runMongod(ctx context.Context, log *os.File, prepare preparation, args ...string) (*process, error) {
+	// Waiting for another member to take over would only delay the end.
+	args = append(args, "--dbpath", m.path("data"), "--setParameter", "shutdownTimeoutMillisForSignaledShutdown=0")
 	if m.cfg.CacheGB > 0 {
 		args = append(args, "--wiredTigerCacheSizeGB", fmt.Sprint(m.cfg.CacheGB))
 	}
-	for _, parameter := range append([]string{
-		"enableLocalhostAuthBypass=false",
-		"diagnosticDataCollectionEnabled=false",
-		// No other member could take over, so there is nothing to wait for at shutdown.
-		"shutdownTimeoutMillisForSignaledShutdown=0",
-		// The least allowed: stretching adds nothing to a random 128-bit password, and every client pays for it.
-		"scramSHA256IterationCount=5000",
-	}, m.cfg.Parameters...) {
+	for _, parameter := range m.cfg.Parameters {
 		args = append(args, "--setParameter", parameter)
 	}
+	return m.run(ctx, log, prepare, args...)
+}
+
+// run starts the program and repeats prepare until it succeeds.
+func (m *mongoProcess) run(ctx context.Context, log *os.File, prepare preparation, args ...string) (*process, error) {
+	if err := WritePrivateFile(m.path("keyfile"), []byte(m.state.SecondPassword)); err != nil {
+		return nil, err
+	}
+	args = append(args, "--keyFile", m.path("keyfile"), "--bind_ip", loopback, "--port", strconv.Itoa(m.state.Port), "--nounixsocket", "--quiet",
+		"--setParameter", "enableLocalhostAuthBypass=false",
+		"--setParameter", "diagnosticDataCollectionEnabled=false",
+		// The least allowed: stretching adds nothing to a random 128-bit password, and every client pays for it.
+		"--setParameter", "scramSHA256IterationCount=5000")
 	p, err := spawn(exec.Command(m.program, args...), log)
 	if err != nil {
 		return nil, err
@@ -149,10 +169,7 @@ func (m *Mongo) run(ctx context.Context, log *os.File, prepare func(context.Cont
 	var client *mongo.Client
 	err = p.await(ctx, m.address(), func(ctx context.Context) (err error) {
 		if client == nil {
-			client, err = mongo.Connect(options.Client().SetHosts([]string{m.address()}).SetDirect(true).SetAuth(options.Credential{
-				AuthMechanism: "SCRAM-SHA-256", AuthSource: "local", Username: "__system", Password: m.state.SecondPassword,
-			}))
-			if err != nil {
+			if client, err = m.connect(); err != nil {
 				return err
 			}
 		}
@@ -164,29 +181,56 @@ func (m *Mongo) run(ctx context.Context, log *os.File, prepare func(context.Cont
 	return p, err
 }
 
+// connect signs in with the member key, which works before any user exists, so the server is never open to others. A
+// mongos takes that key only from other members, so there it signs in as our user.
+func (m *mongoProcess) connect() (*mongo.Client, error) {
+	user := options.Credential{AuthMechanism: "SCRAM-SHA-256", AuthSource: "local", Username: "__system", Password: m.state.SecondPassword}
+	if m.router {
+		user.AuthSource, user.Username, user.Password = "admin", name, m.state.Password
+	}
+	return mongo.Connect(options.Client().SetHosts([]string{m.address()}).SetDirect(true).SetAuth(user))
+}
+
 // becomePrimary takes the next step towards a primary with our user, from wherever an earlier run got to.
 func (m *Mongo) becomePrimary(ctx context.Context, client *mongo.Client) error {
-	admin := client.Database("admin")
-	var hello struct {
-		SetName string `bson:"setName"`
-		Primary bool   `bson:"isWritablePrimary"`
+	is, err := askRole(ctx, client)
+	if err == nil && is.SetName == "" {
+		err = found(ctx, client, bson.M{"_id": name, "members": bson.A{bson.M{"_id": 0, "host": m.address()}}})
 	}
-	if err := admin.RunCommand(ctx, bson.M{"hello": 1}).Decode(&hello); err != nil {
+	if err != nil {
 		return err
 	}
-	if hello.SetName == "" {
-		set := bson.M{"_id": name, "members": bson.A{bson.M{"_id": 0, "host": m.address()}}}
-		if err := admin.RunCommand(ctx, bson.M{"replSetInitiate": set}).Err(); err != nil && !hasCode(err, codeAlreadyInitialized) {
-			return err
-		}
-	}
-	if !hello.Primary {
+	if !is.Primary {
 		return errors.New("not yet primary")
 	}
+	return ensureUser(ctx, client, m.state.Password)
+}
+
+// role is what a server says of its place in a replica set.
+type role struct {
+	SetName   string `bson:"setName"`
+	Primary   bool   `bson:"isWritablePrimary"`
+	Secondary bool   `bson:"secondary"`
+}
+
+func askRole(ctx context.Context, client *mongo.Client) (is role, err error) {
+	err = client.Database("admin").RunCommand(ctx, bson.M{"hello": 1}).Decode(&is)
+	return is, err
+}
+
+// found makes the server the first member of a replica set, unless it is in one.
+func found(ctx context.Context, client *mongo.Client, set bson.M) error {
+	if err := client.Database("admin").RunCommand(ctx, bson.M{"replSetInitiate": set}).Err(); !hasCode(err, codeAlreadyInitialized) {
+		return err
+	}
+	return nil
+}
+
+func ensureUser(ctx context.Context, client *mongo.Client, password string) error {
 	setUser := func(command string) error {
-		return admin.RunCommand(ctx, bson.D{
+		return client.Database("admin").RunCommand(ctx, bson.D{
 			{Key: command, Value: name},
-			{Key: "pwd", Value: m.state.Password},
+			{Key: "pwd", Value: password},
 			{Key: "roles", Value: bson.A{"root"}},
 			{Key: "mechanisms", Value: bson.A{"SCRAM-SHA-256"}},
 			{Key: "writeConcern", Value: bson.M{"w": "majority"}},

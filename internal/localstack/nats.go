@@ -30,6 +30,9 @@ type NATS struct {
 	// SubscriberURL may only read the stream ORDERS.
 	SubscriberURL string
 
+	// peers is set on a node of a cluster.
+	peers *natsPeers
+
 	mu     sync.Mutex
 	server *server.Server
 	log    *natsLog
@@ -37,8 +40,12 @@ type NATS struct {
 
 // StartNATS returns once the server takes connections.
 func StartNATS(ctx context.Context, cfg NATSConfig) (*NATS, error) {
-	n := &NATS{}
-	if err := n.open(ctx, "NATS", cfg.Dir, n.launch); err != nil {
+	return startNATS(ctx, cfg.Dir, nil)
+}
+
+func startNATS(ctx context.Context, dir string, peers *natsPeers) (*NATS, error) {
+	n := &NATS{peers: peers}
+	if err := n.open(ctx, "NATS", dir, n.launch); err != nil {
 		return nil, err
 	}
 	n.URL = fmt.Sprintf("nats://%s:%s@%s", name, n.state.Password, n.address())
@@ -51,12 +58,18 @@ func (n *NATS) Start(ctx context.Context) error { return n.start(ctx, n.launch) 
 
 func (n *NATS) launch(ctx context.Context, _ *os.File) error {
 	opts := &server.Options{}
+	if n.peers != nil {
+		n.state.Password, n.state.SecondPassword = n.peers.password, n.peers.subscriberPassword
+	}
 	passwords := strings.NewReplacer("$SERVICE_PASSWORD", `"`+n.state.Password+`"`, "$SUBSCRIBER_PASSWORD", `"`+n.state.SecondPassword+`"`)
 	if err := opts.ProcessConfigString(passwords.Replace(natsAccounts)); err != nil {
 		return err
 	}
 	opts.Host, opts.Port, opts.NoSigs = loopback, n.state.Port, true
 	opts.JetStream, opts.StoreDir = true, n.path("data")
+	if n.peers != nil {
+		n.peers.join(opts)
+	}
 	running, err := server.NewServer(opts)
 	if err != nil {
 		return err

@@ -1,4 +1,5 @@
-// Package localstack runs MongoDB, NATS and an S3 server on this computer (Linux or macOS), out of one folder.
+// Package localstack runs MongoDB, NATS and an S3 server on this computer (Linux or macOS), out of one folder. For
+// tests it also runs MongoDB and NATS as clusters, which start from empty folders.
 //
 // Every store listens on loopback only and demands generated credentials. Data, credentials and ports outlive
 // restarts. No process that the package starts outlives the one that started it, however that ends.

@@ -81,7 +81,7 @@ func atExit(cleanup func()) {
 }
 
 var sharedMongo = sync.OnceValues(func() (*localstack.Mongo, error) {
-	server, err := startMongo(context.Background(), filepath.Join(root, "mongodb"))
+	server, err := localstack.StartMongo(context.Background(), mongoConfig(filepath.Join(root, "mongodb")))
 	if err == nil {
 		atExit(server.Kill)
 	}
@@ -106,13 +106,13 @@ func shared[Server any](t testing.TB, start func() (Server, error)) Server {
 	return server
 }
 
-func startMongo(ctx context.Context, dir string, parameters ...string) (*localstack.Mongo, error) {
-	return localstack.StartMongo(ctx, localstack.MongoConfig{
+func mongoConfig(dir string, parameters ...string) localstack.MongoConfig {
+	return localstack.MongoConfig{
 		Dir:        dir,
 		Parameters: append([]string{"enableTestCommands=1"}, parameters...),
 		CacheGB:    0.5,
 		Progress:   os.Stderr,
-	})
+	}
 }
 
 // MongoURI names a new database on the shared MongoDB, dropped when the test ends. The server takes failpoints; they
@@ -152,7 +152,7 @@ func NATS(t testing.TB) *localstack.NATS {
 // OwnMongo starts a MongoDB for a test that stops, kills or pauses it, or needs server parameters (name=value).
 func OwnMongo(t testing.TB, parameters ...string) *localstack.Mongo {
 	t.Helper()
-	server, err := startMongo(t.Context(), t.TempDir(), parameters...)
+	server, err := localstack.StartMongo(t.Context(), mongoConfig(t.TempDir(), parameters...))
 	check(t, err)
 	t.Cleanup(server.Kill)
 	return server
