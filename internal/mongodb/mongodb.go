@@ -10,11 +10,13 @@ import (
 	"time"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
+	"go.mongodb.org/mongo-driver/v2/event"
 	"go.mongodb.org/mongo-driver/v2/mongo"
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
 	"go.mongodb.org/mongo-driver/v2/mongo/readconcern"
 	"go.mongodb.org/mongo-driver/v2/mongo/readpref"
 	"go.mongodb.org/mongo-driver/v2/mongo/writeconcern"
+	"go.mongodb.org/mongo-driver/v2/x/mongo/driver"
 	"go.mongodb.org/mongo-driver/v2/x/mongo/driver/connstring"
 )
 
@@ -36,8 +38,14 @@ func Connect(ctx context.Context, uri string) (*mongo.Database, error) {
 		return nil, errors.New("ORDERFEED_MONGO_URI names no database; write it as mongodb://HOST/orderfeed")
 	}
 	journal := true
-	client, err := mongo.Connect(options.Client().SetServerSelectionTimeout(selectionTimeout).ApplyURI(uri).
+	servers := &deployment{}
+	var client *mongo.Client
+	client, err = mongo.Connect(options.Client().SetServerSelectionTimeout(selectionTimeout).ApplyURI(uri).
 		SetAppName(appName).
+		SetServerMonitor(&event.ServerMonitor{
+			ServerDescriptionChanged: servers.countPrimary,
+			TopologyClosed:           func(*event.TopologyClosedEvent) { deployments.Delete(client) },
+		}).
 		SetReadPreference(readpref.Primary()).
 		SetReadConcern(readconcern.Majority()).
 		SetWriteConcern(&writeconcern.WriteConcern{W: writeconcern.WCMajority, Journal: &journal}))
@@ -45,10 +53,11 @@ func Connect(ctx context.Context, uri string) (*mongo.Database, error) {
 		return nil, fmt.Errorf("ORDERFEED_MONGO_URI: %w", err)
 	}
 	db := client.Database(parsed.Database)
-	if _, err := Sharded(ctx, db); err != nil {
+	if servers.sharded, err = Sharded(ctx, db); err != nil {
 		_ = client.Disconnect(context.WithoutCancel(ctx))
 		return nil, err
 	}
+	deployments.Store(client, servers)
 	return db, nil
 }
 
@@ -75,26 +84,39 @@ func Sharded(ctx context.Context, db *mongo.Database) (bool, error) {
 
 // Server error codes, from MongoDB's error_codes.yml.
 const (
+	codeUnauthorized      = 13
 	codeLockTimeout       = 24
+	codeLockBusy          = 46
 	codeNamespaceExists   = 48
 	codeWriteConflict     = 112
-	codeSnapshotTooOld    = 239
-	codeSnapshotUnready   = 246
+	codeConflictingDDL    = 117
 	codeNoSuchTransaction = 251
 	codeDuplicateKey      = 11000
 )
 
-// outageCodes are what a server answers while it is stopping, starting, electing or cut off from its peers.
-var outageCodes = []int{6, 7, 50, 64, 89, 91, 133, 134, 175, 189, 202, 262, 9001, 10107, 11600, 11601, 11602, 13435, 13436}
+var (
+	// outageCodes are what a server answers while it is stopping, starting, electing or cut off from its peers. They
+	// include a cursor that a mongos lost with its shard's primary.
+	outageCodes = []int{6, 7, 43, 50, 64, 89, 90, 91, 133, 134, 175, 187, 189, 202, 211, 237, 262, 384, 9001, 10107, 11600, 11601, 11602, 13435, 13436}
+	// staleMomentCodes say that a snapshot's moment is gone or not there yet, or that a chunk has moved since.
+	staleMomentCodes = []int{150, 239, 246, 249, 250, 272, 343, 13388}
+)
 
 // Unavailable reports whether err means that MongoDB is away or slow, so that trying again later may work.
 func Unavailable(err error) bool {
 	return mongo.IsNetworkError(err) || mongo.IsTimeout(err) || errors.Is(err, mongo.ErrClientDisconnected) ||
-		hasCode(err, outageCodes...) || transient(err) || hasLabel(err, labelUnknownCommit) || poolCleared(err)
+		hasCode(err, outageCodes...) || transient(err) || errors.Is(err, errCommitUnknown) || poolCleared(err) || unconfirmed(err)
 }
 
 // DuplicateKey reports whether a write hit a unique index. Unlike the driver's test, it covers multi-collection writes.
 func DuplicateKey(err error) bool { return hasCode(err, codeDuplicateKey) }
+
+// unconfirmed reports whether a command did its work but no majority was seen to have it. The driver hands this on as
+// an error of its own, which has no code.
+func unconfirmed(err error) bool {
+	refusal, ok := errors.AsType[driver.WriteCommandError](err)
+	return ok && refusal.WriteConcernError != nil
+}
 
 func poolCleared(err error) bool {
 	var retryable interface{ Retryable() bool }

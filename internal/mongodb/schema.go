@@ -8,6 +8,8 @@ import (
 	"go.mongodb.org/mongo-driver/v2/bson"
 	"go.mongodb.org/mongo-driver/v2/mongo"
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
+
+	"github.com/orderfeed/orderfeed/internal/background"
 )
 
 // Schema describes a collection.
@@ -15,7 +17,9 @@ type Schema struct {
 	Name string
 	// Clustered stores the documents in _id order, so that a range of ids is one sequential read.
 	Clustered bool
-	Indexes   []mongo.IndexModel
+	// Sharded spreads ranges of ids over the shards of a sharded cluster.
+	Sharded bool
+	Indexes []mongo.IndexModel
 }
 
 // Ensure creates the collection and its indexes unless they exist. Replicas may race to do so.
@@ -24,16 +28,43 @@ func Ensure(ctx context.Context, db *mongo.Database, schema Schema) (*mongo.Coll
 	if schema.Clustered {
 		create.SetClusteredIndex(bson.D{{Key: "key", Value: Keys("_id")}, {Key: "unique", Value: true}})
 	}
-	if err := db.CreateCollection(ctx, schema.Name, create); err != nil && !hasCode(err, codeNamespaceExists) {
+	// Looking first keeps a restart clear of the locks that a chunk's migration holds.
+	existing, err := db.ListCollectionNames(ctx, bson.M{"name": schema.Name})
+	if err == nil && len(existing) == 0 {
+		err = db.CreateCollection(ctx, schema.Name, create)
+	}
+	if err != nil && !hasCode(err, codeNamespaceExists) {
 		return nil, fmt.Errorf("create collection %s: %w", schema.Name, err)
 	}
 	collection := db.Collection(schema.Name)
+	if schema.Sharded && deploymentOf(db).sharded {
+		if err := shard(ctx, collection); err != nil {
+			return nil, fmt.Errorf("shard collection %s on {_id: 1}: %w", schema.Name, err)
+		}
+	}
 	if len(schema.Indexes) > 0 {
 		if _, err := collection.Indexes().CreateMany(ctx, schema.Indexes); err != nil {
 			return nil, fmt.Errorf("index collection %s: %w", schema.Name, err)
 		}
 	}
 	return collection, nil
+}
+
+// shard needs the enableSharding privilege only if the collection is not sharded yet.
+func shard(ctx context.Context, collection *mongo.Collection) error {
+	db := collection.Database()
+	for {
+		var stats struct{ Sharded bool }
+		if err := db.RunCommand(ctx, bson.M{"collStats": collection.Name()}).Decode(&stats); err != nil || stats.Sharded {
+			return err
+		}
+		err := db.Client().Database("admin").RunCommand(ctx, bson.D{
+			{Key: "shardCollection", Value: db.Name() + "." + collection.Name()}, {Key: "key", Value: Keys("_id")},
+		}).Err()
+		if !hasCode(err, codeLockBusy, codeConflictingDDL) || !background.Sleep(ctx, maxConflictPause) {
+			return err
+		}
+	}
 }
 
 // Keys is an index key or a sort over the fields. A leading "-" reverses a field.

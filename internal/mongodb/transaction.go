@@ -2,6 +2,7 @@ package mongodb
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"time"
@@ -15,8 +16,7 @@ import (
 )
 
 const (
-	labelTransient     = "TransientTransactionError"
-	labelUnknownCommit = "UnknownTransactionCommitResult"
+	labelTransient = "TransientTransactionError"
 
 	// A rival's transaction lasts a few milliseconds, so the driver's own back-off would leave the database idle.
 	minConflictPause = time.Millisecond
@@ -26,6 +26,8 @@ const (
 	// transactionTimeout bounds the retries of a caller that set no earlier deadline.
 	transactionTimeout = 30 * time.Second
 )
+
+var errCommitUnknown = errors.New("the transaction may or may not have committed")
 
 // Transact runs work in a transaction and commits it. After a conflict it runs work again, so work must have no effect
 // outside the database. An Unavailable error leaves it open whether the transaction committed; any other means that it
@@ -39,6 +41,9 @@ func Transact(ctx context.Context, db *mongo.Database, work func(context.Context
 	limited, cancel := context.WithTimeout(ctx, transactionTimeout)
 	defer cancel()
 
+	if err := CatchUp(limited, db.Collection(nothing), bson.M{}); err != nil {
+		return err
+	}
 	started := time.Now()
 	nextRescue := started.Add(abandonedAfter)
 	for {
@@ -47,7 +52,7 @@ func Transact(ctx context.Context, db *mongo.Database, work func(context.Context
 			return err
 		}
 		if time.Now().After(nextRescue) {
-			abortAbandoned(limited, db.Client())
+			abortAbandoned(limited, db)
 			nextRescue = time.Now().Add(abandonedAfter / 2)
 		}
 		pause := min(minConflictPause+time.Since(started)/20, maxConflictPause)
@@ -68,34 +73,46 @@ func attempt(ctx context.Context, session *mongo.Session, work func(context.Cont
 		_ = session.AbortTransaction(abort)
 		return err
 	}
+	// Only the label proves that a commit failed. The driver's label for the opposite is missing from some errors.
 	for {
 		err := session.CommitTransaction(ctx)
-		if !hasLabel(err, labelUnknownCommit) || mongo.IsTimeout(err) || !background.Sleep(ctx, maxConflictPause) {
+		if err == nil || hasLabel(err, labelTransient) {
 			return err
+		}
+		if !Unavailable(err) || mongo.IsTimeout(err) || !background.Sleep(ctx, maxConflictPause) {
+			// The cause is not wrapped, as its code could pass for a rollback's.
+			return fmt.Errorf("%w: %s", errCommitUnknown, err.Error())
 		}
 	}
 }
 
 // transient reports whether a transaction was rolled back for a cause that running it again can overcome.
 func transient(err error) bool {
-	return hasLabel(err, labelTransient) ||
-		hasCode(err, codeWriteConflict, codeNoSuchTransaction, codeLockTimeout, codeSnapshotUnready, codeSnapshotTooOld)
+	return hasLabel(err, labelTransient) || hasCode(err, codeWriteConflict, codeNoSuchTransaction, codeLockTimeout) || hasCode(err, staleMomentCodes...)
 }
 
 // abortAbandoned ends the transactions that a killed or frozen replica left open. MongoDB would hold their locks, and
 // so stop a tenant's writes, for a minute. If this fails, that minute is all that is lost.
-func abortAbandoned(ctx context.Context, client *mongo.Client) {
-	admin := client.Database("admin", options.Database().SetReadConcern(readconcern.Local()))
-	cursor, err := admin.Aggregate(ctx, []bson.M{
-		{"$currentOp": bson.M{"idleSessions": true}},
-		{"$match": bson.M{
-			"type":                           "idleSession",
-			"appName":                        appName,
-			"transaction.timeInactiveMicros": bson.M{"$gte": abandonedAfter.Microseconds()},
-			"transaction.timePreparedMicros": bson.M{"$exists": false},
-		}},
-		{"$project": bson.M{"id": "$lsid.id"}},
-	})
+func abortAbandoned(ctx context.Context, db *mongo.Database) {
+	admin := db.Client().Database("admin", options.Database().SetReadConcern(readconcern.Local()))
+	idle := func(onShards bool) (*mongo.Cursor, error) {
+		return admin.Aggregate(ctx, []bson.M{
+			{"$currentOp": bson.M{"idleSessions": true, "allUsers": onShards, "localOps": !onShards}},
+			{"$match": bson.M{
+				"type":                           "idleSession",
+				"appName":                        appName,
+				"transaction.timeInactiveMicros": bson.M{"$gte": abandonedAfter.Microseconds()},
+				"transaction.timePreparedMicros": bson.M{"$exists": false},
+			}},
+			{"$project": bson.M{"_id": 0, "id": "$lsid.id"}},
+		})
+	}
+	cursor, err := idle(deploymentOf(db).sharded)
+	// Shards tell of all users' sessions or of none, and that takes the inprog privilege. Without it a mongos still tells
+	// of those that went through it. Either way killSessions ends only this user's.
+	if hasCode(err, codeUnauthorized) {
+		cursor, err = idle(false)
+	}
 	var sessions []bson.Raw
 	if err == nil && cursor.All(ctx, &sessions) == nil && len(sessions) > 0 {
 		admin.RunCommand(ctx, bson.D{{Key: "killSessions", Value: sessions}})
@@ -103,11 +120,14 @@ func abortAbandoned(ctx context.Context, client *mongo.Client) {
 }
 
 // Snapshot runs read with every query in it seeing one majority-committed moment. MongoDB keeps a moment only briefly,
-// so read should be short; it is run again if the moment passes.
+// so read should be short; it is run again if the moment passes. On a replica set the moment follows every acknowledged
+// write; on a sharded cluster, those that CatchUp has covered before the first query.
 func Snapshot(ctx context.Context, db *mongo.Database, read func(context.Context) error) error {
 	for {
-		err := db.Client().UseSessionWithOptions(ctx, options.Session().SetSnapshot(true), read)
-		if !hasCode(err, codeSnapshotTooOld, codeSnapshotUnready) || !background.Sleep(ctx, maxConflictPause) {
+		err := Current(ctx, db, func() error {
+			return db.Client().UseSessionWithOptions(ctx, options.Session().SetSnapshot(true), read)
+		})
+		if !hasCode(err, staleMomentCodes...) || !background.Sleep(ctx, maxConflictPause) {
 			return err
 		}
 	}

@@ -11,11 +11,23 @@ import (
 	"github.com/orderfeed/orderfeed/internal/background"
 )
 
+// shardedLookPause bounds how late a change is noticed on a sharded cluster. A mongos holds each event back until it has
+// heard from every shard and the config server, and an idle one speaks only every ten seconds.
+const shardedLookPause = 250 * time.Millisecond
+
 // Watch calls changed with the _id of each document that is inserted or changed, until ctx ends. Whenever changes may
 // have gone unseen, as at the start and after an outage, it calls changed with "": look at everything. It is a way to
-// wake up and never the record of what happened, so it needs no resume token and no oplog window.
+// wake up and never the record of what happened, so it needs no resume token and no oplog window. Calls of
+// changed may overlap.
 func Watch(ctx context.Context, log *slog.Logger, collection *mongo.Collection, changed func(id string)) {
 	const reconnectPause = 500 * time.Millisecond
+	if deploymentOf(collection.Database()).sharded {
+		go func() {
+			for background.Sleep(ctx, shardedLookPause) {
+				changed("")
+			}
+		}()
+	}
 	background.Loop(ctx, log, "watch "+collection.Name(), reconnectPause, nil, func(ctx context.Context) error {
 		stream, err := collection.Watch(ctx, []bson.M{
 			{"$match": bson.M{"operationType": bson.M{"$in": []string{"insert", "update", "replace"}}}},

@@ -72,7 +72,7 @@ func (s *Store) Versions(ctx context.Context, tenant, id string, beyond int64, d
 			rest.start = justAfter(historyKey(key, beyond))
 		}
 	}
-	err = mongodb.Snapshot(ctx, s.db, func(ctx context.Context) error {
+	err = s.present(ctx, tenant, func(ctx context.Context) error {
 		listing, total = Listing{}, 0
 		for _, collection := range []*mongo.Collection{s.orders, s.history} {
 			count, err := collection.CountDocuments(ctx, whole.filter())

@@ -70,7 +70,11 @@ func (s *Store) Head(ctx context.Context, tenant string) (head Head, err error) 
 // Heads returns the head of every tenant that has one.
 func (s *Store) Heads(ctx context.Context) ([]Head, error) { return s.findHeads(ctx, bson.M{}) }
 
+// findHeads, as the first read of a snapshot or transaction, makes it include the tenants' acknowledged writes.
 func (s *Store) findHeads(ctx context.Context, filter bson.M) (heads []Head, err error) {
+	if err := mongodb.CatchUp(ctx, s.heads, filter); err != nil {
+		return nil, err
+	}
 	cursor, err := s.heads.Find(ctx, filter, options.Find().SetBatchSize(10_000))
 	if err == nil {
 		err = cursor.All(ctx, &heads)
@@ -83,11 +87,19 @@ func (s *Store) WatchHeads(ctx context.Context, log *slog.Logger, moved func(ten
 	mongodb.Watch(ctx, log, s.heads, moved)
 }
 
-// snapshot runs read on one moment that includes every acknowledged write, with the tenant's head at that moment.
+// present runs read on one moment that includes every acknowledged write of the tenant, each of which moved its head.
+func (s *Store) present(ctx context.Context, tenant string, read func(context.Context) error) error {
+	if err := mongodb.CatchUp(ctx, s.heads, bson.M{"_id": tenant}); err != nil {
+		return err
+	}
+	return mongodb.Snapshot(ctx, s.db, read)
+}
+
+// snapshot is present with the tenant's head at that moment.
 func (s *Store) snapshot(ctx context.Context, tenant string, read func(context.Context, Head) error) error {
 	for {
 		missing := false
-		err := mongodb.Snapshot(ctx, s.db, func(ctx context.Context) error {
+		err := s.present(ctx, tenant, func(ctx context.Context) error {
 			head, err := s.readHead(ctx, tenant)
 			if missing = errors.Is(err, mongo.ErrNoDocuments); err != nil {
 				return err

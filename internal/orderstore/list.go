@@ -30,7 +30,7 @@ type Listing struct {
 // Get returns an order's live version, or NOT_FOUND.
 func (s *Store) Get(ctx context.Context, tenant, id string) (Version, error) {
 	var found []Version
-	err := mongodb.Snapshot(ctx, s.db, func(ctx context.Context) (err error) {
+	err := s.present(ctx, tenant, func(ctx context.Context) (err error) {
 		if ids.Valid(IDPrefix, id) {
 			found, _, err = findBatch(ctx, s.orders, bson.D{{Key: "_id", Value: tenant + "/" + id}}, options.Find(), 1)
 		}
@@ -141,7 +141,7 @@ func (s *Store) Count(ctx context.Context, q Query) (total int64, err error) {
 // depends on no history, so for it the head is not read.
 func (s *Store) query(ctx context.Context, q Query, read func(context.Context, Head) error) error {
 	if q.At == nil && q.Kinds == Live {
-		return mongodb.Snapshot(ctx, s.db, func(ctx context.Context) error { return read(ctx, Head{}) })
+		return s.present(ctx, q.Tenant, func(ctx context.Context) error { return read(ctx, Head{}) })
 	}
 	return s.snapshot(ctx, q.Tenant, func(ctx context.Context, head Head) error {
 		if q.At != nil {

@@ -4,6 +4,9 @@
 // version with its sequence and with the count and digest of the live orders after it. The collection orders holds the
 // live versions. A replaced version moves to order_history with the sequence until which it held; tombstones go there
 // too. So any retained sequence can be read two ways: the state at it (List) and the versions after it (Changes).
+//
+// On a sharded cluster those two collections are sharded by _id, which begins with the tenant, and every query names a
+// range of it. The heads stay on the database's primary shard.
 package orderstore
 
 import (
@@ -46,14 +49,14 @@ var (
 
 // OrdersSchema is the collection of live orders. No index is unique: the head serializes a tenant's writes, which
 // keeps external ids unique on a sharded cluster too.
-var OrdersSchema = mongodb.Schema{Name: "orders", Clustered: true, Indexes: []mongo.IndexModel{
+var OrdersSchema = mongodb.Schema{Name: "orders", Clustered: true, Sharded: true, Indexes: []mongo.IndexModel{
 	{Keys: bySequence}, {Keys: byUpdate}, {Keys: byStatus},
 	partial(byCustomer, bson.M{"customerId": bson.M{"$exists": true}}),
 	partial(byExternalID, bson.M{"externalId": bson.M{"$exists": true}}),
 	partial(byCreateKey, bson.M{"createKey": bson.M{"$exists": true}}),
 }}
 
-var historySchema = mongodb.Schema{Name: "order_history", Clustered: true, Indexes: []mongo.IndexModel{
+var historySchema = mongodb.Schema{Name: "order_history", Clustered: true, Sharded: true, Indexes: []mongo.IndexModel{
 	{Keys: bySequence}, {Keys: byUntil},
 	partial(byDeleted, bson.M{"deleted": true}),
 	partial(byUpdate, bson.M{"deleted": true}),
