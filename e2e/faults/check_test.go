@@ -1,0 +1,223 @@
+package faults
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/orderfeed/orderfeed/pkg/contract"
+)
+
+// checks are the promises, by name. Each reports every way in which the evidence breaks it.
+var checks = map[string]func(*checker){
+	"calls":      (*checker).noCallFailed,
+	"writes":     (*checker).everyWriteIsThereOnce,
+	"reads":      (*checker).readsReflectEarlierWrites,
+	"feed":       (*checker).feedHasEachVersionInOrder,
+	"orders":     (*checker).ordersAreTheFeedReplayed,
+	"follower":   func(c *checker) { c.sameAsFeed(c.followed) },
+	"stream":     func(c *checker) { c.sameAsFeed(c.stream) },
+	"subscriber": (*checker).subscriberGotEveryEvent,
+	"exports":    (*checker).exportsAreTheFeedReplayed,
+	"webhooks":   (*checker).everyExportHadItsWebhook,
+	"replica":    (*checker).replicaIsTheServer,
+}
+
+// check returns what each broken check found.
+func check(e evidence) map[string][]string {
+	broken := map[string][]string{}
+	for name, run := range checks {
+		c := &checker{evidence: e}
+		if run(c); len(c.findings) > 0 {
+			broken[name] = c.findings
+		}
+	}
+	return broken
+}
+
+type checker struct {
+	evidence
+	findings []string
+}
+
+func (c *checker) report(format string, args ...any) {
+	c.findings = append(c.findings, fmt.Sprintf(format, args...))
+}
+
+func (c *checker) noCallFailed() { c.findings = c.failures }
+
+// everyWriteIsThereOnce pairs writes with events. Clients retry until they have an answer, so an event without a write
+// is a write that was applied twice.
+func (c *checker) everyWriteIsThereOnce() {
+	unpaired := map[version]record{}
+	for _, write := range c.writes {
+		if _, taken := unpaired[write.version]; taken {
+			c.report("two writes were acknowledged as %s", write.version)
+		}
+		unpaired[write.version] = write
+	}
+	for _, event := range c.feed {
+		write, acknowledged := unpaired[event.version]
+		delete(unpaired, event.version)
+		if write.content == 0 {
+			write.content = event.content
+		}
+		if !acknowledged {
+			c.report("%s (%q) is in the feed, but is no acknowledged write", event.version, event.Note)
+		} else if write != event.record {
+			c.report("%s differs from the answer to its write", event.version)
+		}
+	}
+	for lost := range unpaired {
+		c.report("%s was acknowledged and is not in the feed", lost)
+	}
+}
+
+func (c *checker) readsReflectEarlierWrites() {
+	sequenceOf := map[version]int64{}
+	for _, event := range c.feed {
+		sequenceOf[event.version] = event.sequence
+	}
+	for _, r := range c.reads {
+		if r.version < r.after.Number && r.sequence < sequenceOf[r.after] {
+			c.report("%s missed %s, which had been acknowledged with sequence %d", r.what, r.after, sequenceOf[r.after])
+		}
+	}
+}
+
+func (c *checker) feedHasEachVersionInOrder() {
+	latest := map[string]record{}
+	var digest contract.Digest
+	for i, event := range c.feed {
+		previous, kind := latest[event.ID], contract.EventOrderCreated
+		if previous.Number > 0 {
+			digest, kind = digest-contract.OrderDigest(previous.ID, previous.Number), contract.EventOrderUpdated
+		}
+		if event.Deleted {
+			kind = contract.EventOrderDeleted
+		} else {
+			digest += contract.OrderDigest(event.ID, event.Number)
+		}
+		latest[event.ID] = event.record
+		switch {
+		case event.sequence != int64(i+1):
+			c.report("event %d has sequence %d", i+1, event.sequence)
+		case event.Number != previous.Number+1 || previous.Deleted || event.kind != kind:
+			c.report("%s (%s) follows version %d", event.version, event.kind, previous.Number)
+		case event.digest != digest:
+			c.report("event %d has digest %s, and the events up to it give %s", i+1, event.digest, digest)
+		}
+	}
+	if c.head.Sequence != int64(len(c.feed)) {
+		c.report("the feed has %d events and the head is at %d", len(c.feed), c.head.Sequence)
+	}
+}
+
+// replay gives the last version of each order that changed after one sequence and up to another. From the very
+// beginning it gives no tombstones.
+func (c *checker) replay(since, until int64) map[string]record {
+	orders := map[string]record{}
+	for _, event := range c.feed {
+		if since < event.sequence && event.sequence <= until {
+			if orders[event.ID] = event.record; event.Deleted && since == 0 {
+				delete(orders, event.ID)
+			}
+		}
+	}
+	return orders
+}
+
+// sameOrders compares bytes too, and uses up want.
+func (c *checker) sameOrders(what string, got []record, want map[string]record) {
+	for _, r := range got {
+		if r != want[r.ID] {
+			c.report("%s has %s, which is doubled or is not the feed's", what, r.version)
+		}
+		delete(want, r.ID)
+	}
+	for _, r := range want {
+		c.report("%s lacks %s", what, r.version)
+	}
+}
+
+func stateOf(records []record) (state contract.State) {
+	for _, r := range records {
+		if !r.Deleted {
+			state.Count, state.Digest = state.Count+1, state.Digest+contract.OrderDigest(r.ID, r.Number)
+		}
+	}
+	return state
+}
+
+func (c *checker) isTheHead(what string, records []record) {
+	c.sameOrders(what, records, c.replay(0, c.head.Sequence))
+	if state := stateOf(records); state != c.head.State {
+		c.report("%s has count and digest %v, and the server %v", what, state, c.head.State)
+	}
+}
+
+func (c *checker) ordersAreTheFeedReplayed() { c.isTheHead("the list", c.listed) }
+
+func (c *checker) replicaIsTheServer() { c.isTheHead("the replica", c.replica) }
+
+func (c *checker) sameAsFeed(events []event) {
+	for i := range min(len(events), len(c.feed)) {
+		if events[i] != c.feed[i] {
+			c.report("event %d is %s with sequence %d, and differs from the feed's %s", i+1, events[i].version, events[i].sequence, c.feed[i].version)
+			return
+		}
+	}
+	if len(events) != len(c.feed) {
+		c.report("there are %d events, and the feed has %d", len(events), len(c.feed))
+	}
+}
+
+// subscriberGotEveryEvent allows what NATS allows: an event that was not acknowledged in time comes again, later.
+func (c *checker) subscriberGotEveryEvent() {
+	distinct := map[event]bool{}
+	for _, event := range c.delivered {
+		distinct[event] = true
+	}
+	c.sameAsFeed(slices.SortedFunc(maps.Keys(distinct), func(a, b event) int { return int(a.sequence - b.sequence) }))
+}
+
+func (c *checker) exportsAreTheFeedReplayed() {
+	for _, e := range c.exports {
+		if e.Status != contract.ExportCompleted {
+			if e.Status != contract.ExportCancelled || !e.cancelled {
+				c.report("%s is %s: %v", e.ID, e.Status, e.Error)
+			}
+			continue
+		}
+		c.sameOrders(e.ID, e.records, c.replay(e.since, e.Sequence))
+		if !slices.ContainsFunc(c.feed, func(at event) bool {
+			return at.sequence == e.Sequence && at.cursor == e.FeedCursor && at.digest == e.State.Digest
+		}) {
+			c.report("the cursor or state of %s is not the feed's at sequence %d", e.ID, e.Sequence)
+		}
+		if files, told := stateOf(e.records), (contract.State{Count: *e.RecordCount, Digest: *e.Digest}); files != told {
+			c.report("%s tells of %v, and its files hold %v", e.ID, told, files)
+		}
+	}
+}
+
+// everyExportHadItsWebhook allows repeats, as long as they have one id.
+func (c *checker) everyExportHadItsWebhook() {
+	told, ids := map[string]contract.ExportStatus{}, map[string]string{}
+	for _, webhook := range c.webhooks {
+		about := webhook.Data.ID
+		if id, repeat := ids[about]; repeat && id != webhook.ID {
+			c.report("%s had two webhooks, %s and %s", about, id, webhook.ID)
+		}
+		told[about], ids[about] = webhook.Data.Status, webhook.ID
+	}
+	for _, e := range c.exports {
+		if told[e.ID] != e.Status {
+			c.report("%s ended as %s, and its webhook said %q", e.ID, e.Status, told[e.ID])
+		}
+		delete(told, e.ID)
+	}
+	for id := range told {
+		c.report("a webhook told of %s, which no client was given", id)
+	}
+}

@@ -1,0 +1,78 @@
+package faults
+
+import (
+	"sync"
+	"testing"
+	"time"
+
+	"go.mongodb.org/mongo-driver/v2/bson"
+
+	"github.com/orderfeed/orderfeed/internal/app"
+	"github.com/orderfeed/orderfeed/internal/apptest"
+	"github.com/orderfeed/orderfeed/internal/localstack"
+	"github.com/orderfeed/orderfeed/internal/teststack"
+	"github.com/orderfeed/orderfeed/pkg/client"
+	"github.com/orderfeed/orderfeed/pkg/contract"
+)
+
+func command(t *testing.T, node *localstack.MongoNode, database string, fields bson.D) bson.Raw {
+	t.Helper()
+	reply, err := node.Command(t.Context(), database, fields)
+	apptest.Must(t, err)
+	return reply
+}
+
+var plainOrder = contract.Order{Currency: "GBP", Items: []contract.Item{{SKU: "A", Quantity: 1, UnitPrice: "1.00"}}}
+
+// For a moment a new primary has the last writes without knowing that they are committed. A fail point stretches it.
+func TestANewPrimaryAnswersNoReadFromThePast(t *testing.T) {
+	ctx, set := t.Context(), teststack.ReplicaSet(t)
+	c := apptest.DeployOn(t, set.URI, teststack.NATS(t).URL, teststack.Bucket(t)).Serve(app.All).Caller("shop")
+	sdk, err := client.New(c.URL, c.Key, impatient)
+	apptest.Must(t, err)
+	_, err = sdk.CreateOrder(ctx, plainOrder)
+	apptest.Must(t, err)
+	for _, member := range set.Members {
+		teststack.Eventually(t, "every member knows that the first order is committed", func() bool {
+			reply := command(t, member, c.DB().Name(), bson.D{{Key: "find", Value: "order_heads"}, {Key: "readConcern", Value: bson.M{"level": "majority"}}})
+			return !reply.Lookup("cursor", "firstBatch", "0").IsZero()
+		})
+	}
+
+	old, err := set.Primary(ctx)
+	apptest.Must(t, err)
+	setOnOthers := func(mode string) {
+		for _, member := range set.Members {
+			if member != old {
+				command(t, member, "admin", bson.D{{Key: "configureFailPoint", Value: "disableSnapshotting"}, {Key: "mode", Value: mode}})
+			}
+		}
+	}
+	setOnOthers("alwaysOn")
+	order, err := sdk.CreateOrder(ctx, plainOrder)
+	apptest.Must(t, err)
+	head, err := sdk.OrderDigest(ctx)
+	apptest.Must(t, err)
+	old.Kill()
+	_, err = set.Primary(ctx)
+	apptest.Must(t, err)
+
+	reads := map[string]func() error{
+		"the order": func() error { _, err := sdk.GetOrder(ctx, order.ID); return err },
+		"the feed":  func() error { _, err := sdk.ListChanges(ctx, client.FeedQuery{Cursor: head.FeedCursor}); return err },
+	}
+	var readers sync.WaitGroup
+	for name, read := range reads {
+		readers.Go(func() {
+			if err := read(); err != nil {
+				t.Errorf("reading %s: %v", name, err)
+			}
+		})
+	}
+	// The reads may wait, so there is nothing to wait for. A wrong answer comes at once.
+	time.Sleep(2 * time.Second)
+	setOnOthers("off")
+	_, err = sdk.CreateOrder(ctx, plainOrder)
+	apptest.Must(t, err)
+	readers.Wait()
+}

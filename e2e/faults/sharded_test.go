@@ -1,0 +1,59 @@
+package faults
+
+import (
+	"context"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"testing"
+
+	"github.com/orderfeed/orderfeed/internal/apptest"
+	"github.com/orderfeed/orderfeed/internal/localstack"
+	"github.com/orderfeed/orderfeed/internal/teststack"
+)
+
+var shardedCollections = []string{"orders", "order_history"}
+
+// The parts share one cluster, as starting it is much of their cost.
+func TestOnAShardedCluster(t *testing.T) {
+	cluster := teststack.ShardedCluster(t, *shardMembers)
+	t.Run("TwoRouters", func(t *testing.T) { testTwoRouters(t, cluster) })
+	t.Run("FaultsLoseNothingWhileChunksMove", func(t *testing.T) {
+		nats := teststack.NATSCluster(t)
+		s3, bucket := teststack.OwnS3(t)
+		f := startFleet(t, apptest.DeployOn(t, cluster.URI("faults", cluster.Routers...), nats.URL, bucket))
+		// From the start, two tenants' orders are on another shard than their heads.
+		apptest.Must(t, cluster.MoveRange(t.Context(), f.DB().Collection("orders"), tenantNames[1]+"/"))
+		l := startLoad(t, f, nats.SubscriberURL, impatient)
+		kinds := slices.Concat(chunkFaults(cluster, l), routerFaults(cluster), processFaults(f))
+		if *faultCount > 0 {
+			kinds = slices.Concat(kinds, primaryFaults(cluster.Shards[:]...), natsFaults(nats), s3Faults(s3))
+		}
+		inject(t, kinds)
+		l.awaitProgress()
+		l.finish()
+	})
+}
+
+// chunkFaults move the ranges that are being written to: from one of a tenant's latest orders upwards.
+func chunkFaults(cluster *localstack.ShardedCluster, l *load) (kinds []fault) {
+	target := new(sync.Mutex)
+	for _, name := range shardedCollections {
+		collection := l.fleet.DB().Collection(name)
+		move := fault{"move a chunk of " + name, target, func(ctx context.Context, random *rand.Rand, _ func()) error {
+			n := l.tenants[tenantNames[random.IntN(len(tenantNames))]]
+			return cluster.MoveRange(ctx, collection, n.name+"/"+n.writes.last().ID)
+		}}
+		kinds = append(kinds, move, move)
+	}
+	return kinds
+}
+
+func routerFaults(cluster *localstack.ShardedCluster) []fault {
+	return []fault{{"kill a mongos", new(sync.Mutex), func(ctx context.Context, random *rand.Rand, outage func()) error {
+		router := cluster.Routers[random.IntN(len(cluster.Routers))]
+		router.Kill()
+		outage()
+		return router.Start(ctx)
+	}}}
+}
