@@ -1,0 +1,53 @@
+# A patch with what the three Deployments have in common.
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: every-service
+spec:
+  strategy:
+    rollingUpdate: {maxUnavailable: 0, maxSurge: 1}
+  template:
+    metadata:
+      labels: {app.kubernetes.io/name: orderfeed}
+      annotations: {prometheus.io/scrape: "true", prometheus.io/port: "9090"}
+    spec:
+      automountServiceAccountToken: false
+      enableServiceLinks: false
+      # The drain delay, then up to 20 s for requests under way.
+      terminationGracePeriodSeconds: 35
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 65532
+        runAsGroup: 65532
+        seccompProfile: {type: RuntimeDefault}
+      topologySpreadConstraints:
+        - maxSkew: 1
+          topologyKey: kubernetes.io/hostname
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels: {app.kubernetes.io/name: orderfeed}
+          matchLabelKeys: [app.kubernetes.io/component]
+      containers:
+        - name: orderfeed
+          image: orderfeed:local
+          ports:
+            - {name: http, containerPort: 8080}
+            - {name: metrics, containerPort: 9090}
+          envFrom:
+            - configMapRef: {name: settings}
+          env:
+            - name: ORDERFEED_MONGO_URI
+              valueFrom: {secretKeyRef: {name: orderfeed, key: ORDERFEED_MONGO_URI}}
+            - name: ORDERFEED_SECRET
+              valueFrom: {secretKeyRef: {name: orderfeed, key: ORDERFEED_SECRET}}
+            - name: ORDERFEED_PREVIOUS_SECRET
+              valueFrom: {secretKeyRef: {name: orderfeed, key: ORDERFEED_PREVIOUS_SECRET, optional: true}}
+          # Longer than ORDERFEED_STARTUP_PATIENCE.
+          startupProbe: {httpGet: {path: /healthz, port: http}, periodSeconds: 2, failureThreshold: 150}
+          livenessProbe: {httpGet: {path: /healthz, port: http}, periodSeconds: 10, timeoutSeconds: 5}
+          # It takes longer to fail than a MongoDB election, which every replica sits out at once.
+          readinessProbe: {httpGet: {path: /readyz, port: http}, periodSeconds: 5, timeoutSeconds: 3, failureThreshold: 4}
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}

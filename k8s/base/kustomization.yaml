@@ -1,0 +1,17 @@
+# The three services, for stores that you bring. They need a Secret named orderfeed: see docs/deploying.md.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+namespace: orderfeed
+resources:
+  - namespace.yaml
+  - orders.yaml
+  - export.yaml
+  - notify.yaml
+  - ingress.yaml
+  - network-policies.yaml
+patches:
+  - path: every-service.yaml
+    target: {kind: Deployment}
+configMapGenerator:
+  - name: settings
+    envs: [settings.env]
