@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/orderfeed/orderfeed/cmd/orderfeed/internal/terminal"
 	"github.com/orderfeed/orderfeed/pkg/client"
@@ -47,6 +48,10 @@ func (c *syncCommand) Run(ctx context.Context, api *client.Client, out *terminal
 	run, err := replica.Sync(ctx, api, target, replica.Options{Follow: c.Follow, Verify: c.Verify, Progress: func(p replica.Progress) {
 		if p.Note != "" {
 			out.Notef("%s", p.Note)
+		}
+		// The client notes only a second attempt, which may be far off.
+		if retry := p.Retry; retry != nil && retry.Attempt == 1 && retry.Delay >= time.Second {
+			out.Notef("Trying again in %s: %s", retry.Delay.Round(time.Second), retry.Err)
 		}
 		if p.Phase == replica.PhaseFollowing && !following {
 			following = true

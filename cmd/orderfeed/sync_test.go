@@ -2,6 +2,8 @@ package main
 
 import (
 	"database/sql"
+	"net/http"
+	"net/http/httptest"
 	"testing"
 
 	"github.com/orderfeed/orderfeed/internal/apptest"
@@ -35,4 +37,16 @@ func TestSyncLoadsFollowsRepairsAndTellsOfRefusals(t *testing.T) {
 	apptest.Must(t, err)
 	refused := api.Create()
 	equal(t, "refused", recordOf(sh.start("sync", "sqlite:orders.db").exits(exitRefused, refused.ID)).Refused, 1)
+}
+
+func TestAFollowerTellsOfALongWait(t *testing.T) {
+	t.Parallel()
+	closed := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Retry-After", "3600")
+		w.WriteHeader(http.StatusServiceUnavailable)
+	}))
+	t.Cleanup(closed.Close)
+	follower := newShell(t, "ORDERFEED_URL="+closed.URL, "ORDERFEED_API_KEY=k").start("sync", "sqlite:orders.db", "--follow")
+	follower.says(`Trying again in 1h0m1s: .*503`)
+	follower.interrupt().exits(0)
 }

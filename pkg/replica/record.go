@@ -34,9 +34,17 @@ func (r Record) RemoveFrom(state *contract.State) {
 	}
 }
 
-// parseRecord copies data. The server writes id and version first, which spares decoding the rest.
-func parseRecord(data []byte) (Record, error) {
-	text := string(data)
+// HoldsOwnData reports whether Data names the record's id and version.
+func (r Record) HoldsOwnData() bool {
+	named, err := recordOf(r.Data)
+	return err == nil && named.ID == r.ID && named.Version == r.Version
+}
+
+// parseRecord copies data.
+func parseRecord(data []byte) (Record, error) { return recordOf(string(data)) }
+
+// recordOf seldom decodes the whole text, as the server writes id and version first.
+func recordOf(text string) (Record, error) {
 	if rest, found := strings.CutPrefix(text, `{"id":"`); found {
 		id, rest, _ := strings.Cut(rest, `"`)
 		rest, found = strings.CutPrefix(rest, `,"version":`)
@@ -49,7 +57,7 @@ func parseRecord(data []byte) (Record, error) {
 		ID      string `json:"id"`
 		Version int64  `json:"version"`
 	}
-	if err := json.Unmarshal(data, &key); err != nil || key.ID == "" || key.Version < 1 {
+	if err := json.Unmarshal([]byte(text), &key); err != nil || key.ID == "" || key.Version < 1 {
 		return Record{}, errors.New("the server sent an order without an id and a version")
 	}
 	return Record{ID: key.ID, Version: key.Version, Data: text}, nil

@@ -102,6 +102,30 @@ func TestVerifyNamesAndRepairsDamageWhileWritesGoOn(t *testing.T) {
 	})
 }
 
+func TestVerifyRepairsARowThatHoldsOtherDataWithItsChecksum(t *testing.T) {
+	m := start(t)
+	ids := m.Seed(3)
+	m.sync(replica.Options{})
+	m.exec("CREATE TABLE earlier AS SELECT * FROM orders")
+	m.note(ids[2], "version 2")
+	m.sync(replica.Options{})
+	const overwrite = "UPDATE orders SET (data, checksum) = (SELECT data, checksum FROM earlier WHERE id = ?) WHERE id = ?"
+	m.exec(overwrite, ids[0], ids[1])
+	wantRepaired(t, m.sync(replica.Options{Verify: true}), ids[1])
+	m.exec(overwrite, ids[2], ids[2])
+	wantRepaired(t, m.sync(replica.Options{Verify: true}), ids[2])
+}
+
+func TestARunWhoseRepairIsRefusedIsNotVerified(t *testing.T) {
+	m := start(t)
+	m.Seed(1)
+	m.sync(replica.Options{})
+	m.exec("UPDATE orders SET data = '{}'; CREATE TRIGGER frozen BEFORE UPDATE ON orders BEGIN SELECT RAISE(ABORT, 'no'); END")
+	if run, err := m.try(t.Context(), replica.Options{Verify: true}); !errors.Is(err, replica.ErrRefused) || run.Verified {
+		t.Fatalf("%v in %+v", err, run)
+	}
+}
+
 func wantRepaired(t *testing.T, run replica.Run, ids ...string) {
 	t.Helper()
 	if !run.Verified || run.Repaired != int64(len(ids)) || !slices.Equal(slices.Sorted(slices.Values(run.RepairedIDs)), slices.Sorted(slices.Values(ids))) {
@@ -148,7 +172,7 @@ func TestRefusedOrdersAreSetAsideReportedAndRetried(t *testing.T) {
 		wantRefused := func(refused, rows int64) {
 			t.Helper()
 			run, err := m.try(t.Context(), replica.Options{Verify: true})
-			if !errors.Is(err, replica.ErrRefused) || run.Refused != refused || len(run.Exceptions) != int(refused) || !run.Verified || run.Repaired != 0 ||
+			if !errors.Is(err, replica.ErrRefused) || run.Refused != refused || len(run.Exceptions) != int(refused) || run.Verified || run.Repaired != 0 ||
 				run.Stopped != replica.StopCaughtUp || run.State != m.Head().State || m.count("orders") != rows ||
 				m.count("orderfeed_exceptions WHERE cause LIKE '%not wanted%'") != refused {
 				t.Fatalf("%v, with %d rows, in %+v", err, m.count("orders"), run)

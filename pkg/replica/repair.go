@@ -23,9 +23,11 @@ func (s *syncer) verify(ctx context.Context) error {
 	case audit.Edited > 0:
 		err = fmt.Errorf("%w: the data of %d orders was edited", ErrDiverged, audit.Edited)
 	default:
-		s.verified = true
-		s.journal.record(func(run *Run) { run.Verified = true })
-		return nil
+		// An exception stands in for its row in the digest, so the table itself still differs.
+		exceptions, err := s.target.Exceptions(ctx)
+		s.verified = err == nil
+		s.journal.record(func(run *Run) { run.Verified = s.verified && len(exceptions) == 0 })
+		return err
 	}
 	// Damage that outlasts its repair is being made again, and writes on the server must not hide that.
 	if s.audits++; s.audits > 1 {

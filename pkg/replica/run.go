@@ -36,7 +36,7 @@ type Run struct {
 	// if the run learned of none.
 	LagSeconds float64 `json:"lagSeconds"`
 
-	// Verified says that the table was read in full and matched the server's digest.
+	// Verified says that the table was read in full and matched the server's digest, with no order refused.
 	Verified bool `json:"verified"`
 	// Repaired counts the orders that differed from the server. RepairedIDs names the first MaxNamed.
 	Repaired    int64    `json:"repaired"`

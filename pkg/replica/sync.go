@@ -178,6 +178,7 @@ func (s *syncer) committed(at Checkpoint, counts Counts) Run {
 	return s.journal.record(func(run *Run) {
 		run.FirstCursor = cmp.Or(run.FirstCursor, at.Cursor)
 		run.LastCursor, run.Sequence, run.State = at.Cursor, at.Sequence, at.State
+		run.Verified = run.Verified && counts.Refused == 0
 		run.add(counts)
 	})
 }

@@ -9,20 +9,22 @@ import (
 // Audit implements replica.Target.
 func (t *Target) Audit(ctx context.Context) (audit replica.Audit, err error) {
 	rows, err := t.conn.QueryContext(ctx, `
-		SELECT id, CAST(version AS INTEGER), data, CAST(coalesce(checksum, 0) AS INTEGER) FROM orders WHERE id NOT IN (SELECT id FROM orderfeed_exceptions)
-		UNION ALL SELECT id, version, '', ? FROM orderfeed_exceptions WHERE NOT deleted`, checksum(""))
+		SELECT id, CAST(version AS INTEGER), data, CAST(coalesce(checksum, 0) AS INTEGER), TRUE FROM orders
+			WHERE id NOT IN (SELECT id FROM orderfeed_exceptions)
+		UNION ALL SELECT id, version, '', 0, FALSE FROM orderfeed_exceptions WHERE NOT deleted`)
 	if err != nil {
 		return audit, err
 	}
 	defer rows.Close()
 	var record replica.Record
 	var written int64
+	var isRow bool
 	for rows.Next() {
-		if err := rows.Scan(&record.ID, &record.Version, &record.Data, &written); err != nil {
+		if err := rows.Scan(&record.ID, &record.Version, &record.Data, &written, &isRow); err != nil {
 			return audit, err
 		}
 		record.AddTo(&audit.State)
-		if checksum(record.Data) != written {
+		if isRow && (checksum(record.Data) != written || !record.HoldsOwnData()) {
 			audit.Edited++
 		}
 	}

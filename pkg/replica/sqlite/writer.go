@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"slices"
 	"strings"
 
 	"modernc.org/sqlite"
@@ -26,6 +27,10 @@ type writer struct {
 	lost    bool
 	outcome replica.Outcome
 }
+
+// refusals are the codes with which users' constraints, triggers and indexes fail on one record's values. A full disk
+// or a busy file has another.
+var refusals = []int{sqlite3.SQLITE_CONSTRAINT, sqlite3.SQLITE_MISMATCH, sqlite3.SQLITE_TOOBIG, sqlite3.SQLITE_ERROR}
 
 var errPassLost = errors.New("a trigger rolled the transaction back")
 
@@ -123,11 +128,14 @@ func (w *writer) put(record replica.Record, hasRow bool) (accepted bool, err err
 }
 
 // attempt runs a statement that should change one row. If that is refused it undoes any effects and gives the cause.
-// Only a constraint or trigger refuses: a full disk or a busy file is an error.
 func (w *writer) attempt(record replica.Record, query string, args ...any) (cause string, err error) {
 	key := replica.Exception{ID: record.ID, Version: record.Version, Deleted: record.Deleted}
 	if cause := w.fatal[key]; cause != "" {
 		return cause, nil
+	}
+	// A statement that does not compile, as with a trigger on a missing table, is no fault of this record.
+	if _, err := w.prepared(query); err != nil {
+		return "", err
 	}
 	if w.guarded {
 		if err := w.exec("SAVEPOINT record"); err != nil {
@@ -137,7 +145,7 @@ func (w *writer) attempt(record replica.Record, query string, args ...any) (caus
 	rows, err := w.change(query, args...)
 	failure, _ := errors.AsType[*sqlite.Error](err)
 	switch {
-	case failure != nil && failure.Code()&0xff == sqlite3.SQLITE_CONSTRAINT:
+	case failure != nil && slices.Contains(refusals, failure.Code()&0xff):
 		cause = strings.TrimPrefix(failure.Error(), "constraint failed: ")
 	case err != nil:
 		return "", err

@@ -55,12 +55,16 @@ func TestEveryKindOfRefusalSetsOneRecordAsideAndLeavesNoTrace(t *testing.T) {
 		return `CREATE TRIGGER rule ` + when + ` INSERT ON orders WHEN new.data LIKE '%bad%' BEGIN INSERT INTO log VALUES (new.id); SELECT ` + raise + `; END`
 	}
 	for name, rule := range map[string]string{
-		"abort":        trigger("BEFORE", "RAISE(ABORT, 'no')"),
-		"fail":         trigger("AFTER", "RAISE(FAIL, 'no')"),
-		"rollback":     trigger("AFTER", "RAISE(ROLLBACK, 'no')"),
-		"ignore":       trigger("BEFORE", "RAISE(IGNORE)"),
-		"unique index": "CREATE UNIQUE INDEX rule ON orders (substr(data ->> 'note', 1, 1))",
-		"check":        "ALTER TABLE orders ADD COLUMN rule CHECK (data NOT LIKE '%bad%')",
+		"abort":            trigger("BEFORE", "RAISE(ABORT, 'no')"),
+		"fail":             trigger("AFTER", "RAISE(FAIL, 'no')"),
+		"rollback":         trigger("AFTER", "RAISE(ROLLBACK, 'no')"),
+		"ignore":           trigger("BEFORE", "RAISE(IGNORE)"),
+		"unique index":     "CREATE UNIQUE INDEX rule ON orders (substr(data ->> 'note', 1, 1))",
+		"mismatch":         "CREATE TABLE numbered (n INTEGER PRIMARY KEY); " + trigger("AFTER", "1; INSERT INTO numbered VALUES (new.id)"),
+		"too big":          trigger("AFTER", "zeroblob(3000000000)"),
+		"failing function": trigger("AFTER", "json(new.id)"),
+		"failing index":    "CREATE INDEX rule ON orders (json(iif(data LIKE '%bad%', id, 1)))",
+		"check":            "ALTER TABLE orders ADD COLUMN rule CHECK (data NOT LIKE '%bad%')",
 	} {
 		for way, write := range map[string]func(context.Context, *Target, ...replica.Record) (replica.Outcome, error){"feed": apply, "load": load} {
 			t.Run(name+" in a "+way, func(t *testing.T) {
@@ -79,9 +83,12 @@ func TestEveryKindOfRefusalSetsOneRecordAsideAndLeavesNoTrace(t *testing.T) {
 	}
 }
 
-func TestAFullDiskOrABusyFileIsAnErrorAndNoRefusal(t *testing.T) {
+func TestAFullDiskABusyFileOrABrokenTriggerIsAnErrorAndNoRefusal(t *testing.T) {
 	for want, obstruct := range map[string]func(*Target){
 		"full": func(target *Target) { must(t, target.exec(t.Context(), "PRAGMA max_page_count = 1")) },
+		"no such table": func(target *Target) {
+			must(t, target.exec(t.Context(), "CREATE TRIGGER broken AFTER INSERT ON orders BEGIN INSERT INTO gone VALUES (1); END"))
+		},
 		"locked": func(target *Target) {
 			other, err := target.db.Conn(t.Context())
 			must(t, err)
