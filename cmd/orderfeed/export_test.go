@@ -107,7 +107,9 @@ func TestAnExportStartsOverAfterExpiry(t *testing.T) {
 	apptest.Must(t, err)
 	_, err = api.DB().Collection("exports").UpdateByID(t.Context(), id, bson.M{"$set": bson.M{"expiresAt": time.Now()}})
 	apptest.Must(t, err)
-	equal(t, "orders", exported(sh.start("export", "--out", "out").exits(0, "has expired; starting over")).RecordCount, 50)
+	equal(t, "orders", exported(sh.start("export", "--out", "out", "--format", "csv").exits(0, "has expired; starting over")).RecordCount, 50)
+	stale, _ := filepath.Glob(sh.path("out/*.jsonl*"))
+	equal(t, "the expired export's files", len(stale), 0)
 }
 
 func TestExportOptionsReachTheServer(t *testing.T) {
@@ -129,4 +131,28 @@ func TestExportOptionsReachTheServer(t *testing.T) {
 	part, err := os.ReadFile(sh.path("out/orders-00000.jsonl"))
 	apptest.Must(t, err)
 	equal(t, "the part", string(part), sh.run("orders", "list", "--limit", "1", "--fields", "total"))
+}
+
+func TestAnExportStartsOverAfterAFeedReset(t *testing.T) {
+	sh, api, _ := stalledExport(t, http.MethodGet, func(shell, *apptest.Caller, string) {})
+	sh.run("feed", "reset", "--mongo-uri", api.Config.MongoURI)
+	equal(t, "the cursor", exported(sh.start("export", "--out", "out").exits(0, "starting over")).FeedCursor, api.Head().FeedCursor)
+}
+
+func TestAFinishedFolderIsPrivateAndTakesNoOtherCallback(t *testing.T) {
+	sh, _ := connected(t)
+	receiver := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	t.Cleanup(receiver.Close)
+	sh.run("export", "--out", "plain")
+	sh.start("export", "--out", "plain", "--callback-url", receiver.URL).exits(exitFailed, "other options")
+	info, err := os.Stat(sh.path("plain"))
+	apptest.Must(t, err)
+	equal(t, "the folder's mode", info.Mode().Perm(), 0o700)
+
+	withSecrets := strings.Replace(receiver.URL, "//", "//user:password@", 1) + "/hook?token=1"
+	sh.run("export", "--out", "called", "--callback-url", withSecrets)
+	for _, same := range []string{withSecrets, receiver.URL + "/hook"} {
+		sh.start("export", "--out", "called", "--callback-url", same).exits(0, "already holds this snapshot")
+	}
+	sh.start("export", "--out", "called", "--callback-url", receiver.URL+"/other").exits(exitFailed, "other options")
 }

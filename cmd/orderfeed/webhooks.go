@@ -28,7 +28,7 @@ func (*webhooksListenCommand) Help() string {
 	return `Example:
 
 	orderfeed webhooks listen
-	orderfeed export --out snapshot --callback-url http://127.0.0.1:8081   # in another terminal`
+	orderfeed export --out announced --callback-url http://127.0.0.1:8081   # in another terminal`
 }
 
 func (c *webhooksListenCommand) Run(ctx context.Context, out *terminal.Terminal) error {

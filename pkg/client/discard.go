@@ -2,32 +2,26 @@ package client
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
-
-	"github.com/orderfeed/orderfeed/pkg/contract"
+	"strings"
 )
 
-// DiscardDownload removes an unfinished download of the request from dir, and gives dir to the export nextID. It leaves
-// every file that DownloadExport cannot have written for that request.
-func DiscardDownload(dir string, request contract.ExportRequest, nextID string) error {
-	if id, complete, err := FolderExport(dir); err != nil || id == "" || complete {
+// DiscardDownload removes an unfinished download from dir, and gives dir to the export nextID. It leaves every file
+// that DownloadExport cannot have written.
+func DiscardDownload(dir, nextID string) error {
+	owner, complete, err := readClaim(dir)
+	if err != nil || owner.ExportID == "" || complete {
 		return cmp.Or(err, fmt.Errorf("%s holds no unfinished download", dir))
 	}
-	extension := "." + string(cmp.Or(request.Format, contract.FormatJSONL))
-	if request.Format != contract.FormatParquet {
-		extension += map[contract.Compression]string{"": ".gz", contract.CompressionGzip: ".gz", contract.CompressionZstd: ".zst"}[request.Compression]
-	}
-	written := regexp.MustCompile(`(?i)^(orders|deletions)-\d{5,}` + regexp.QuoteMeta(extension) + `(` + regexp.QuoteMeta(partialSuffix) + `)?$`)
 	entries, err := os.ReadDir(dir)
 	if err != nil {
 		return err
 	}
 	for _, entry := range entries {
-		if written.MatchString(entry.Name()) {
+		name := strings.TrimSuffix(entry.Name(), partialSuffix)
+		if stem := partName.FindString(name); stem != "" && name == stem+owner.PartExtension {
 			if err := os.Remove(filepath.Join(dir, entry.Name())); err != nil {
 				return err
 			}
@@ -39,6 +33,5 @@ func DiscardDownload(dir string, request contract.ExportRequest, nextID string) 
 		return err
 	}
 	defer func() { _ = root.Close() }()
-	data, _ := json.Marshal(claim{contract.ManifestFormatVersion, nextID})
-	return writeWhole(root, claimFile, data)
+	return writeClaim(root, nextID, "")
 }

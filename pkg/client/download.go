@@ -9,6 +9,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"strings"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -49,9 +50,17 @@ func (c *Client) DownloadExport(ctx context.Context, id, dir string, options Dow
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.SetLimit(1 + cmp.Or(max(options.Parallel, 0), 4)) // one more for the watcher
 	group.Go(func() error {
+		recorded := false
 		for update, err := range c.WatchParts(groupCtx, id) {
 			if err != nil {
 				return err
+			}
+			if !recorded && len(update.Ready) > 0 {
+				_, extension, _ := strings.Cut(update.Ready[0].File, ".")
+				if err := writeClaim(root, id, extension); err != nil {
+					return err
+				}
+				recorded = true
 			}
 			d.report(func(p *DownloadProgress) {
 				p.Export, p.PartsTotal = update.Export, update.Export.Progress.PartsTotal

@@ -228,3 +228,13 @@ func TestRecordsAreReadFromEveryCompressionAndCounted(t *testing.T) {
 		}
 	}
 }
+
+func TestADownloadIsReadableOnlyByItsOwner(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "out")
+	newStore(t, contract.CompressionNone).expectWhole(t, dir, partA, partB)
+	for name, want := range map[string]os.FileMode{".": 0o700, partA: 0o600, client.ManifestFile: 0o600} {
+		if got := must(os.Stat(filepath.Join(dir, name))).Mode().Perm(); got != want {
+			t.Errorf("%s has mode %o", name, got)
+		}
+	}
+}

@@ -19,7 +19,7 @@ const (
 	// claimFile names the export that is on its way into a folder, until the manifest does.
 	claimFile     = ".orderfeed-download"
 	partialSuffix = ".partial"
-	fileMode      = 0o644
+	fileMode      = 0o600
 )
 
 // ErrFolderInUse says that a folder holds files of another export, which a download would overwrite or mix with.
@@ -28,14 +28,21 @@ var ErrFolderInUse = errors.New("the folder holds another export")
 // partName matches the names that the server gives to parts.
 var partName = regexp.MustCompile(`^(orders|deletions)-\d{5,}\.`)
 
-// claim has the fields of a manifest that say whose folder it is.
+// claim says whose folder it is, in the fields of a manifest.
 type claim struct {
 	FormatVersion int    `json:"formatVersion"`
 	ExportID      string `json:"exportId"`
+	// PartExtension, such as "jsonl.gz", is recorded before the first part is written.
+	PartExtension string `json:"partExtension,omitempty"`
 }
 
 // FolderExport tells which export was downloaded to dir, and whether in full. id is empty if none was begun there.
 func FolderExport(dir string) (id string, complete bool, err error) {
+	owner, complete, err := readClaim(dir)
+	return owner.ExportID, complete, err
+}
+
+func readClaim(dir string) (owner claim, complete bool, err error) {
 	for _, name := range []string{ManifestFile, claimFile} {
 		path := filepath.Join(dir, name)
 		data, err := os.ReadFile(path)
@@ -43,27 +50,31 @@ func FolderExport(dir string) (id string, complete bool, err error) {
 			continue
 		}
 		if err != nil {
-			return "", false, err
+			return claim{}, false, err
 		}
-		var owner claim
 		if json.Unmarshal(data, &owner) != nil || owner.ExportID == "" {
-			return "", false, fmt.Errorf("%s does not describe an Orderfeed export; move it or choose another folder", path)
+			return claim{}, false, fmt.Errorf("%s does not describe an Orderfeed export; move it or choose another folder", path)
 		}
-		return owner.ExportID, name == ManifestFile, nil
+		return owner, name == ManifestFile, nil
 	}
-	return "", false, nil
+	return claim{}, false, nil
+}
+
+func writeClaim(root *os.Root, exportID, partExtension string) error {
+	data, _ := json.Marshal(claim{contract.ManifestFormatVersion, exportID, partExtension})
+	return writeWhole(root, claimFile, data)
 }
 
 // claimFolder opens dir for one export. No name resolved through the root can lead out of it.
 func claimFolder(dir, exportID string) (*os.Root, error) {
-	if err := os.MkdirAll(dir, 0o755); err != nil {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
-	owner, _, err := FolderExport(dir)
+	owner, _, err := readClaim(dir)
 	if err != nil {
 		return nil, err
 	}
-	if owner == "" {
+	if owner.ExportID == "" {
 		entries, err := os.ReadDir(dir)
 		if err != nil {
 			return nil, err
@@ -73,15 +84,14 @@ func claimFolder(dir, exportID string) (*os.Root, error) {
 				return nil, fmt.Errorf("%w: %s has %s; choose an empty folder", ErrFolderInUse, dir, entry.Name())
 			}
 		}
-	} else if owner != exportID {
-		return nil, fmt.Errorf("%w: %s has %s; choose an empty folder", ErrFolderInUse, dir, owner)
+	} else if owner.ExportID != exportID {
+		return nil, fmt.Errorf("%w: %s has %s; choose an empty folder", ErrFolderInUse, dir, owner.ExportID)
 	}
 	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return nil, err
 	}
-	data, _ := json.Marshal(claim{contract.ManifestFormatVersion, exportID})
-	if err := writeWhole(root, claimFile, data); err != nil {
+	if err := writeClaim(root, exportID, owner.PartExtension); err != nil {
 		return nil, errors.Join(err, root.Close())
 	}
 	return root, nil

@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"net/url"
 	"os"
 	"slices"
 	"strings"
@@ -22,7 +23,7 @@ import (
 func Lock(dir string) (unlock func(), err error) {
 	_, err = os.Stat(dir)
 	created := err != nil
-	if err := os.MkdirAll(dir, 0o755); err != nil {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
 	lock := flock.New(dir, flock.SetFlag(os.O_RDONLY))
@@ -58,35 +59,43 @@ func Choose(ctx context.Context, api *client.Client, dir string, request contrac
 		return "", fmt.Errorf("%s holds export %s, which was deleted or is another server's or tenant's; choose another folder", dir, id)
 	case err != nil && !expired:
 		return "", err
+	case complete && !expired && content(begun.Request) != content(request):
+		return "", fmt.Errorf("%s already holds a finished export with other options, %s; choose another folder or remove that one", dir, id)
 	case complete:
 		head, err := api.OrderDigest(ctx)
 		if err != nil {
 			return "", err
 		}
-		if expired || content(begun.Request) != content(request) || cmp.Or(request.AsOf, head.FeedCursor) != begun.FeedCursor {
+		if expired || cmp.Or(request.AsOf, head.FeedCursor) != begun.FeedCursor {
 			return "", fmt.Errorf("%s already holds a finished export, %s; choose another folder or remove that one", dir, id)
 		}
 		notef("%s already holds this snapshot; checking its files.", dir)
 		return id, nil
 	case expired:
 		notef("Export %s has expired; starting over.", id)
-		begun.Request = request
 	case begun.Status == contract.ExportFailed || begun.Status == contract.ExportCancelled:
 		notef("Export %s ended as %s; starting over.", id, begun.Status)
 	case content(begun.Request) != content(request):
 		return "", fmt.Errorf("%s holds part of an export with other options; choose another folder, or finish that one with --id %s", dir, id)
 	default:
-		notef("Resuming export %s, a snapshot of %s.", id, begun.SnapshotAt)
-		return id, nil
+		_, err := api.ListChanges(ctx, client.FeedQuery{Cursor: begun.FeedCursor, Limit: 1})
+		if err == nil {
+			notef("Resuming export %s, a snapshot of %s.", id, begun.SnapshotAt)
+			return id, nil
+		}
+		if !contract.HasCode(err, contract.CodeCursorExpired) {
+			return "", err
+		}
+		notef("The feed was reset or no longer reaches back to export %s; starting over.", id)
 	}
 	// The old files stay until the server has accepted the new request.
 	if id, err = start(); err != nil {
 		return "", err
 	}
-	return id, client.DiscardDownload(dir, begun.Request, id)
+	return id, client.DiscardDownload(dir, id)
 }
 
-// content is equal for requests that ask for the same files, however they are spelled.
+// content is equal for requests that ask for the same files and callback, however they are spelled.
 func content(r contract.ExportRequest) string {
 	list := func(values ...string) []string {
 		words := strings.Fields(strings.ToLower(strings.ReplaceAll(strings.Join(values, ","), ",", " ")))
@@ -101,6 +110,15 @@ func content(r contract.ExportRequest) string {
 	return fmt.Sprintf("%#v", []any{
 		list(string(cmp.Or(r.Format, contract.FormatJSONL)), string(cmp.Or(r.Compression, contract.CompressionGzip))),
 		list(r.Fields...), list(r.Filter.Status), r.Filter.CustomerID, from.UnixMilli(), to.UnixMilli(), fromErr == nil, toErr == nil,
-		r.Since, r.AsOf, r.EscapeFormulas == nil || *r.EscapeFormulas,
+		r.Since, r.AsOf, r.EscapeFormulas == nil || *r.EscapeFormulas, receiver(r.CallbackURL),
 	})
+}
+
+// receiver leaves out the parts of a callback URL that may hold secrets, as the server does not echo them.
+func receiver(callbackURL string) string {
+	parsed, err := url.Parse(callbackURL)
+	if err != nil {
+		return callbackURL
+	}
+	return (&url.URL{Scheme: parsed.Scheme, Host: parsed.Host, Path: parsed.Path}).String()
 }
