@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 	"testing"
 
@@ -129,4 +130,41 @@ func TestATruncatedArchiveIsNamedAndTheWholeOneFinishesTheJob(t *testing.T) {
 	landed := api.Head().Count
 	sh.write("f.gz", whole)
 	imported(sh.start("import", "f.gz").exits(0), 900-landed, landed, 0)
+}
+
+func TestRespeltNumbersAndReorderedFieldsDoubleNothing(t *testing.T) {
+	sh, _ := connected(t)
+	sh.write("f", `{"currency":"GBP","note":"a\/b","items":[{"sku":"A","quantity":10.0,"unitPrice":2.50}]}`)
+	imported(sh.start("import", "f").exits(0), 1, 0, 0)
+	sh.write("f", `{"items": [{"unitPrice": 2.5, "quantity": 10, "sku": "A"}], "note": "a/b", "currency": "GBP"}`)
+	imported(sh.start("import", "f").exits(0), 0, 1, 0)
+}
+
+func TestALaterExportAddsOnlyTheNewOrders(t *testing.T) {
+	sh, api := connected(t)
+	changed := api.Create(`"externalId":"e"`).ID
+	ids := api.Seed(2)
+	sh.run("export", "--out", "first")
+	for _, id := range []string{changed, ids[0]} {
+		sh.run("orders", "patch", id, `{"note":"changed"}`)
+	}
+	api.Create()
+	sh.run("export", "--out", "later")
+	other := sh.with("ORDERFEED_API_KEY=" + api.Server.Caller("other").Key)
+	imported(other.start("import", "first").exits(0), 3, 0, 0)
+	imported(other.start("import", "later").exits(0), 1, 3, 0)
+	third := sh.with("ORDERFEED_API_KEY=" + api.Server.Caller("third").Key)
+	imported(third.start("import", "first", "later").exits(0), 4, 3, 0)
+}
+
+func TestADamagedExportImportsNothing(t *testing.T) {
+	sh, api := connected(t)
+	api.Create(`"note":"sound"`)
+	sh.run("export", "--out", "out", "--compression", "none")
+	const part = "out/orders-00000.jsonl"
+	text, err := os.ReadFile(sh.path(part))
+	apptest.Must(t, err)
+	sh.write(part, strings.Replace(string(text), "sound", "wound", 1))
+	sh.start("import", "out").exits(exitFailed, part+" is damaged")
+	equal(t, "orders", api.Head().Count, 1)
 }

@@ -38,14 +38,31 @@ func (c *Client) CreateOrders(ctx context.Context, orders []contract.Order, opts
 // JSON value would spoil the request, so it is held back and gets contract.CodeMalformedRequest in its result. The
 // lines, with a byte each and 12 more, must fit contract.MaxBatchBytes.
 func (c *Client) CreateOrdersRaw(ctx context.Context, lines [][]byte, opts ...CallOption) (Batch, error) {
-	const opening, closing = `{"orders":[`, `]}`
-	size := len(opening) + len(closing)
+	return c.createBatch(ctx, lines, nil, opts)
+}
+
+// CreateOrdersKeyed is CreateOrdersRaw with a key for each line. While a live order has a line's key, the line creates
+// nothing, and its result has status 200 and that order's id. The keys count towards contract.MaxBatchBytes.
+func (c *Client) CreateOrdersKeyed(ctx context.Context, lines [][]byte, keys []string, opts ...CallOption) (Batch, error) {
+	if len(keys) != len(lines) {
+		return Batch{}, fmt.Errorf("%d keys were given for %d orders", len(keys), len(lines))
+	}
+	return c.createBatch(ctx, lines, keys, opts)
+}
+
+func (c *Client) createBatch(ctx context.Context, lines [][]byte, keys []string, opts []CallOption) (Batch, error) {
+	const opening, beforeKeys = `{"orders":[`, `,"keys":`
+	size := len(opening) + len(beforeKeys) + len("][]}")
+	for _, key := range keys {
+		size += len(key) + len(`"",`)
+	}
 	for _, line := range lines {
 		size += len(line) + 1
 	}
 	batch := Batch{Results: make([]contract.BatchResult, len(lines))}
 	body := append(make(json.RawMessage, 0, size), opening...)
 	sent := make([]int, 0, len(lines))
+	var sentKeys []string
 	var checked jsontext.Value
 	for i, line := range lines {
 		if err := jsonv2.Unmarshal(line, &checked); err != nil {
@@ -55,12 +72,22 @@ func (c *Client) CreateOrdersRaw(ctx context.Context, lines [][]byte, opts ...Ca
 		}
 		body = append(append(body, when(len(sent) > 0, ",")...), line...)
 		sent = append(sent, i)
+		if keys != nil {
+			sentKeys = append(sentKeys, keys[i])
+		}
 	}
 	if len(sent) == 0 {
 		return batch, nil
 	}
+	if body = append(body, ']'); keys != nil {
+		list, err := jsonv2.Marshal(sentKeys)
+		if err != nil {
+			return Batch{}, fmt.Errorf("the orders' keys: %w", err)
+		}
+		body = append(append(body, beforeKeys...), list...)
+	}
 	opts = append(slices.Clip(opts), Replayed(&batch.Replayed))
-	answer, err := write[contract.BatchResponse](ctx, c, http.MethodPost, "/v1/order-batches", append(body, closing...), opts)
+	answer, err := write[contract.BatchResponse](ctx, c, http.MethodPost, "/v1/order-batches", append(body, '}'), opts)
 	if err != nil {
 		return Batch{}, err
 	}

@@ -228,3 +228,19 @@ func TestAPatchNamesOnlyWhatChanges(t *testing.T) {
 		t.Errorf("patch = %s", got)
 	}
 }
+
+func TestKeysStayWithTheirLinesWhenOneIsHeldBack(t *testing.T) {
+	c := connect(script(t, func(w http.ResponseWriter, r *http.Request) {
+		if body := string(must(io.ReadAll(r.Body))); body != `{"orders":[{"b":2}],"keys":["second"]}` {
+			t.Errorf("sent %s", body)
+		}
+		answer(200, `{"results":[{"status":200,"id":"b"}]}`)(w, r)
+	}))
+	lines := [][]byte{[]byte(`{`), []byte(`{"b":2}`)}
+	if _, err := c.CreateOrdersKeyed(t.Context(), lines, nil); err == nil {
+		t.Error("lines without keys were accepted")
+	}
+	if r := must(c.CreateOrdersKeyed(t.Context(), lines, []string{"first", "second"})).Results; r[0].Status != 400 || r[1].ID != "b" {
+		t.Errorf("results = %+v", r)
+	}
+}

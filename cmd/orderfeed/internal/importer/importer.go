@@ -1,7 +1,8 @@
 // Package importer streams JSON Lines files into the API.
 //
-// Each order travels with a key made of its content and the number of equal lines before it, and the server creates
-// no second order for a key. So any run may be repeated, whatever became of the last one or of the other lines.
+// Each order travels with a key made of its content and the number of equal lines before it, or else of the id that
+// an export gave it, and the server creates no second order for a key. So any run may be repeated, whatever became of
+// the last one or of the other lines.
 package importer
 
 import (
@@ -118,7 +119,7 @@ func (r *run) pump(ctx context.Context, lines <-chan line) error {
 }
 
 func (r *run) add(ctx context.Context, l line) error {
-	if l.fault == nil {
+	if l.fault == nil && l.id == "" { // lines with one id are one order
 		var err error
 		if l.equalBefore, err = r.seen.count(l.hash); err != nil {
 			return err
@@ -131,7 +132,7 @@ func (r *run) add(ctx context.Context, l line) error {
 }
 
 // launch sends the batch being filled. Batches commit in any order, so it waits for those with which it shares an
-// external id: of two such lines, the earlier wins.
+// id or external id: of two such lines, the earlier wins.
 func (r *run) launch(ctx context.Context) error {
 	next := r.filling
 	for len(r.flying) == BatchesInFlight || next.competesWith(r.flying) {

@@ -4,6 +4,8 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -69,12 +71,28 @@ func (in *input) addExport(dir string) error {
 	}
 	for _, part := range manifest.Parts {
 		path := filepath.Join(dir, filepath.Base(part.File))
-		if info, err := os.Stat(path); err != nil {
+		if err := checkPart(path, part); err != nil {
 			return err
-		} else if info.Size() != part.Bytes {
-			return fmt.Errorf("%s has %d bytes, and its manifest says %d", path, info.Size(), part.Bytes)
 		}
 		in.paths, in.bytesTotal = append(in.paths, path), in.bytesTotal+part.Bytes
+	}
+	return nil
+}
+
+func checkPart(path string, part contract.ManifestPart) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	hash := sha256.New()
+	switch size, err := io.Copy(hash, file); {
+	case err != nil:
+		return err
+	case size != part.Bytes:
+		return fmt.Errorf("%s has %d bytes, and its manifest says %d", path, size, part.Bytes)
+	case hex.EncodeToString(hash.Sum(nil)) != part.SHA256:
+		return fmt.Errorf("%s is damaged: its SHA-256 is not the one in its manifest", path)
 	}
 	return nil
 }

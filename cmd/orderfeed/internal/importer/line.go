@@ -2,7 +2,6 @@ package importer
 
 import (
 	"bytes"
-	"crypto/sha256"
 	"encoding/base64"
 	"errors"
 	"io"
@@ -32,7 +31,9 @@ type line struct {
 	file   string
 	number int
 	// order is the line's JSON in one spelling: compact, with sorted names and the fewest escapes.
-	order       jsontext.Value
+	order jsontext.Value
+	// id is set if the line is an order that a server gave out.
+	id          string
 	hash        lineHash
 	equalBefore int64
 	fault       *contract.Error
@@ -57,10 +58,8 @@ func (l *line) parse(text []byte, label string) {
 	case len(order) > shallowBytes && !jsontext.Value(slices.Concat([]byte("[["), order, []byte("]]"))).IsValid():
 		l.refuse("nested too deeply to be an order")
 	default:
-		hash := sha256.New()
-		hash.Write(order)
-		hash.Write([]byte(label)) // A JSON object shows its own end, so no separator is needed.
-		l.order, l.hash = order, lineHash(hash.Sum(nil))
+		l.order = order
+		l.id, l.hash = identify(order, label)
 	}
 }
 
@@ -68,9 +67,8 @@ func (l *line) refuse(format string, args ...any) {
 	l.fault = contract.Errorf(contract.CodeMalformedRequest, format, args...)
 }
 
-func (l *line) appendKey(to []byte) []byte {
-	to = base64.RawURLEncoding.AppendEncode(append(to, keyVersion...), l.hash[:])
-	return strconv.AppendInt(to, l.equalBefore, 10)
+func (l *line) key() string {
+	return keyVersion + base64.RawURLEncoding.EncodeToString(l.hash[:]) + strconv.FormatInt(l.equalBefore, 10)
 }
 
 // externalID is at least the start of the order's external id. A false match only makes a batch wait.
