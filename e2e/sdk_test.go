@@ -213,3 +213,17 @@ func TestADownloadWhoseLinkExpiresMidwayRenewsItAndResumes(t *testing.T) {
 	id, complete, err := client.FolderExport(dir)
 	expect(t, id, err, id == export.ID && complete)
 }
+
+func TestSDKNeverTakesAnEmptyListForAllOrders(t *testing.T) {
+	t.Parallel()
+	c := apptest.Start(t)
+	c.Create()
+	for _, query := range []client.OrderQuery{
+		{IDs: []string{}}, {IDs: []string{""}}, {IDs: []string{"", " "}},
+		{Statuses: []contract.Status{}}, {Statuses: []contract.Status{""}}, {Statuses: []contract.Status{"", ""}},
+	} {
+		if page, err := c.SDK.ListOrders(t.Context(), query); !contract.HasCode(err, contract.CodeInvalidParameter) {
+			t.Errorf("ids %q, statuses %q: %d orders, %v", query.IDs, query.Statuses, len(page.Items), err)
+		}
+	}
+}

@@ -40,6 +40,9 @@ type Connection struct {
 // elsewhere, nor a key from elsewhere off this computer on the word of a file that happens to lie in the folder.
 func (c *Connection) ProvideClient(out *terminal.Terminal) (*client.Client, error) {
 	address, key := c.URL, c.APIKey
+	if _, set := os.LookupEnv("ORDERFEED_API_KEY"); set && key == "" { // as after a failed $(orderfeed keys create …)
+		return nil, errors.New("ORDERFEED_API_KEY is set but empty; give it a key or unset it")
+	}
 	if address == "" {
 		settings, err := devSettings()
 		if err != nil {

@@ -10,6 +10,7 @@ import (
 	"os/signal"
 	"reflect"
 	"runtime/debug"
+	"strings"
 	"syscall"
 	"time"
 
@@ -101,11 +102,19 @@ func (*commandLine) Validate(parsed *kong.Context) error {
 		if step.Flag != nil && step.Flag.Name != "cursor" { // as in the API, an empty cursor is the beginning
 			given = step.Flag.Value
 		}
-		if given != nil && (given.Target.Kind() == reflect.String || given.IsSlice()) && given.Target.Len() == 0 {
+		if given != nil && isEmpty(given.Target) {
 			return fmt.Errorf("%s is empty; give a value or leave it out", given.ShortSummary())
 		}
 	}
 	return nil
+}
+
+// isEmpty also holds for a list of blanks, which is what "$A,$B" gives when both are unset.
+func isEmpty(value reflect.Value) bool {
+	if list, ok := reflect.TypeAssert[[]string](value); ok {
+		return strings.TrimSpace(strings.Join(list, "")) == ""
+	}
+	return (value.Kind() == reflect.String || value.Kind() == reflect.Slice) && value.Len() == 0
 }
 
 func buildVersion() string {

@@ -188,6 +188,8 @@ func TestWrongUsageExitsWith2(t *testing.T) {
 	sh.start("orders", "list", "--statu", "paid").exits(exitUsage, `did you mean "--status"`, "orderfeed orders list --help")
 	sh.start("orders", "list", "--customer-id", "").exits(exitUsage, "--customer-id is empty")
 	sh.start("export", "--out", "x", "--since", "").exits(exitUsage, "--since is empty")
+	sh.start("orders", "list", "--ids", ",").exits(exitUsage, "--ids is empty")
+	sh.start("export", "--out", "x", "--status", " ,,").exits(exitUsage, "--status is empty")
 	sh.start("seed", "--count=-1").exits(exitUsage, "--count")
 	sh.start("--version").exits(0).says(`^orderfeed \S+\n$`)
 }
@@ -200,6 +202,7 @@ func TestTheKeyOfTheDevFileGoesOnlyToItsOwnServer(t *testing.T) {
 
 	sh.write(devEnvFile, "ORDERFEED_URL="+api.URL+"\nORDERFEED_API_KEY="+api.Key+"\n")
 	equal(t, "the file's tenant", sh.run("orders", "list", "--count"), "1\n")
+	sh.with("ORDERFEED_API_KEY=").start("orders", "digest").exits(exitFailed, "ORDERFEED_API_KEY is set but empty")
 	own := sh.with("ORDERFEED_API_KEY=" + api.Server.Caller("other").Key)
 	equal(t, "the variable's tenant", own.run("orders", "list", "--count"), "0\n")
 	sh.with("ORDERFEED_URL="+api.URL+"/other").start("orders", "digest").exits(exitFailed, "no API key")

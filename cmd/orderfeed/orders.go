@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"net/url"
@@ -181,17 +180,16 @@ type ordersVersionsCommand struct {
 }
 
 func (c *ordersVersionsCommand) Run(ctx context.Context, api *client.Client, out *terminal.Terminal) error {
-	list, query := newOrderList(out, true), url.Values{"limit": {fmt.Sprint(contract.MaxPageLimit)}}
-	for {
-		var page contract.Page[json.RawMessage]
-		if err := api.Do(ctx, http.MethodGet, c.path()+"/versions", query, nil, &page); err != nil {
+	list := newOrderList(out, true)
+	for page, err := range api.OrderVersionPagesRaw(ctx, c.ID, client.Paging{}) {
+		if err != nil {
 			return err
 		}
-		if err := list.print(page.Items); err != nil || page.Page.NextCursor == nil {
+		if err := list.print(page.Items); err != nil {
 			return err
 		}
-		query.Set("cursor", *page.Page.NextCursor)
 	}
+	return nil
 }
 
 type ordersDigestCommand struct{}

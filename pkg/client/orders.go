@@ -62,6 +62,7 @@ func (c *Client) OrderDigest(ctx context.Context) (contract.HeadState, error) {
 // OrderQuery filters and sorts a list of orders. The zero value lists all live orders, oldest first.
 type OrderQuery struct {
 	Paging
+	// A nil list does not filter. An empty one fails with contract.CodeInvalidParameter.
 	Statuses   []contract.Status
 	IDs        []string // 250 at most
 	CustomerID string
@@ -83,17 +84,28 @@ type OrderQuery struct {
 
 func (q OrderQuery) values() url.Values {
 	query := q.query(map[string]string{
-		"ids": strings.Join(q.IDs, ","), "customerId": q.CustomerID, "externalId": q.ExternalID,
+		"customerId": q.CustomerID, "externalId": q.ExternalID,
 		"fromDate": q.FromDate, "toDate": q.ToDate, "updatedSince": q.UpdatedSince, "updatedBefore": q.UpdatedBefore,
 		"fields": strings.Join(q.Fields, ","), "sort": q.Sort, "consistency": when(q.Snapshot, "snapshot"), "page": number(q.Page),
 	})
-	for i, status := range q.Statuses {
-		query.Set("status", query.Get("status")+when(i > 0, ",")+string(status))
-	}
+	setList(query, "ids", q.IDs)
+	setList(query, "status", q.Statuses)
 	if q.IncludeDeleted != nil {
 		query.Set("includeDeleted", strconv.FormatBool(*q.IncludeDeleted))
 	}
 	return query
+}
+
+// setList sends even an empty list, for the server to refuse: left out, it would match every order.
+func setList[T ~string](query url.Values, name string, list []T) {
+	if list == nil {
+		return
+	}
+	words := make([]string, len(list))
+	for i, word := range list {
+		words[i] = string(word)
+	}
+	query.Set(name, strings.Trim(strings.Join(words, ","), ", "))
 }
 
 // ListOrders reads one page of orders.
@@ -124,4 +136,9 @@ func (c *Client) OrderItems(ctx context.Context, id string, paging Paging) iter.
 // OrderVersions yields an order's versions, as far back as the feed is retained.
 func (c *Client) OrderVersions(ctx context.Context, id string, paging Paging) iter.Seq2[contract.Order, error] {
 	return items[contract.Order](ctx, c, orderPath(id)+"/versions", paging.query(nil))
+}
+
+// OrderVersionPagesRaw is OrderVersions a page at a time, each version in the bytes that the server wrote.
+func (c *Client) OrderVersionPagesRaw(ctx context.Context, id string, paging Paging) iter.Seq2[contract.Page[json.RawMessage], error] {
+	return pages[json.RawMessage](ctx, c, orderPath(id)+"/versions", paging.query(nil))
 }
