@@ -13,6 +13,7 @@ import (
 
 	"github.com/orderfeed/orderfeed/internal/sample"
 	"github.com/orderfeed/orderfeed/pkg/client"
+	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 
 // plainClient asks for no compression, so that a server and its baseline send the same bytes.
@@ -93,23 +94,35 @@ func timed(work func() error) (time.Duration, error) {
 
 // seed creates sample orders.
 func seed(ctx context.Context, sdk *client.Client, count int) error {
+	_, err := seedWith(ctx, sdk, count, nil)
+	return err
+}
+
+// seedWith creates sample orders, each passed through reshape if there is one, and returns their ids.
+func seedWith(ctx context.Context, sdk *client.Client, count int, reshape func(*contract.Order)) ([]string, error) {
+	ids, next := make([]string, count), 0
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(4)
 	for batch := range sample.Batches(1, count) {
 		if ctx.Err() != nil {
 			break
 		}
+		for i := 0; reshape != nil && i < len(batch); i++ {
+			reshape(&batch[i])
+		}
+		own := ids[next:]
+		next += len(batch)
 		group.Go(func() error {
 			created, err := sdk.CreateOrders(ctx, batch)
-			for _, result := range created.Results {
-				if result.Error != nil {
+			for i, result := range created.Results {
+				if own[i] = result.ID; result.Error != nil {
 					return result.Error
 				}
 			}
 			return err
 		})
 	}
-	return group.Wait()
+	return ids, group.Wait()
 }
 
 // rounds is how many turns each side of a comparison takes.
