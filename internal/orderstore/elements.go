@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"fmt"
+	"math/bits"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
 )
@@ -16,7 +17,7 @@ func elements(document []byte) []byte { return document[4 : len(document)-1] }
 
 func nextElement(elements []byte) (kind bson.Type, name, value, rest []byte) {
 	kind = bson.Type(elements[0])
-	end := bytes.IndexByte(elements, 0)
+	end := firstZero(elements)
 	name, rest = elements[1:end], elements[end+1:]
 	var size int
 	switch kind {
@@ -34,6 +35,20 @@ func nextElement(elements []byte) (kind bson.Type, name, value, rest []byte) {
 		panic(fmt.Sprintf("stored order has a field %q of BSON type %s, which Orderfeed never writes", name, kind))
 	}
 	return kind, name, rest[:size], rest[size:]
+}
+
+const ones, highBits = 0x0101010101010101, 0x8080808080808080
+
+// firstZero is bytes.IndexByte for a zero that is usually among the first sixteen bytes, as a name's end is.
+func firstZero(data []byte) int {
+	if len(data) >= 16 {
+		low, high := binary.LittleEndian.Uint64(data), binary.LittleEndian.Uint64(data[8:])
+		inLow, inHigh := bits.TrailingZeros64((low-ones)&^low&highBits)/8, bits.TrailingZeros64((high-ones)&^high&highBits)/8
+		if at := inLow + inLow/8*inHigh; at < 16 {
+			return at
+		}
+	}
+	return bytes.IndexByte(data, 0)
 }
 
 func stringValue(value []byte) []byte { return value[4 : len(value)-1] }

@@ -18,7 +18,7 @@ func (v Version) AppendJSON(json []byte, fields ...string) []byte {
 		if rest = after; len(fields) > 0 && !selected(string(name), fields) {
 			continue
 		}
-		json = append(append(append(json, ',', '"'), name...), '"', ':')
+		json = append(appendString(append(json, ','), name), ':')
 		json = appendValue(json, kind, value)
 	}
 	return append(json, '}')
@@ -65,11 +65,19 @@ func AppendTime(text []byte, t time.Time) []byte {
 	year, month, day := t.Date()
 	hour, minute, second := t.Clock()
 	milli := t.Nanosecond() / int(time.Millisecond)
-	digit := func(n int) byte { return '0' + byte(uint(n)%10) }
-	return append(text, digit(year/1000), digit(year/100), digit(year/10), digit(year), '-',
-		digit(int(month)/10), digit(int(month)), '-', digit(day/10), digit(day), 'T',
-		digit(hour/10), digit(hour), ':', digit(minute/10), digit(minute), ':', digit(second/10), digit(second), '.',
-		digit(milli/100), digit(milli/10), digit(milli), 'Z')
+	text = append(text, "0000-00-00T00:00:00.000Z"...)
+	written := text[len(text)-24:]
+	pair := func(at, value int) { written[at], written[at+1] = '0'+uint8(value)/10, '0'+uint8(value)%10 }
+	pair(0, year/100)
+	pair(2, year%100)
+	pair(5, int(month))
+	pair(8, day)
+	pair(11, hour)
+	pair(14, minute)
+	pair(17, second)
+	pair(20, milli/10)
+	written[22] += uint8(milli % 10)
+	return text
 }
 
 // escapes holds the JSON escape of each ASCII character that needs one.
@@ -93,10 +101,26 @@ var mayEscape = func() (marks [256]bool) {
 
 // appendString quotes valid UTF-8. It also escapes U+0085, U+2028 and U+2029, at which some readers split lines.
 func appendString(json, text []byte) []byte {
+	// Most names and values are short and plain, and go in two words whatever their length. What follows the text
+	// in its document is read and written too, and then left out.
+	if size, at := len(text), len(json); size <= 16 && cap(text) >= 16 && cap(json)-at >= 18 {
+		low, high := binary.LittleEndian.Uint64(text[:16]), binary.LittleEndian.Uint64(text[8:16])
+		if special(low)&firstBytes[size][0]|special(high)&firstBytes[size][1] == 0 {
+			room := json[at : at+18]
+			room[0] = '"'
+			binary.LittleEndian.PutUint64(room[1:], low)
+			binary.LittleEndian.PutUint64(room[9:], high)
+			room[1+size] = '"'
+			return json[:at+size+2]
+		}
+	}
 	json = append(json, '"')
 	copied, i := 0, 0
-	for i+8 <= len(text) && plainASCII(binary.LittleEndian.Uint64(text[i:])) {
+	for i+8 <= len(text) && special(binary.LittleEndian.Uint64(text[i:])) == 0 {
 		i += 8
+	}
+	if i > 0 && i+8 > len(text) && special(binary.LittleEndian.Uint64(text[len(text)-8:])) == 0 {
+		i = len(text)
 	}
 	for ; i < len(text); i++ {
 		if !mayEscape[text[i]] {
@@ -110,10 +134,18 @@ func appendString(json, text []byte) []byte {
 	return append(append(json, text[copied:]...), '"')
 }
 
-// plainASCII reports whether all eight bytes are ASCII and none is a control character, a quote or a backslash.
-func plainASCII(word uint64) bool {
-	const ones, highBits = 0x0101010101010101, 0x8080808080808080
-	return (word|(word-' '*ones)|((word^'"'*ones)-ones)|((word^'\\'*ones)-ones))&highBits == 0
+// firstBytes masks the first n bytes of two words.
+var firstBytes = func() (masks [17][2]uint64) {
+	for n := range masks {
+		masks[n] = [2]uint64{1<<(8*n) - 1, 1<<(8*max(n-8, 0)) - 1}
+	}
+	return masks
+}()
+
+// special marks each of eight bytes that is a control character, a quote, a backslash or not ASCII, and may mark bytes
+// after such a one.
+func special(word uint64) uint64 {
+	return (word | (word - ' '*ones) | ((word ^ '"'*ones) - ones) | ((word ^ '\\'*ones) - ones)) & highBits
 }
 
 func escapeAt(text []byte) (escape string, width int) {

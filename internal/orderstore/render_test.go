@@ -55,8 +55,10 @@ func checkRendering(t rapid.TB, order contract.Order) {
 		if err := bson.Raw(version).Validate(); err != nil {
 			t.Fatal(err)
 		}
-		if got := string(version.AppendJSON(nil)); got != want {
-			t.Fatalf("rendered\n%s\nwant\n%s", got, want)
+		for _, buffer := range [][]byte{nil, make([]byte, 0, 2*len(want))} {
+			if got := string(version.AppendJSON(buffer)); got != want {
+				t.Fatalf("rendered\n%s\nwant\n%s", got, want)
+			}
 		}
 		if got := version.Order(); !reflect.DeepEqual(got, order) {
 			t.Fatalf("decoded\n%+v\nwant\n%+v", got, order)

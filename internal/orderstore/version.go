@@ -26,8 +26,16 @@ func (v Version) field(name string) bson.RawValue { return bson.Raw(v).Lookup(na
 
 // ID is the order's id. It shares the Version's memory.
 func (v Version) ID() []byte {
-	_, id, _ := bytes.Cut(stringValue(v.field("_id").Value), []byte("/"))
-	id, _, _ = bytes.Cut(id, []byte("/"))
+	_, name, key, _ := nextElement(elements(v))
+	// Only a projection from an index can have it elsewhere than first.
+	if string(name) != "_id" {
+		key = v.field("_id").Value
+	}
+	id := stringValue(key)
+	id = id[bytes.IndexByte(id, '/')+1:]
+	if end := bytes.IndexByte(id, '/'); end >= 0 {
+		return id[:end]
+	}
 	return id
 }
 

@@ -86,7 +86,7 @@ type Export struct {
 	DeletedCount *int64  `json:"deletedCount"`
 	Digest       *Digest `json:"digest"`
 	ManifestURL  *string `json:"manifestUrl"`
-	// Parts may grow while the job runs. A part's index never changes.
+	// Parts are numbered as they become ready. The pending ones are an estimate of what is left.
 	Parts []ExportPart `json:"parts"`
 	Error *ExportError `json:"error"`
 }

@@ -3,6 +3,7 @@ package export_test
 import (
 	"bufio"
 	"fmt"
+	"io"
 	"log/slog"
 	"net/http"
 	"slices"
@@ -69,6 +70,25 @@ func TestALoopbackCallbackIsRefusedUnlessItsRangeIsAllowed(t *testing.T) {
 	failure := server.Caller("shop").Do(http.MethodPost, "/v1/exports", `{"callbackUrl":"`+server.URL+`"}`).WantError(contract.CodeValidationFailed)
 	if failure.Details[0].Field != "callbackUrl" {
 		t.Errorf("got %+v", failure)
+	}
+}
+
+func TestACallbacksPasswordIsInNoAnswerAndNoFile(t *testing.T) {
+	t.Parallel()
+	server := deploy(t).Serve("export")
+	c := server.Caller("shop")
+	accepted := c.Do(http.MethodPost, "/v1/exports", `{"callbackUrl":"`+strings.Replace(server.URL, "//", "//user:hunter2@", 1)+`"}`).Want(http.StatusAccepted)
+	export, err := c.SDK.WaitExport(t.Context(), apptest.Decode[contract.Export](accepted).ID)
+	apptest.Must(t, err)
+	response, err := http.Get(*export.ManifestURL)
+	apptest.Must(t, err)
+	defer response.Body.Close()
+	manifest, err := io.ReadAll(response.Body)
+	apptest.Must(t, err)
+	for _, shown := range [][]byte{accepted.Body, c.Get("/v1/exports").Body, manifest} {
+		if !strings.Contains(string(shown), export.ID) || strings.Contains(string(shown), "hunter2") {
+			t.Errorf("got %s", shown)
+		}
 	}
 }
 

@@ -44,6 +44,8 @@ func (p *Pool) complete(ctx context.Context, claim *jobs.Claim) error {
 }
 
 func manifestOf(job jobs.Job, parts []jobs.Part) contract.Manifest {
+	// The manifest is handed to others, and a callback URL may hold a secret.
+	job.Request.CallbackURL = ""
 	manifest := contract.Manifest{
 		FormatVersion: contract.ManifestFormatVersion, ExportID: job.ID, Request: job.Request,
 		SnapshotAt: job.SnapshotAt(), Sequence: job.At.Sequence, FeedCursor: job.At.Cursor(job.Tenant), State: job.Mark.State(),
