@@ -125,7 +125,8 @@ func (l *Ledger) Record(key *Key, response Response) Record {
 	return Record{ID: key.ID, Fingerprint: key.fingerprint, Response: response, ExpiresAt: time.Now().Add(retention)}
 }
 
-// Insertion stores a record as part of a larger write. It fails with a duplicate key if the key has been used.
-func (l *Ledger) Insertion(record Record) mongo.ClientBulkWrite {
-	return mongodb.In(l.records, mongo.NewClientInsertOneModel().SetDocument(record))
+// Insert stores a record as part of a larger write, which fails with a duplicate key if the key has been used.
+func (l *Ledger) Insert(batch *mongodb.Batch, record Record) {
+	document, _ := bson.Marshal(record) // It holds strings, bytes, a number and a time.
+	batch.Insert(l.records, document)
 }

@@ -16,12 +16,14 @@ import (
 type reads struct {
 	heads  []Head
 	orders []Version
+	// ordersCut is true if the orders did not all fit one reply, so that a missing one may exist.
+	ordersCut bool
 	// holders have only _id and externalId, and created only _id and createKey.
 	holders, created []Version
 	records          map[string]idempotency.Record
 }
 
-func (s *Store) read(ctx context.Context, group []*pending, tenants []string) (found reads, err error) {
+func (s *Store) read(ctx context.Context, group []*pending, tenants []string, guess bool) (found reads, err error) {
 	var orders []string
 	externalIDs, createKeys := wanted[string]{}, wanted[CreateKey]{}
 	for _, p := range group {
@@ -31,10 +33,16 @@ func (s *Store) read(ctx context.Context, group []*pending, tenants []string) (f
 		externalIDs.add(p.Tenant, p.ExternalIDs)
 		createKeys.add(p.Tenant, p.CreateKeys)
 	}
-	if found.heads, err = s.findHeads(ctx, bson.M{"_id": bson.M{"$in": tenants}}); err != nil {
-		return found, err
+	if guess {
+		found.heads, tenants = s.queue.left.guess(tenants)
 	}
-	if found.orders, err = s.findOrders(ctx, orders); err != nil {
+	if len(tenants) > 0 {
+		heads, err := s.findHeads(ctx, bson.M{"_id": bson.M{"$in": tenants}})
+		if found.heads = append(found.heads, heads...); err != nil {
+			return found, err
+		}
+	}
+	if found.orders, found.ordersCut, err = s.findOrders(ctx, orders); err != nil {
 		return found, err
 	}
 	if found.holders, err = externalIDs.find(ctx, s.orders, byExternalID); err != nil {
@@ -44,16 +52,16 @@ func (s *Store) read(ctx context.Context, group []*pending, tenants []string) (f
 	return found, err
 }
 
-func (s *Store) findOrders(ctx context.Context, keys []string) ([]Version, error) {
+func (s *Store) findOrders(ctx context.Context, keys []string) ([]Version, bool, error) {
 	switch len(keys) {
 	case 0:
-		return nil, nil
+		return nil, false, nil
 	case 1:
-		return findAll(ctx, s.orders, bson.D{{Key: "_id", Value: keys[0]}}, options.Find())
+		return findBatch(ctx, s.orders, bson.D{{Key: "_id", Value: keys[0]}}, options.Find(), 1)
 	}
 	// As in Query.index, several ids go through a secondary index.
 	filter := bson.D{{Key: "status", Value: bson.M{"$in": contract.Statuses}}, {Key: "_id", Value: bson.M{"$in": keys}}}
-	return findAll(ctx, s.orders, filter, options.Find().SetHint(byStatus))
+	return findBatch(ctx, s.orders, filter, options.Find().SetHint(byStatus), len(keys))
 }
 
 // wanted holds, for each tenant, the values of one field whose orders a group must know of.

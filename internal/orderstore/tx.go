@@ -15,9 +15,9 @@ import (
 type Tx struct {
 	head Head
 	now  time.Time
-	// headIsNew and startSequence tell how the head was found.
-	headIsNew     bool
-	startSequence int64
+	// headIsNew and start tell how the head was found.
+	headIsNew bool
+	start     Mark
 
 	// orders and holders know only what the group's writes said that they need, and what they changed.
 	orders  map[string]*slot
@@ -25,6 +25,8 @@ type Tx struct {
 	created map[CreateKey]string
 	changed []*slot
 	history []Version
+	// made is the bytes of all the versions that were made or retired.
+	made int
 }
 
 // slot is one order's live version, which is nil once it is deleted.
@@ -41,7 +43,7 @@ func newTx(head Head, headIsNew bool) *Tx {
 		now = head.Time
 	}
 	return &Tx{
-		head: head, now: now, headIsNew: headIsNew, startSequence: head.Sequence,
+		head: head, now: now, headIsNew: headIsNew, start: head.Mark,
 		orders: map[string]*slot{}, holders: map[string]string{}, created: map[CreateKey]string{},
 	}
 }
@@ -120,6 +122,7 @@ func (tx *Tx) put(slot *slot, order contract.Order, key CreateKey) (Version, err
 	}
 
 	tx.head, tx.orders[order.ID], slot.live = head, slot, version
+	tx.made += len(version) + len(old)
 	if !slot.changed {
 		slot.changed, tx.changed = true, append(tx.changed, slot)
 	}

@@ -2,6 +2,7 @@ package orderstore
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
 	"time"
@@ -51,6 +52,7 @@ type queue struct {
 	busy    map[string]bool
 	// gathering is true while a group is committing that new writes should wait for.
 	gathering bool
+	left      leftHeads
 }
 
 // Commit applies a write and returns once it is durable. Concurrent writes share a transaction; a lone one waits for
@@ -84,10 +86,16 @@ func (s *Store) startGroup() {
 	advance := func(finished []*pending) {
 		q.mutex.Lock()
 		defer q.mutex.Unlock()
+		var postponed []*pending
 		for _, p := range finished {
-			delete(q.busy, p.Tenant)
-			close(p.done)
+			if delete(q.busy, p.Tenant); errors.Is(p.err, errPostponed) {
+				postponed = append(postponed, p)
+			} else {
+				close(p.done)
+			}
 		}
+		// They go last, so that one tenant's large orders do not hold up the others.
+		q.waiting = append(q.waiting, postponed...)
 		if waitedFor {
 			waitedFor, q.gathering = false, false
 		}

@@ -1,0 +1,9 @@
+package main
+
+import "runtime"
+
+// heapFloor makes the garbage collector wait until the heap has grown by its size. With little live data it would
+// otherwise run hundreds of times a second under load. The floor is never touched, so it takes no memory itself.
+var heapFloor = make([]byte, 24<<20)
+
+func init() { runtime.KeepAlive(&heapFloor) }
