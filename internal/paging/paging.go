@@ -43,8 +43,9 @@ type Walk[Query, Key comparable] struct {
 
 // Notes are what a list of orders remembers from its first page.
 type Notes struct {
-	FeedCursor string   `json:"c,omitempty"`
-	Fields     []string `json:"f,omitempty"`
+	FeedCursor  string   `json:"c,omitempty"`
+	UpdatedAsOf string   `json:"t,omitempty"`
+	Fields      []string `json:"f,omitempty"`
 }
 
 // Begin reads the paging parameters, and fails on any fault in the request's query so far. query is what the request

@@ -23,9 +23,9 @@ func Fit[Row ~[]byte](rows []Row) ([]Row, bool) {
 }
 
 // Send answers with a contract.Page whose items render appends, without decoding them.
-func Send[Row any](w http.ResponseWriter, rows []Row, info contract.PageInfo, feedCursor string, render func([]byte, Row) []byte) error {
+func Send[Row any](w http.ResponseWriter, rows []Row, info contract.PageInfo, notes Notes, render func([]byte, Row) []byte) error {
 	const opening = `{"items":[`
-	empty, err := httpapi.Marshal(contract.Page[struct{}]{Items: []struct{}{}, Page: info, FeedCursor: feedCursor})
+	empty, err := httpapi.Marshal(contract.Page[struct{}]{Items: []struct{}{}, Page: info, FeedCursor: notes.FeedCursor, UpdatedAsOf: notes.UpdatedAsOf})
 	if err != nil {
 		return err
 	}

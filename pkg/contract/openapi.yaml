@@ -860,6 +860,7 @@ paths:
       operationId: redeliverFailedWebhooks
       tags: [Webhooks]
       summary: Send all failed deliveries again
+      description: One call queues at most 50,000.
       security: [{apiKey: [webhooks]}]
       parameters:
         - $ref: '#/components/parameters/IdempotencyKey'
@@ -1618,6 +1619,10 @@ components:
         feedCursor:
           type: string
           description: At or before the walk's first read, and exactly its position for a snapshot walk.
+        updatedAsOf:
+          type: string
+          format: date-time
+          description: The time of `feedCursor`. Polling with it as `updatedSince` gets every change that the walk may lack.
     ItemPage:
       type: object
       required: [items, page]

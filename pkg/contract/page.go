@@ -12,6 +12,8 @@ type Page[T any] struct {
 	Page  PageInfo `json:"page"`
 	// FeedCursor is set on lists of orders: the feed from here holds every change that the walk may lack.
 	FeedCursor string `json:"feedCursor,omitempty"`
+	// UpdatedAsOf is the time of FeedCursor. Polling with it as updatedSince gets every change that the walk may lack.
+	UpdatedAsOf string `json:"updatedAsOf,omitempty"`
 }
 
 // PageInfo says how a walk goes on. A page may be short; only HasMore ends a walk.

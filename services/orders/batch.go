@@ -12,8 +12,12 @@ import (
 	"github.com/orderfeed/orderfeed/services/orders/internal/rules"
 )
 
-// leastFaults is what each order may still report after the earlier ones have used up the batch's share.
-const leastFaults = 10
+// A batch's orders share batchFaults, and each may still report leastFaults after those are used up. This keeps the
+// answer small enough to be recorded for a repeat.
+const (
+	batchFaults = 5000
+	leastFaults = 5
+)
 
 // batchEntry is one order of a batch, or why it is faulty.
 type batchEntry struct {
@@ -71,7 +75,7 @@ func readEntries(envelope *input.Body) (entries []batchEntry) {
 	faults := 0
 	for range envelope.Elements(contract.MaxBatchOrders) {
 		body := input.NewBody(envelope.Raw())
-		body.MaxFaults = max(body.MaxFaults-faults, leastFaults)
+		body.MaxFaults = max(batchFaults-faults, leastFaults)
 		draft, invalid := rules.Draft(body)
 		if faults += len(body.Faults); invalid != nil {
 			draft = contract.Order{}

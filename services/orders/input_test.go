@@ -53,7 +53,7 @@ func TestMoneyIsExactAndPrintedForItsCurrency(t *testing.T) {
 	c := apptest.Start(t)
 	for _, test := range [][4]string{
 		{"GBP", `0.1`, "0.10", "0.30"}, {"GBP", `"2.500"`, "2.50", "7.50"}, {"JPY", `"1e2"`, "100", "300"}, {"kwd", `-1.5`, "-1.500", "-4.500"},
-		{"USD", `"-0"`, "0.00", "0.00"}, {"USD", `12345678901234567890.123456`, "12345678901234567890.123456", "37037036703703703670.370368"},
+		{"HRK", `5`, "5.00", "15.00"}, {"USD", `"-0"`, "0.00", "0.00"}, {"USD", `12345678901234567890.123456`, "12345678901234567890.123456", "37037036703703703670.370368"},
 	} {
 		got := order(c.Do("POST", "/v1/orders", fmt.Sprintf(`{"currency":%q,"items":[{"sku":"A","quantity":3.0,"unitPrice":%s}]}`, test[0], test[1])).Want(201))
 		if string(got.Items[0].UnitPrice) != test[2] || string(got.Total) != test[3] {

@@ -30,7 +30,7 @@ func (s *Service) list(w http.ResponseWriter, r *httpapi.Request) error {
 		if err != nil {
 			return err
 		}
-		walk.Notes.FeedCursor = head.Position().Cursor(query.Tenant)
+		walk.Notes.FeedCursor, walk.Notes.UpdatedAsOf = head.Position().Cursor(query.Tenant), contract.NewTime(head.Time).String()
 	}
 	if walk.Query.Snapshot {
 		position, err := orderstore.ParseCursor(query.Tenant, walk.Notes.FeedCursor)
@@ -43,7 +43,14 @@ func (s *Service) list(w http.ResponseWriter, r *httpapi.Request) error {
 	if err != nil {
 		return err
 	}
-	versions, cut := paging.Fit(listing.Versions)
+	// A short numbered page would leave rows on no page at all, so it gets all that one read gives.
+	versions, cut := listing.Versions, false
+	if !r.Query.Has("page") {
+		versions, cut = paging.Fit(versions)
+	} else if listing.More && len(versions) < walk.Limit {
+		r.Query.Faults.Add("limit", "makes a page of over 16 MiB; lower it to %d, or follow nextCursor without page", len(versions))
+		return r.Query.Err()
+	}
 	info := paging.Finish(walk, versions, listing.More || cut, orderstore.Version.Key)
 	if walk.Count {
 		count, err := s.store.Count(ctx, query)
@@ -52,7 +59,7 @@ func (s *Service) list(w http.ResponseWriter, r *httpapi.Request) error {
 		}
 		info.TotalCount = &count
 	}
-	return paging.Send(w, versions, info, walk.Notes.FeedCursor, func(json []byte, version orderstore.Version) []byte {
+	return paging.Send(w, versions, info, walk.Notes, func(json []byte, version orderstore.Version) []byte {
 		return version.AppendJSON(json, walk.Notes.Fields...)
 	})
 }
@@ -110,7 +117,7 @@ func (s *Service) listVersions(w http.ResponseWriter, r *httpapi.Request) error 
 	if walk.Count {
 		info.TotalCount = &total
 	}
-	return paging.Send(w, versions, info, "", func(json []byte, version orderstore.Version) []byte { return version.AppendJSON(json) })
+	return paging.Send(w, versions, info, paging.Notes{}, func(json []byte, version orderstore.Version) []byte { return version.AppendJSON(json) })
 }
 
 // itemKey holds a walk through an order's items to the version at which it began.

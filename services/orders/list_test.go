@@ -100,6 +100,9 @@ func TestAWalkSurvivesChangesBetweenItsPages(t *testing.T) {
 	if !slices.Equal(idsOf(rest), []string{ids[2], ids[3], ids[5], added.ID}) || rest[1].Note != "changed" || pages[1].FeedCursor != before.FeedCursor {
 		t.Errorf("the live walk went on with %v", idsOf(rest))
 	}
+	if _, missed := walk(t, c, "updatedSince="+pages[1].UpdatedAsOf, 50); !slices.Equal(idsOf(missed[len(missed)-4:]), []string{added.ID, ids[3], ids[1], ids[4]}) {
+		t.Errorf("polling after the walk gave %v", idsOf(missed))
+	}
 	pages, rest = walk(t, c, "count=true&cursor="+*snapshot.Page.NextCursor, 2)
 	if !slices.Equal(idsOf(rest), ids[2:]) || rest[1].Version != 1 || pages[1].FeedCursor != before.FeedCursor || *pages[0].Page.TotalCount != 6 {
 		t.Errorf("the snapshot walk went on with %v", idsOf(rest))
@@ -220,6 +223,10 @@ func TestPagesOfLargeOrdersAreShortAndTheWalkIsWhole(t *testing.T) {
 	if pages, orders := walk(t, c, "includeDeleted=true&fields=total", 1000); !slices.Equal(idsOf(orders), want) || len(pages) < 4 {
 		t.Fatalf("got %d orders in %d pages", len(orders), len(pages))
 	}
+	if got := list(c, "page=2&limit=12&fields=total"); !slices.Equal(idsOf(got.Items), want[12:24]) {
+		t.Errorf("the second numbered page has %d orders", len(got.Items))
+	}
+	c.Get("/v1/orders?page=1&limit=39").WantError(contract.CodeInvalidParameter)
 }
 
 func TestAWalkThroughItemsStaysOnItsVersion(t *testing.T) {

@@ -78,6 +78,9 @@ func (s *Service) delete(w http.ResponseWriter, r *httpapi.Request) error {
 	return s.commit(w, r, orderstore.Write{OrderID: r.Var("id")}, func(tx *orderstore.Tx) (idempotency.Response, error) {
 		order, err := target(tx, r)
 		if err == nil {
+			err = rules.CheckDeletion(order, r.JSON)
+		}
+		if err == nil {
 			err = tx.Delete(order)
 		}
 		return idempotency.Response{Status: http.StatusNoContent}, err

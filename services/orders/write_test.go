@@ -87,6 +87,8 @@ func TestEditsRespectVersionStatusAndFixedTimes(t *testing.T) {
 	c.Do("PATCH", path, `{"version":1,"status":"PENDING"}`).WantError(contract.CodeVersionMismatch)
 	c.Do("PATCH", path, `{"note":"x"}`, "If-Match", `"1"`).WantError(contract.CodeVersionMismatch)
 	c.Do("DELETE", path, "", "If-Match", `"1"`).WantError(contract.CodeVersionMismatch)
+	c.Do("DELETE", path, `{"version":1}`).WantError(contract.CodeVersionMismatch)
+	c.Do("PUT", path, apptest.OrderJSON(`"status":null,"paidAt":null`)).Want(200)
 	c.Do("PUT", path, apptest.OrderJSON(), "If-None-Match", "*").WantError(contract.CodeVersionMismatch)
 	c.Do("PATCH", path, `{"currency":"EUR"}`).WantError(contract.CodeInvalidState)
 	c.Do("PATCH", path, `{"items":[{"sku":"B","quantity":1,"unitPrice":1}]}`).WantError(contract.CodeInvalidState)
@@ -203,4 +205,40 @@ func TestABatchKeyCreatesItsOrderOnceWhileTheOrderLives(t *testing.T) {
 		t.Fatalf("another tenant got %+v", other)
 	}
 	c.Do("POST", "/v1/order-batches", `{"keys":["a","b"],"orders":[`+apptest.OrderJSON()+`]}`).WantError(contract.CodeValidationFailed)
+}
+
+func TestSmallChangesToManyLargeOrdersAllApply(t *testing.T) {
+	t.Parallel()
+	c := apptest.Start(t)
+	note := `"note":"` + strings.Repeat("x", 500_000) + `"`
+	ids := append(createBatch(c, 20, note), createBatch(c, 20, note)...)
+	var writers sync.WaitGroup
+	for i, id := range append(ids, "ord_"+strings.Repeat("0", 30)) {
+		writers.Go(func() {
+			if err := c.SDK.DeleteOrder(t.Context(), id); (err != nil) != (i == len(ids)) {
+				t.Errorf("delete %d: %v", i, err)
+			}
+		})
+	}
+	writers.Wait()
+	if head := c.Head(); head.Count != 0 || head.Sequence != 80 || head.Digest != 0 {
+		t.Fatalf("head is %+v", head)
+	}
+}
+
+func TestAReplicaThatHasWrittenAloneNoticesAnothersWrite(t *testing.T) {
+	t.Parallel()
+	c := apptest.Start(t)
+	other := c.At(c.Serve("orders"))
+	var want contract.Digest
+	for i := range 40 {
+		writer := c
+		if i%13 == 12 {
+			writer = other
+		}
+		want += contract.OrderDigest(writer.Create().ID, 1)
+	}
+	if head := c.Head(); head.Count != 40 || head.Sequence != 40 || head.Digest != want {
+		t.Fatalf("head is %+v", head)
+	}
 }

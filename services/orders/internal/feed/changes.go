@@ -2,12 +2,10 @@ package feed
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"net/http"
 	"strconv"
-	"strings"
 	"sync"
 	"time"
 
@@ -41,7 +39,7 @@ type query struct {
 func parseQuery(r *httpapi.Request) (q query, err error) {
 	q = query{
 		tenant: r.Caller.Tenant, limit: paging.Limit(r), count: r.Query.Bool("count", false),
-		start: input.Param(r.Query, "start", "", parseStart), wait: input.Param(r.Query, "wait", 0, parseWait),
+		start: input.Param(r.Query, "start", "", input.OneOf(startOldest, startNow)), wait: input.Param(r.Query, "wait", 0, parseWait),
 	}
 	field, cursor, until := "cursor", r.Query.Text("cursor"), r.Query.Text("until")
 	if err := r.Query.Err(); err != nil {
@@ -59,13 +57,6 @@ func parseQuery(r *httpapi.Request) (q query, err error) {
 	}
 	q.until, err = parseCursor(q.tenant, "until", until)
 	return q, err
-}
-
-func parseStart(text string) (string, error) {
-	if text = strings.ToLower(text); text != startOldest && text != startNow {
-		return "", errors.New("must be oldest or now")
-	}
-	return text, nil
 }
 
 func parseWait(text string) (time.Duration, error) {
@@ -140,7 +131,7 @@ func (f *Feed) changes(w http.ResponseWriter, r *httpapi.Request) error {
 	if q.count {
 		page.TotalCount = new(int64(len(read.events)) + q.left(read))
 	}
-	return paging.Send(w, read.events, page, "", func(json []byte, event event) []byte { return append(json, event.json...) })
+	return paging.Send(w, read.events, page, paging.Notes{}, func(json []byte, event event) []byte { return append(json, event.json...) })
 }
 
 // readFirst asks the store and never a hub, which may lack a write that was acknowledged before the request.

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/bojanz/currency"
 	"github.com/shopspring/decimal"
 
 	"github.com/orderfeed/orderfeed/internal/input"
@@ -59,21 +58,33 @@ func ExternalID(edit []byte) (externalID string, err error) {
 
 // Replace is the order after a PUT.
 func Replace(current contract.Order, whole []byte) (contract.Order, error) {
-	base := contract.Order{ID: current.ID, Version: current.Version, Status: current.Status}
+	body, next := input.NewBody(whole), contract.Order{ID: current.ID, Version: current.Version}
+	merge(body, &next, false)
+	next.Status = cmp.Or(next.Status, current.Status)
 	for _, name := range fixedTimes {
-		*base.TimeField(name) = *current.TimeField(name)
+		*next.TimeField(name) = cmp.Or(*next.TimeField(name), *current.TimeField(name))
 	}
-	return edit(current, base, whole)
+	return checkEdit(body, current, next)
 }
 
 // Patch is the order after a JSON Merge Patch.
 func Patch(current contract.Order, patch []byte) (contract.Order, error) {
-	return edit(current, current, patch)
+	body, next := input.NewBody(patch), current
+	merge(body, &next, false)
+	return checkEdit(body, current, next)
 }
 
-func edit(current, next contract.Order, raw []byte) (contract.Order, error) {
-	body := input.NewBody(raw)
-	merge(body, &next, false)
+// CheckDeletion honours the version in a body, which a deletion seldom has.
+func CheckDeletion(current contract.Order, raw []byte) error {
+	body, named := input.NewBody(raw), contract.Order{Version: current.Version}
+	merge(body, &named, false)
+	if err := body.Err(); err != nil || named.Version == current.Version {
+		return err
+	}
+	return VersionMismatch(current.Version)
+}
+
+func checkEdit(body *input.Body, current, next contract.Order) (contract.Order, error) {
 	if next.Version != current.Version && !body.Faults.Has("version") {
 		return next, VersionMismatch(current.Version)
 	}
@@ -115,10 +126,10 @@ func complete(body *input.Body, order *contract.Order) {
 	if len(body.Faults) > 0 || len(order.Items) == 0 {
 		return
 	}
-	decimals, _ := currency.GetDigits(order.Currency)
+	decimals, _ := currencyDecimals(order.Currency)
 	sum := decimal.Zero
 	for i, item := range order.Items {
-		order.Items[i].UnitPrice = money.Format(item.UnitPrice, int(decimals))
+		order.Items[i].UnitPrice = money.Format(item.UnitPrice, decimals)
 		line := money.Line(item)
 		if !money.Fits(line) {
 			body.Faults.Add(fmt.Sprintf("items[%d].unitPrice", i), "times the quantity %s", money.ErrTooLarge)
@@ -128,7 +139,7 @@ func complete(body *input.Body, order *contract.Order) {
 	if len(body.Faults) == 0 && !money.Fits(sum) {
 		body.Faults.Add("items", "their total %s", money.ErrTooLarge)
 	}
-	order.Total = money.Format(contract.Money(sum.String()), int(decimals))
+	order.Total = money.Format(contract.Money(sum.String()), decimals)
 }
 
 func checkDeliveryDate(faults *input.Faults, date string, createdAt time.Time) {

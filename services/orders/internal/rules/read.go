@@ -4,14 +4,11 @@ package rules
 
 import (
 	"errors"
-	"fmt"
 	"maps"
 	"math"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/bojanz/currency"
 
 	"github.com/orderfeed/orderfeed/internal/input"
 	"github.com/orderfeed/orderfeed/internal/money"
@@ -126,14 +123,6 @@ func mergeMetadata(body *input.Body, current map[string]string) map[string]strin
 		body.Fault("must have at most %d keys", maxMetadataKeys)
 	}
 	return merged
-}
-
-func parseCurrency(text string) (string, error) {
-	code := strings.ToUpper(strings.TrimSpace(text))
-	if _, known := currency.GetDigits(code); !known {
-		return "", fmt.Errorf("%q is not an ISO 4217 currency code such as GBP", input.Clip(text))
-	}
-	return code, nil
 }
 
 func parseDate(text string) (string, error) {
