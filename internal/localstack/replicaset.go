@@ -137,7 +137,8 @@ func StartReplicaSet(ctx context.Context, cfg MongoConfig) (*ReplicaSet, error) 
 
 func startSet(ctx context.Context, cfg MongoConfig, setName string, secrets clusterSecrets, size int, args ...string) (*ReplicaSet, error) {
 	cfg.Dir = filepath.Join(cfg.Dir, setName)
-	members, err := startNodes(ctx, cfg, "mongod", secrets, size, append(args, "--replSet", setName)...)
+	// Frequent checkpoints leave a killed member little to replay.
+	members, err := startNodes(ctx, cfg, "mongod", secrets, size, append(args, "--replSet", setName, "--syncdelay", "5")...)
 	if err != nil {
 		return nil, err
 	}
