@@ -53,13 +53,19 @@ func TestANewPrimaryAnswersNoReadFromThePast(t *testing.T) {
 	apptest.Must(t, err)
 	head, err := sdk.OrderDigest(ctx)
 	apptest.Must(t, err)
+	export, err := sdk.CreateExport(ctx, contract.ExportRequest{})
+	apptest.Must(t, err)
+	endpoint, err := sdk.CreateWebhookEndpoint(ctx, contract.WebhookEndpointRequest{URL: c.URL + "/healthz", Enabled: new(false)})
+	apptest.Must(t, err)
 	old.Kill()
 	_, err = set.Primary(ctx)
 	apptest.Must(t, err)
 
 	reads := map[string]func() error{
-		"the order": func() error { _, err := sdk.GetOrder(ctx, order.ID); return err },
-		"the feed":  func() error { _, err := sdk.ListChanges(ctx, client.FeedQuery{Cursor: head.FeedCursor}); return err },
+		"the order":    func() error { _, err := sdk.GetOrder(ctx, order.ID); return err },
+		"the feed":     func() error { _, err := sdk.ListChanges(ctx, client.FeedQuery{Cursor: head.FeedCursor}); return err },
+		"the endpoint": func() error { _, err := sdk.GetWebhookEndpoint(ctx, endpoint.ID); return err },
+		"the export":   func() error { _, err := sdk.GetExport(ctx, export.ID); return err },
 	}
 	var readers sync.WaitGroup
 	for name, read := range reads {

@@ -13,7 +13,7 @@ func TestFaultsLoseNothing(t *testing.T) {
 	s3, bucket := teststack.OwnS3(t)
 	f := startFleet(t, apptest.DeployOn(t, mongo.URI, nats.URL, bucket))
 	l := startLoad(t, f, nats.SubscriberURL, impatient)
-	inject(t, slices.Concat(processFaults(f), primaryFaults(mongo), natsFaults(nats), s3Faults(s3)))
+	inject(t, slices.Concat(processFaults(f), primaryFaults(mongo), natsFaults(nats, l.subscriber.Conn()), s3Faults(s3)))
 	l.awaitProgress()
 	l.finish()
 }

@@ -10,6 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/nats-io/nats.go"
+
 	"github.com/orderfeed/orderfeed/internal/localstack"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
@@ -122,8 +124,8 @@ func primaryFaults(sets ...*localstack.ReplicaSet) []fault {
 	}
 }
 
-// natsFaults stop one node at a time. The writers keep the relay publishing throughout.
-func natsFaults(cluster *localstack.NATSCluster) []fault {
+// natsFaults stop one node at a time, just as the relay publishes.
+func natsFaults(cluster *localstack.NATSCluster, conn *nats.Conn) []fault {
 	target := new(sync.Mutex)
 	stop := func(name string, pick func(leader int, random *rand.Rand) int) fault {
 		return fault{name, target, func(ctx context.Context, random *rand.Rand, outage func()) error {
@@ -132,6 +134,11 @@ func natsFaults(cluster *localstack.NATSCluster) []fault {
 				return err
 			}
 			node := cluster.Nodes[pick(slices.Index(cluster.Nodes, leader), random)%len(cluster.Nodes)]
+			// Other faults may be keeping the relay quiet, and then the node stops all the same.
+			if published, err := conn.SubscribeSync(contract.SubjectPrefix + ">"); err == nil {
+				_, _ = published.NextMsg(natsWait)
+				_ = published.Unsubscribe()
+			}
 			if err := node.Stop(); err != nil {
 				return err
 			}

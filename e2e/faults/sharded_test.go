@@ -27,7 +27,7 @@ func TestOnAShardedCluster(t *testing.T) {
 		l := startLoad(t, f, nats.SubscriberURL, impatient)
 		kinds := slices.Concat(chunkFaults(cluster, l), routerFaults(cluster), processFaults(f))
 		if *faultCount > 0 {
-			kinds = slices.Concat(kinds, primaryFaults(cluster.Shards[:]...), natsFaults(nats), s3Faults(s3))
+			kinds = slices.Concat(kinds, primaryFaults(cluster.Shards[:]...), natsFaults(nats, l.subscriber.Conn()), s3Faults(s3))
 		}
 		inject(t, kinds)
 		l.awaitProgress()

@@ -18,7 +18,7 @@ import (
 //   - A new primary learns what was committed only when its own first write reaches a majority.
 //   - A mongos takes the latest moment that it has heard of, and the write may have gone through another.
 //
-// Current rules out the first, for one more read an election. CatchUp rules out the second, for one more each time.
+// current rules out the first, for one more read an election. CatchUp rules out the second, for one more each time.
 
 // deployment is what a client knows of its servers.
 type deployment struct {
@@ -47,9 +47,9 @@ func (d *deployment) countPrimary(change *event.ServerDescriptionChangedEvent) {
 	}
 }
 
-// Current runs read on a primary that is known to have committed all that its predecessors acknowledged. It runs read
+// current runs read on a primary that is known to have committed all that its predecessors acknowledged. It runs read
 // again if the primary changed meanwhile.
-func Current(ctx context.Context, db *mongo.Database, read func() error) error {
+func current(ctx context.Context, db *mongo.Database, read func() error) error {
 	servers := deploymentOf(db)
 	for {
 		primary := servers.primaries.Load()

@@ -124,7 +124,7 @@ func abortAbandoned(ctx context.Context, db *mongo.Database) {
 // write; on a sharded cluster, those that CatchUp has covered before the first query.
 func Snapshot(ctx context.Context, db *mongo.Database, read func(context.Context) error) error {
 	for {
-		err := Current(ctx, db, func() error {
+		err := current(ctx, db, func() error {
 			return db.Client().UseSessionWithOptions(ctx, options.Session().SetSnapshot(true), read)
 		})
 		if !hasCode(err, staleMomentCodes...) || !background.Sleep(ctx, maxConflictPause) {

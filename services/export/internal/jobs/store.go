@@ -60,7 +60,7 @@ func Open(ctx context.Context, limits Limits, db *mongo.Database, orders *orders
 
 // Get returns a tenant's job, or NOT_FOUND.
 func (s *Store) Get(ctx context.Context, tenant, id string) (job Job, err error) {
-	err = s.jobs.FindOne(ctx, bson.M{"_id": id, "tenant": tenant, "deleted": false}).Decode(&job)
+	job, err = mongodb.FindOne[Job](ctx, s.jobs, bson.M{"_id": id, "tenant": tenant, "deleted": false})
 	if errors.Is(err, mongo.ErrNoDocuments) {
 		err = contract.Errorf(contract.CodeNotFound, "There is no such export.")
 	}
@@ -94,10 +94,6 @@ func (s *Store) save(ctx context.Context, job *Job) error {
 	return err
 }
 
-func findAll[Document any](ctx context.Context, collection *mongo.Collection, filter bson.M, sort string) (found []Document, err error) {
-	cursor, err := collection.Find(ctx, filter, options.Find().SetSort(mongodb.Keys(sort)).SetBatchSize(10_000))
-	if err == nil {
-		err = cursor.All(ctx, &found)
-	}
-	return found, err
+func findAll[Document any](ctx context.Context, collection *mongo.Collection, filter bson.M, sort string) ([]Document, error) {
+	return mongodb.FindAll[Document](ctx, collection, filter, options.Find().SetSort(mongodb.Keys(sort)).SetBatchSize(10_000))
 }

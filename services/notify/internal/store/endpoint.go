@@ -9,6 +9,7 @@ import (
 	"go.mongodb.org/mongo-driver/v2/mongo"
 
 	"github.com/orderfeed/orderfeed/internal/ids"
+	"github.com/orderfeed/orderfeed/internal/mongodb"
 	"github.com/orderfeed/orderfeed/internal/paging"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
@@ -111,5 +112,5 @@ func (s *Store) DeleteEndpoint(ctx context.Context, endpoint Endpoint) error {
 }
 
 func (s *Store) enabledEndpoints(ctx context.Context, tenants ...string) ([]Endpoint, error) {
-	return findAll[Endpoint](ctx, s.endpoints, bson.M{"tenant": bson.M{"$in": tenants}, "enabled": true})
+	return mongodb.FindAll[Endpoint](ctx, s.endpoints, bson.M{"tenant": bson.M{"$in": tenants}, "enabled": true})
 }

@@ -10,6 +10,7 @@ import (
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
 
 	"github.com/orderfeed/orderfeed/internal/lease"
+	"github.com/orderfeed/orderfeed/internal/mongodb"
 	"github.com/orderfeed/orderfeed/services/notify/internal/lanes"
 )
 
@@ -135,7 +136,7 @@ func (s *Store) loadTargets(ctx context.Context, endpoints, callbacks map[string
 	if len(endpoints) == 0 {
 		return nil
 	}
-	found, err := findAll[Endpoint](ctx, s.endpoints, bson.M{"_id": bson.M{"$in": slices.Collect(maps.Keys(endpoints))}})
+	found, err := mongodb.FindAll[Endpoint](ctx, s.endpoints, bson.M{"_id": bson.M{"$in": slices.Collect(maps.Keys(endpoints))}})
 	for _, endpoint := range found {
 		target := Target{Obstacle: "not sent: the endpoint is disabled"}
 		if endpoint.Enabled {

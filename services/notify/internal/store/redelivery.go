@@ -59,7 +59,7 @@ func (s *Store) RedeliverFailed(ctx context.Context, tenant string, since time.T
 		reachable = append(reachable, endpoint.ID)
 	}
 	failed := bson.M{"tenant": tenant, "status": contract.DeliveryFailed, "finishedAt": bson.M{"$gte": since}, "endpointId": bson.M{"$in": reachable}}
-	refs, err := findAll[lanes.Ref](ctx, s.deliveries, failed,
+	refs, err := mongodb.FindAll[lanes.Ref](ctx, s.deliveries, failed,
 		options.Find().SetSort(mongodb.Keys("_id")).SetLimit(maxRedeliveries).SetProjection(bson.M{"receiver": 1}))
 	if err != nil || len(refs) == 0 {
 		return nil, err

@@ -10,6 +10,8 @@ import (
 
 	"go.mongodb.org/mongo-driver/v2/bson"
 	"go.mongodb.org/mongo-driver/v2/mongo"
+
+	"github.com/orderfeed/orderfeed/internal/mongodb"
 )
 
 const (
@@ -92,7 +94,7 @@ func (s *Store) RotateCallbackSecret(ctx context.Context, tenant string) (string
 func (s *Store) callbackSecrets(ctx context.Context, tenants []string) (map[string][]secret, error) {
 	secrets := map[string][]secret{}
 	for len(tenants) > 0 {
-		found, err := findAll[tenantDocument](ctx, s.tenants, bson.M{"_id": bson.M{"$in": tenants}})
+		found, err := mongodb.FindAll[tenantDocument](ctx, s.tenants, bson.M{"_id": bson.M{"$in": tenants}})
 		if err != nil {
 			return nil, err
 		}

@@ -51,18 +51,9 @@ func Open(ctx context.Context, db *mongo.Database, keys *keyring.Keyring) (s *St
 }
 
 func findOwn[Document any](ctx context.Context, collection *mongo.Collection, kind, tenant, id string) (document Document, err error) {
-	err = collection.FindOne(ctx, bson.M{"_id": id, "tenant": tenant}).Decode(&document)
+	document, err = mongodb.FindOne[Document](ctx, collection, bson.M{"_id": id, "tenant": tenant})
 	if errors.Is(err, mongo.ErrNoDocuments) {
 		err = contract.Errorf(contract.CodeNotFound, "There is no webhook %s %s.", kind, input.Clip(id))
 	}
 	return document, err
-}
-
-func findAll[Document any](ctx context.Context, collection *mongo.Collection, filter bson.M, opts ...options.Lister[options.FindOptions]) (documents []Document, err error) {
-	cursor, err := collection.Find(ctx, filter, opts...)
-	if err != nil {
-		return nil, err
-	}
-	err = cursor.All(ctx, &documents)
-	return documents, err
 }
