@@ -44,6 +44,8 @@ type load struct {
 	// subscriber has only a subscriber's rights.
 	subscriber jetstream.JetStream
 	retries    atomic.Int64
+	// How long each step of a writer and of an exporter took, which is reported and not checked.
+	writeTimes, exportTimes notebook[time.Duration]
 
 	// Producers write and export, and finish the call that they are in. Consumers follow until they are cut off.
 	producers, consumers         sync.WaitGroup
@@ -71,10 +73,12 @@ func startLoad(t *testing.T, f *fleet, subscriberURL string, opts ...client.Opti
 	newRandom := func() *rand.Rand { return rand.New(rand.NewPCG(seeds.Uint64(), 0)) }
 	for _, name := range tenantNames {
 		n := l.tenants[name]
-		produce := func(pause time.Duration, step func(context.Context) error) {
+		produce := func(pause time.Duration, times *notebook[time.Duration], step func(context.Context) error) {
 			l.producers.Go(func() {
 				for background.Sleep(producing, rand.N(2*pause)) {
+					started := time.Now()
 					n.note(ctx, step(ctx))
+					times.add(time.Since(started))
 				}
 			})
 		}
@@ -88,10 +92,10 @@ func startLoad(t *testing.T, f *fleet, subscriberURL string, opts ...client.Opti
 			for len(w.owned) < ownedOrders/2 {
 				apptest.Must(t, w.createBatch(ctx))
 			}
-			produce(writePause, w.step)
+			produce(writePause, &l.writeTimes, w.step)
 		}
 		random := newRandom()
-		produce(exportPause, func(ctx context.Context) error { return n.export(ctx, random) })
+		produce(exportPause, &l.exportTimes, func(ctx context.Context) error { return n.export(ctx, random) })
 		l.consumers.Go(func() { n.note(consuming, n.follow(consuming)) })
 		l.consumers.Go(func() { n.note(consuming, n.replicate(consuming)) })
 	}

@@ -39,7 +39,15 @@ func (l *load) finish() map[string]evidence {
 	}
 	l.t.Logf("checked %d writes, %d reads, %d exports (%d cancelled) and %d webhooks; the SDK retried %d times",
 		writes, reads, exports, cancelled, webhooks, l.retries.Load())
+	l.t.Logf("the slowest write took %.1f s, and the slowest export %.1f s", slowest(&l.writeTimes), slowest(&l.exportTimes))
 	return all
+}
+
+func slowest(times *notebook[time.Duration]) (seconds float64) {
+	for _, taken := range times.all() {
+		seconds = max(seconds, taken.Seconds())
+	}
+	return seconds
 }
 
 // settle stops the producers and gives the consumers time to catch up. What is still missing then, the checker reports.
