@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/binary"
 	"encoding/hex"
+	"fmt"
 	"slices"
 	"strconv"
 	"time"
@@ -68,7 +69,8 @@ func (r *renderer) readBatch(ctx context.Context, store *orderstore.Store, tenan
 		return batch{}, err
 	}
 	versions, _ := paging.Fit(listing.Versions)
-	return batch{after: after, events: r.render(tenant, after, versions), head: listing.Head.Sequence}, nil
+	events, err := r.render(tenant, after, versions)
+	return batch{after: after, events: events, head: listing.Head.Sequence}, err
 }
 
 // renderer owns the memory of the events that it made last. Using it again overwrites them.
@@ -78,7 +80,13 @@ type renderer struct {
 }
 
 // render makes the events of the versions that follow a position. Tenants, ids and statuses need no JSON escapes.
-func (r *renderer) render(tenant string, position orderstore.Position, versions []orderstore.Version) []event {
+func (r *renderer) render(tenant string, position orderstore.Position, versions []orderstore.Version) (_ []event, err error) {
+	// A document that was changed from outside must hold up its own tenant, not end every replica that relays it.
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("render the event with sequence %d: %v", position.Sequence, cause)
+		}
+	}()
 	size := 0
 	for _, version := range versions {
 		size += len(version) + envelopeBytes
@@ -107,7 +115,7 @@ func (r *renderer) render(tenant string, position orderstore.Position, versions 
 		events = append(events, event{json: json[start:], cursor: cursor, kind: kind})
 	}
 	r.json, r.events = json, events
-	return events
+	return events, nil
 }
 
 // renderReset makes the event that tells NATS subscribers to reload. The events that follow it are those after the position.

@@ -189,9 +189,9 @@ func (s *shift) deliver(ctx context.Context, listing orderstore.Listing) (delive
 			return delivery{}, err
 		}
 	}
-	events := new(renderer).render(head.Tenant, at.Position, listing.Versions)
+	events, err := new(renderer).render(head.Tenant, at.Position, listing.Versions)
 	at.Sequence += int64(len(events))
-	return delivery{events: events, after: at}, nil
+	return delivery{events: events, after: at}, err
 }
 
 // settle waits until the round in flight is stored.

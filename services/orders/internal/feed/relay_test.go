@@ -243,7 +243,12 @@ func TestOneTenantsDamagedHistoryStopsNoOther(t *testing.T) {
 	sound.Seed(3)
 	_, err := d.DB().Collection("orders").DeleteOne(t.Context(), bson.M{"tenant": "damaged", "seq": 1})
 	apptest.Must(t, err)
+	edited := writer.Caller("edited")
+	edited.Seed(3)
+	_, err = d.DB().Collection("orders").UpdateOne(t.Context(), bson.M{"tenant": "edited", "seq": 1}, bson.M{"$set": bson.M{"total": 1.5}})
+	apptest.Must(t, err)
 	d.Serve("orders")
+	edited.Get("/v1/changes").WantError(contract.CodeInternal)
 	damaged.Get("/v1/changes").WantError(contract.CodeInternal)
 	viewNATS(t, d.NATS.URL).wantFeeds(0, sound)
 }
