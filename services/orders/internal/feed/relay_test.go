@@ -185,6 +185,7 @@ func TestEventsThatLeftTheStreamAreNotSentAgain(t *testing.T) {
 	view := viewNATS(t, c.NATS.URL)
 	c.Seed(5)
 	config := view.awaitCount(5).CachedInfo().Config
+	awaitNote(t, c, 5)
 	c.Stop()
 	config.MaxAge, config.Duplicates = 100*time.Millisecond, 100*time.Millisecond
 	_, err := view.UpdateStream(t.Context(), config)
