@@ -94,6 +94,7 @@ interface Export {
     fields?: string[];
     since?: string;
     callbackUrl?: string;
+    escapeFormulas?: boolean;
   };
   createdAt: string;
   startedAt: string | null;

@@ -43,6 +43,8 @@ func TestABadRequestNamesEveryFaultyFieldAndStartsNothing(t *testing.T) {
 		`{"filter":{"fromDate":"2027-02-01","toDate":"2027-01-01"}}`:    "filter.toDate",
 		`{"fields":["totl"],"timeoutSeconds":0,"escapeFormulas":"no"}`:  "fields[0] timeoutSeconds escapeFormulas",
 		`{"since":"","asOf":""}`:                                        "since asOf",
+		`{"asOf":null}`:                                                 "asOf",
+		`{"filter":{"customerId":null}}`:                                "filter.customerId",
 		`{"since":null}`:                                                "since",
 		`{"callbackUrl":"not a URL"}`:                                   "callbackUrl",
 		fmt.Sprintf(`{"since":%q,"filter":{"status":"PAID"}}`, early):   "since",

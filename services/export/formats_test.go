@@ -293,7 +293,7 @@ func TestCSVTextStaysTextWhileNegativeAmountsStayNumbers(t *testing.T) {
 		}
 		for _, row := range rows {
 			for _, column := range []string{"externalId", "customerId", "note", "shippingCity", "sku", "name"} {
-				if want := prefix + texts[row["id"]]; row[column] != want {
+				if want := prefix + strings.Replace(texts[row["id"]], "\r", "\r"+prefix, 1); row[column] != want {
 					t.Errorf("%s: %s is %q, want %q", body, column, row[column], want)
 				}
 			}

@@ -31,8 +31,8 @@ func (s *Service) readOrder(r *httpapi.Request) (order jobs.Order, err error) {
 	body, request := input.NewBody(r.JSON), &order.Request
 	for field := range body.Fields("format", "compression", "filter", "fields", "since", "asOf", "callbackUrl", "timeoutSeconds", "escapeFormulas") {
 		if body.Null() {
-			if field == "since" {
-				body.Fault("is null; give a feed cursor, or leave the field out to export every order")
+			if field == "since" || field == "asOf" {
+				body.Fault("is null; give a feed cursor or leave the field out")
 			}
 			continue
 		}
@@ -85,6 +85,7 @@ func (s *Service) readOrder(r *httpapi.Request) (order jobs.Order, err error) {
 func readFilter(body *input.Body) (echo contract.ExportFilter, filter orderstore.Filter) {
 	for field := range body.Fields("status", "customerId", "fromDate", "toDate") {
 		if body.Null() {
+			body.Fault("is null; give a value or leave the field out")
 			continue
 		}
 		switch field {

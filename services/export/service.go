@@ -71,7 +71,7 @@ func (s *Service) Run(ctx context.Context) error {
 	}
 	group.Go(func() { s.jobs.Watch(ctx, s.Log) })
 	pool := worker.Pool{
-		Workers: s.config.workers(), PartBytes: s.config.PartBytes, Patience: s.config.S3Patience,
+		Workers: s.config.workers(), PartBytes: s.config.PartBytes, PartOrders: s.config.PartOrders, Patience: s.config.S3Patience,
 		Log: s.Log, Jobs: s.jobs, Orders: s.Orders, Bucket: s.Bucket,
 	}
 	pool.Run(ctx)

@@ -57,6 +57,9 @@ function snapshotFacts(job, me) {
 
 /** @param {Export} job */
 function duckDBCard(job) {
+  if (job.status === "COMPLETED" && job.request.format === "csv" && job.request.escapeFormulas !== false) {
+    return card("Query it with DuckDB", [h("p", "muted", "This CSV is escaped for spreadsheets, which changes some text. Export exact CSV or Parquet to query it.")]);
+  }
   const query = job.status === "COMPLETED" && duckDBQuery(job);
   return query && card("Query it with DuckDB", [copyable("the DuckDB query", query),
     h("p", "footnote muted", "Anyone with this line can read the files until ", time(job.parts[0].urlExpiresAt), " UTC.")]);

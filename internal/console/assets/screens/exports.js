@@ -38,11 +38,13 @@ const columns = [
 const startForm = (signal) => form([
   select("Format", "format", Object.entries(formats)),
   select("Compression", "compression", [["gzip", "gzip"], ["zstd", "zstd"], ["none", "None"]]),
+  select("CSV text", "text", [["safe", "Safe for spreadsheets"], ["exact", "Exact, for programs"]]),
   orderFilters(),
   input("Callback URL (optional)", "callbackUrl", { type: "url", placeholder: "https://example.com/hooks" }),
-], "Start export", async ({ format, compression, callbackUrl, ...filter }) => {
+], "Start export", async ({ format, compression, text, callbackUrl, ...filter }) => {
+  const escapeFormulas = format === "csv" && text === "exact" ? false : undefined;
   /** @type {Export} */
-  const job = await write("POST", "exports", { body: { format, compression, callbackUrl, filter } });
+  const job = await write("POST", "exports", { body: { format, compression, escapeFormulas, callbackUrl, filter } });
   if (!signal.aborted) location.hash = `#/exports/${job.id}`;
 });
 

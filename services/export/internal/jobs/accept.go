@@ -2,13 +2,16 @@ package jobs
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
+	"go.mongodb.org/mongo-driver/v2/mongo"
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
 
 	"github.com/orderfeed/orderfeed/internal/idempotency"
 	"github.com/orderfeed/orderfeed/internal/ids"
+	"github.com/orderfeed/orderfeed/internal/mongodb"
 	"github.com/orderfeed/orderfeed/internal/orderstore"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
@@ -80,6 +83,11 @@ func (s *Store) insert(ctx context.Context, job *Job, idBounds []string) (err er
 	if _, err := s.tasks.InsertMany(ctx, s.plan(job, idBounds)); err != nil {
 		return err
 	}
+	if job.Status == contract.ExportRunning {
+		if err := s.startTasks(ctx, job); err != nil {
+			return err
+		}
+	}
 	_, err = s.jobs.InsertOne(ctx, job)
 	return err
 }
@@ -106,9 +114,21 @@ func (s *Store) advanceQueue(ctx context.Context, tenant string) (running, queue
 		if err := s.save(ctx, job); err != nil {
 			return 0, 0, err
 		}
-		if _, err := s.tasks.UpdateMany(ctx, bson.M{"job": job.ID}, bson.M{"$set": bson.M{"queued": false}}); err != nil {
+		if err := s.startTasks(ctx, job); err != nil {
 			return 0, 0, err
 		}
 	}
 	return running, len(waiting), nil
+}
+
+// startTasks lets workers take a job's tasks, in turns with those of the running jobs. The turns start where the others
+// stand: starting at 0, a stream of new jobs would always go ahead of a long one.
+func (s *Store) startTasks(ctx context.Context, job *Job) error {
+	var next Task
+	err := s.tasks.FindOne(ctx, bson.M{"queued": false, "turn": bson.M{"$gte": 0}}, options.FindOne().SetSort(mongodb.Keys("turn"))).Decode(&next)
+	if err != nil && !errors.Is(err, mongo.ErrNoDocuments) {
+		return err
+	}
+	_, err = s.tasks.UpdateMany(ctx, bson.M{"job": job.ID}, bson.M{"$set": bson.M{"queued": false}, "$inc": bson.M{"turn": next.Turn}})
+	return err
 }

@@ -116,7 +116,7 @@ func (s *Store) addPart(ctx context.Context, job *Job, result Result) error {
 // nextTask is what takes a finished task's place: the rest of its stretch, the manifest after the last one, or nothing.
 func nextTask(job *Job, done Task, rest *Place) *Task {
 	if rest != nil {
-		done.From, done.Turn, done.Quick = *rest, max(done.Turn, job.PartsDone), false
+		done.From, done.Turn, done.Quick = *rest, done.Turn+1, false
 		return &done
 	}
 	if job.Pending.add(done.Kind, -1); job.Pending.Total() == 0 {

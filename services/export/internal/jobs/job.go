@@ -77,7 +77,7 @@ func (s *Stretches) add(kind contract.PartKind, count int) {
 type Task struct {
 	ID    string `bson:"_id"`
 	JobID string `bson:"job"`
-	// Turn is about how many of the job's tasks come before this one. Workers take the lowest of all jobs, and so serve
+	// Turn counts on from where the running jobs stood when this one started. Workers take the lowest of all jobs, and so serve
 	// the job that has had least.
 	Turn int `bson:"turn"`
 	// Queued tasks wait for their job to start.

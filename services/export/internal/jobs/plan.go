@@ -24,7 +24,7 @@ func (s *Store) plan(job *Job, idBounds []string) (tasks []Task) {
 	add := func(kind contract.PartKind, after, through orderstore.Key) {
 		tasks = append(tasks, Task{
 			ID: fmt.Sprintf("%s/%06d", job.ID, len(tasks)), JobID: job.ID, Turn: len(tasks),
-			Queued: job.Status == contract.ExportQueued, Kind: kind, From: Place{After: after}, Through: through,
+			Queued: true, Kind: kind, From: Place{After: after}, Through: through,
 		})
 		job.Pending.add(kind, 1)
 	}

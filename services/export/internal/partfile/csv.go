@@ -102,7 +102,7 @@ func (t *csvTable) appendFields(row []byte, fields []string, order *contract.Ord
 		case "metadata":
 			t.json = version.AppendJSON(t.json[:0], "metadata")
 			if _, object, found := bytes.Cut(t.json, []byte(`"metadata":`)); found {
-				row = append(appendDoublingQuotes(append(row, '"'), object[:len(object)-1]), '"')
+				row = append(t.appendQuoted(append(row, '"'), string(object[:len(object)-1])), '"')
 			}
 		default:
 			if text, isText := textField(order, field); isText {
@@ -119,7 +119,10 @@ func (t *csvTable) appendFields(row []byte, fields []string, order *contract.Ord
 // formulaStarts are what makes a spreadsheet run a cell, with the full-width forms that East Asian versions take too.
 const formulaStarts = "=+-@\t\r\n＝＋－＠"
 
-// needsQuotes also marks what spreadsheets in some locales split cells at.
+// cellEnds are where a spreadsheet that expects semicolons starts a new cell, as it then ignores our quotes.
+const cellEnds = ";\r\n"
+
+// needsQuotes marks the quote and whatever a reader may split cells at.
 var needsQuotes = [256]bool{',': true, '"': true, '\r': true, '\n': true, ';': true, '\t': true}
 
 func (t *csvTable) appendText(row []byte, text string) []byte {
@@ -136,7 +139,7 @@ func (t *csvTable) appendText(row []byte, text string) []byte {
 	if !quoted {
 		return append(row, text...)
 	}
-	return append(appendDoublingQuotes(row, text), '"')
+	return append(t.appendQuoted(row, text), '"')
 }
 
 // looksLikeFormula looks past spaces, which an import may trim.
@@ -148,10 +151,17 @@ func looksLikeFormula(text string) bool {
 	return first != utf8.RuneError && strings.ContainsRune(formulaStarts, first)
 }
 
-func appendDoublingQuotes[Text string | []byte](row []byte, text Text) []byte {
+// appendQuoted appends text inside a quoted cell.
+func (t *csvTable) appendQuoted(row []byte, text string) []byte {
 	for i := range len(text) {
-		if row = append(row, text[i]); text[i] == '"' {
+		row = append(row, text[i])
+		if !needsQuotes[text[i]] {
+			continue
+		}
+		if rest := text[i+1:]; text[i] == '"' {
 			row = append(row, '"')
+		} else if t.escapeFormulas && strings.IndexByte(cellEnds, text[i]) >= 0 && looksLikeFormula(rest) && strings.IndexByte(cellEnds, rest[0]) < 0 {
+			row = append(row, '\'')
 		}
 	}
 	return row

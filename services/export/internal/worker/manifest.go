@@ -18,6 +18,14 @@ func (p *Pool) complete(ctx context.Context, claim *jobs.Claim) error {
 			"The files hold %d orders with digest %s, but the snapshot has %d with digest %s. The database was changed from outside; tell its operator.",
 			written.Count, written.Digest, state.Count, state.Digest)
 	}
+	// After a feed reset the job's cursor leads nowhere.
+	head, err := p.Orders.Head(ctx, job.Tenant)
+	if err != nil {
+		return err
+	}
+	if err := head.Holds(job.At); err != nil {
+		return err
+	}
 	parts, err := p.Jobs.Parts(ctx, job, 0)
 	if err != nil {
 		return err

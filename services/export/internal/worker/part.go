@@ -50,7 +50,7 @@ func (p *Pool) fill(ctx context.Context, file *partfile.File, query orderstore.Q
 		}
 		size := 0
 		for i, version := range chunk.Versions {
-			if !file.Full() {
+			if !file.Full() && file.Records < 2*int64(p.PartOrders) {
 				if row = file.Add(version, row); row == 0 {
 					size += len(version)
 					continue
