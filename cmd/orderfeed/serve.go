@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net"
 	"os"
+	"strconv"
 	"syscall"
 
 	"github.com/orderfeed/orderfeed/internal/app"
@@ -37,6 +38,9 @@ func (c *serveCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if c.Service == "export" {
+		yieldProcessors()
+	}
 	log.Info("serving", "service", c.Service, "address", listener.Addr().String())
 	return server.Run(ctx, listener)
 }
@@ -55,4 +59,16 @@ func urlOf(address *net.TCPAddr) string {
 		return fmt.Sprint("http://127.0.0.1:", address.Port)
 	}
 	return "http://" + address.String()
+}
+
+// yieldProcessors lets the API and the database go first where they share a Linux machine with exports, which use every
+// processor that they can get. A priority belongs to a thread there, and new threads inherit it.
+func yieldProcessors() {
+	const lowest = 19
+	threads, _ := os.ReadDir("/proc/self/task")
+	for _, thread := range threads {
+		if id, err := strconv.Atoi(thread.Name()); err == nil {
+			_ = syscall.Setpriority(syscall.PRIO_PROCESS, id, lowest) // It is only a courtesy.
+		}
+	}
 }

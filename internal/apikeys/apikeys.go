@@ -125,8 +125,7 @@ func (s *Store) lookUp(ctx context.Context, hash string) (Key, error) {
 	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
 	defer cancel()
 	until := time.Now().Add(TrustPeriod)
-	var key Key
-	err := s.keys.FindOne(ctx, bson.M{"_id": hash, "revokedAt": nil}).Decode(&key)
+	key, err := mongodb.FindOne[Key](ctx, s.keys, bson.M{"_id": hash, "revokedAt": nil})
 	if errors.Is(err, mongo.ErrNoDocuments) {
 		s.trusted.Delete(hash)
 		return key, contract.Errorf(contract.CodeUnauthenticated, "The API key is unknown or revoked.")

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
+	"io"
 	"mime"
 	"net/http"
 	"net/url"
@@ -20,6 +21,9 @@ import (
 
 // DefaultMaxBody suits any body but an order's.
 const DefaultMaxBody = 64 << 10
+
+// maxDiscarded is the largest refused body that is still read to its end.
+const maxDiscarded = 64 << 20
 
 // Request is an admitted request.
 type Request struct {
@@ -58,6 +62,10 @@ func (r *Request) readWrite(w http.ResponseWriter, route Route) error {
 	}
 	limit := cmp.Or(route.MaxBody, DefaultMaxBody)
 	if r.ContentLength > limit {
+		// Many clients read no answer until they have sent all, and would see only a broken connection.
+		if r.ContentLength <= maxDiscarded && r.Header.Get("Expect") == "" {
+			_, _ = io.Copy(io.Discard, r.Body)
+		}
 		return tooLarge(limit)
 	}
 	// The announced length is trusted only so far, as it costs a caller nothing to announce.

@@ -1,10 +1,12 @@
 package httpapi
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"mime"
 	"net/http"
+	"strconv"
 	"strings"
 	"time"
 
@@ -27,14 +29,20 @@ type Stream struct {
 	frame   []byte
 }
 
-// StreamType is the streaming media type that the request accepts, or "".
-func (r *Request) StreamType() string {
+// StreamType is the streaming media type that the request accepts, or "" if it has none or prefers another type.
+func (r *Request) StreamType() (chosen string) {
+	best := 0.0
 	for accepted := range strings.SplitSeq(r.Header.Get("Accept"), ",") {
-		if media, _, _ := mime.ParseMediaType(accepted); media == contract.MediaEventStream || media == contract.MediaNDJSON {
-			return media
+		media, params, _ := mime.ParseMediaType(accepted)
+		weight, _ := strconv.ParseFloat(cmp.Or(params["q"], "1"), 64)
+		if media != contract.MediaEventStream && media != contract.MediaNDJSON {
+			media = ""
+		}
+		if weight > best || weight == best && weight > 0 && chosen == "" {
+			chosen, best = media, weight
 		}
 	}
-	return ""
+	return chosen
 }
 
 // Stream answers 200 in the media type and runs produce. From then on a failure is sent as the last message.

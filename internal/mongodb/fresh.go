@@ -38,6 +38,9 @@ func deploymentOf(db *mongo.Database) *deployment {
 	return &deployment{}
 }
 
+// Routed reports whether the database's queries go through a mongos, which needs the shard key in them.
+func Routed(db *mongo.Database) bool { return deploymentOf(db).sharded }
+
 // countPrimary is called before the driver sends anything to the server.
 func (d *deployment) countPrimary(change *event.ServerDescriptionChangedEvent) {
 	const primary = "RSPrimary"

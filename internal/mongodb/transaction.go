@@ -70,6 +70,10 @@ func attempt(ctx context.Context, session *mongo.Session, work func(context.Cont
 		// Even a caller that has left must free its locks.
 		abort, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 		defer cancel()
+		// After a conflict a replica set has rolled back already. Only the session needs to know, without a wait.
+		if hasCode(err, codeWriteConflict) && !Routed(session.Client().Database(nothing)) {
+			cancel()
+		}
 		_ = session.AbortTransaction(abort)
 		return err
 	}
@@ -131,9 +135,4 @@ func Snapshot(ctx context.Context, db *mongo.Database, read func(context.Context
 			return err
 		}
 	}
-}
-
-// In addresses one write of a multi-collection command to its collection.
-func In(collection *mongo.Collection, model mongo.ClientWriteModel) mongo.ClientBulkWrite {
-	return mongo.ClientBulkWrite{Database: collection.Database().Name(), Collection: collection.Name(), Model: model}
 }

@@ -15,6 +15,10 @@ import (
 // heard from every shard and the config server, and an idle one speaks only every ten seconds.
 const shardedLookPause = 250 * time.Millisecond
 
+// gatherPause follows each batch of changes. The first change after a quiet spell is told at once; under load, one round
+// trip serves several commits instead of competing with each.
+const gatherPause = 8 * time.Millisecond
+
 // Watch calls changed with the _id of each document that is inserted or changed, until ctx ends. Whenever changes may
 // have gone unseen, as at the start and after an outage, it calls changed with "": look at everything. It is a way to
 // wake up and never the record of what happened, so it needs no resume token and no oplog window. Calls of
@@ -40,7 +44,9 @@ func Watch(ctx context.Context, log *slog.Logger, collection *mongo.Collection, 
 		changed("")
 		for stream.Next(ctx) {
 			id, _ := stream.Current.Lookup("documentKey", "_id").StringValueOK()
-			changed(id)
+			if changed(id); stream.RemainingBatchLength() == 0 {
+				background.Sleep(ctx, gatherPause)
+			}
 		}
 		return stream.Err()
 	})

@@ -62,11 +62,8 @@ func fillSlots(ctx context.Context, collection *mongo.Collection, after map[stri
 		if filled == len(versions) {
 			continue
 		}
-		branch := bson.D{{Key: "tenant", Value: tenant}, {Key: "seq", Value: bson.D{{Key: "$gt", Value: start + int64(filled)}, {Key: "$lte", Value: start + int64(len(versions))}}}}
-		if len(slots) <= maxRoutedTenants {
-			branch = append(branch, everyID(tenant).filter()...)
-		}
-		branches = append(branches, branch)
+		routed := len(slots) <= maxRoutedTenants && mongodb.Routed(collection.Database())
+		branches = append(branches, sequences(tenant, start+int64(filled), start+int64(len(versions)), routed))
 	}
 	if len(branches) == 0 {
 		return nil

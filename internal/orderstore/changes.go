@@ -26,8 +26,7 @@ func (s *Store) Changes(ctx context.Context, tenant string, after Position, limi
 			if filled == len(slots) {
 				break
 			}
-			filter := append(everyID(tenant).filter(), bson.E{Key: "tenant", Value: tenant},
-				bson.E{Key: "seq", Value: bson.M{"$gt": after.Sequence + int64(filled), "$lte": after.Sequence + int64(len(slots))}})
+			filter := sequences(tenant, after.Sequence+int64(filled), after.Sequence+int64(len(slots)), mongodb.Routed(s.db))
 			versions, cut, err := findBatch(ctx, collection, filter, options.Find().SetHint(bySequence).SetSort(mongodb.Keys("seq")), limit)
 			if err != nil {
 				return err
@@ -38,9 +37,7 @@ func (s *Store) Changes(ctx context.Context, tenant string, after Position, limi
 			if cut {
 				slots = slots[:versions[len(versions)-1].Sequence()-after.Sequence]
 			}
-			for filled < len(slots) && slots[filled] != nil {
-				filled++
-			}
+			filled = filledSlots(slots)
 		}
 		if filled < len(slots) {
 			return errMissingVersion(tenant, after.Sequence+int64(filled)+1)
@@ -49,6 +46,16 @@ func (s *Store) Changes(ctx context.Context, tenant string, after Position, limi
 		return nil
 	})
 	return listing, err
+}
+
+// sequences matches a tenant's versions after one sequence and through another. Routing it to the tenant's shards
+// costs a test of each document.
+func sequences(tenant string, after, through int64, routed bool) bson.D {
+	filter := bson.D{{Key: "tenant", Value: tenant}, {Key: "seq", Value: bson.D{{Key: "$gt", Value: after}, {Key: "$lte", Value: through}}}}
+	if routed {
+		filter = append(filter, everyID(tenant).filter()...)
+	}
+	return filter
 }
 
 // Versions returns one order's retained versions, its tombstone included, from the one beyond a version number (0 is

@@ -26,7 +26,7 @@ func (s *Store) commitOrDivide(ctx context.Context, group []*pending, finished f
 	for _, p := range group {
 		byTenant[p.Tenant] = append(byTenant[p.Tenant], p)
 	}
-	err := s.commit(ctx, group, slices.Collect(maps.Keys(byTenant)))
+	group, err := s.commit(ctx, group, slices.Collect(maps.Keys(byTenant)), s.queue.fill)
 	switch divisible := err != nil && !mongodb.Unavailable(err); {
 	case divisible && len(byTenant) > 1:
 		var tenants sync.WaitGroup
@@ -36,8 +36,11 @@ func (s *Store) commitOrDivide(ctx context.Context, group []*pending, finished f
 		tenants.Wait()
 		return
 	case divisible && len(group) > 1:
-		for i := range group {
-			s.commitOrDivide(ctx, group[i:i+1], func([]*pending) {})
+		for _, p := range group {
+			alone := func(group []*pending) []*pending { return group }
+			if _, err := s.commit(ctx, []*pending{p}, []string{p.Tenant}, alone); err != nil {
+				p.err = err
+			}
 		}
 	case err != nil:
 		for _, p := range group {
@@ -47,12 +50,14 @@ func (s *Store) commitOrDivide(ctx context.Context, group []*pending, finished f
 	finished(group)
 }
 
-// commit runs a group's transaction and leaves each write's outcome in it.
+// commit runs a group's transaction and leaves each write's outcome in it. It returns the group, which fill may have
+// added to after a wait for another replica.
 //
 // The first try guesses, to save reads: that every idempotency key is new, and that a head which only this process has
 // moved lately is where it was left. A wrong guess makes a write fail, and the group is then decided again from reads.
-func (s *Store) commit(ctx context.Context, group []*pending, tenants []string) (err error) {
+func (s *Store) commit(ctx context.Context, group []*pending, tenants []string, fill func([]*pending) []*pending) (filled []*pending, err error) {
 	defer func() {
+		filled = group
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
 		}
@@ -66,7 +71,19 @@ func (s *Store) commit(ctx context.Context, group []*pending, tenants []string) 
 		if len(tenants) > 1 && time.Since(started) > sharedConflictTimeout {
 			return errContended
 		}
-		found, err := s.read(ctx, group, tenants, attempts == 1)
+		var heads []Head
+		unread, guessed := tenants, false
+		if len(tenants) == 1 && (attempts > 1 || s.queue.left.contended(tenants[0])) {
+			// Taking the head first makes losing it cheap, and lets in the writes that came meanwhile.
+			locked, err := s.lockHead(ctx, tenants[0])
+			if err != nil {
+				return err
+			}
+			heads, unread, group = locked, nil, fill(group)
+		} else if head, likely := s.queue.left.guess(tenants[0]); likely && len(tenants) == 1 {
+			heads, unread, guessed = []Head{head}, nil, true
+		}
+		found, err := s.read(ctx, group, heads, unread)
 		if err != nil {
 			return err
 		}
@@ -81,7 +98,7 @@ func (s *Store) commit(ctx context.Context, group []*pending, tenants []string) 
 			}
 			decided = s.decide(group, found)
 		}
-		return s.batch(decided).Run(ctx)
+		return s.batch(decided, guessed).Run(ctx)
 	}
 	if err = mongodb.Transact(ctx, s.db, attempt); mongodb.DuplicateKey(err) || errors.Is(err, mongodb.ErrUnmatched) {
 		readRecords = true
@@ -91,7 +108,7 @@ func (s *Store) commit(ctx context.Context, group []*pending, tenants []string) 
 		commits.Inc()
 		s.queue.left.note(decided.tenants)
 	}
-	return err
+	return group, err
 }
 
 func keyIDs(group []*pending) (keys []string) {

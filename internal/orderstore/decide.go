@@ -79,7 +79,7 @@ func (found reads) transactions(group []*pending) map[string]*Tx {
 
 // batch is a decision's writes. Heads come first, so that a conflict with another replica shows before any other work
 // is done; the rest go collection by collection, as MongoDB is faster with a run of inserts.
-func (s *Store) batch(decided decision) *mongodb.Batch {
+func (s *Store) batch(decided decision, guessed bool) *mongodb.Batch {
 	var batch mongodb.Batch
 	for _, tx := range decided.tenants {
 		if tx.head.Sequence == tx.start.Sequence {
@@ -90,7 +90,11 @@ func (s *Store) batch(decided decision) *mongodb.Batch {
 			batch.Insert(s.heads, head)
 			continue
 		}
-		filter := appendMark(bsoncore.AppendInt64Element(appendText(nil, "_id", tx.head.Tenant), "epoch", tx.head.Epoch), tx.start)
+		// A head that was read needs no condition: MongoDB aborts the transaction if it has changed since.
+		filter := appendText(nil, "_id", tx.head.Tenant)
+		if guessed {
+			filter = appendMark(bsoncore.AppendInt64Element(filter, "epoch", tx.head.Epoch), tx.start)
+		}
 		batch.Update(s.heads, document(filter), document(bsoncore.AppendDocumentElement(nil, "$set", document(appendMark(nil, tx.head.Mark)))))
 	}
 	for _, record := range decided.records {

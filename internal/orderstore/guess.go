@@ -6,8 +6,8 @@ import "sync"
 // Replicas that take turns seldom reach it, so they seldom waste a transaction on a wrong guess.
 const trustAfter = 8
 
-// leftHeads remembers where this process left each tenant's head. It only saves a read: the write of a head names the
-// position that it started from.
+// leftHeads remembers where this process left each tenant's head. It only saves a read: the write of a guessed head
+// names the position that it started from.
 type leftHeads struct {
 	mutex    sync.Mutex
 	byTenant map[string]leftHead
@@ -37,16 +37,17 @@ func (l *leftHeads) note(committed map[string]*Tx) {
 	}
 }
 
-// guess returns the heads that are probably where they were left, and the tenants whose heads must be read.
-func (l *leftHeads) guess(tenants []string) (heads []Head, unknown []string) {
+// guess returns the tenant's head as it was left, and whether it is likely to be there still.
+func (l *leftHeads) guess(tenant string) (head Head, likely bool) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	for _, tenant := range tenants {
-		if left := l.byTenant[tenant]; left.streak >= trustAfter {
-			heads = append(heads, left.Head)
-		} else {
-			unknown = append(unknown, tenant)
-		}
-	}
-	return heads, unknown
+	return l.byTenant[tenant].Head, l.byTenant[tenant].streak >= trustAfter
+}
+
+// contended reports whether another process had moved the tenant's head before this one's last commit.
+func (l *leftHeads) contended(tenant string) bool {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	left, known := l.byTenant[tenant]
+	return known && left.streak == 0
 }

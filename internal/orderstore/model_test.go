@@ -165,7 +165,7 @@ func TestEveryReadAgreesWithTheLogOfAcknowledgedWrites(t *testing.T) {
 			if !want.Deleted {
 				digest += contract.OrderDigest(want.ID, want.Version)
 			}
-			if got := version.Order(); got.ID != want.ID || got.Version != want.Version || version.DigestAfter() != digest || got.UpdatedAt.Before(log[max(at.Sequence-1, 0)].UpdatedAt.Time) {
+			if got := version.Order(); got.ID != want.ID || got.Version != want.Version || version.Stamp().DigestAfter != digest || got.UpdatedAt.Before(log[max(at.Sequence-1, 0)].UpdatedAt.Time) {
 				t.Fatalf("change %d is %+v, want %+v", at.Sequence+1, got, want)
 			}
 			at.Sequence++

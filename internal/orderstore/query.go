@@ -109,7 +109,7 @@ func (q Query) idRange() idRange {
 }
 
 // changeBounds limits the sequence and updatedAt. A key's time is implied by its sequence, but lets the index seek.
-func (q Query) changeBounds() (conditions []bson.M) {
+func (q Query) changeBounds(head Head) (conditions []bson.M) {
 	bySeq := func(operator string, sequence int64) {
 		conditions = append(conditions, bson.M{"seq": bson.M{operator: sequence}})
 	}
@@ -131,7 +131,8 @@ func (q Query) changeBounds() (conditions []bson.M) {
 		addKey(q.After, "$gt", "$gte")
 		addKey(q.Through, "$lte", "$lte")
 	}
-	if q.At != nil {
+	// At the head the test could exclude nothing, and would cost a scan a fifth of its time.
+	if q.At != nil && q.At.Sequence < head.Sequence {
 		bySeq("$lte", q.At.Sequence)
 	}
 	if q.UpdatedSince != nil {
@@ -179,7 +180,7 @@ func (s *Store) plan(q Query, from source, head Head) plan {
 	if p.index[0].Key == "tenant" {
 		match("tenant", q.Tenant)
 	}
-	conditions := q.changeBounds()
+	conditions := q.changeBounds(head)
 	if len(q.IDs) > 0 {
 		conditions = append(conditions, q.wantedIDs())
 	}
@@ -242,7 +243,7 @@ func (q Query) index(from source, head Head) bson.D {
 	switch {
 	case len(q.IDs) > 0:
 		return [...]bson.D{liveOrders: byStatus, replacedOrders: byUntil, tombstones: byDeleted}[from]
-	case from == liveOrders && q.ExternalID != "":
+	case from != replacedOrders && q.ExternalID != "":
 		return byExternalID
 	case from == liveOrders && q.CustomerID != "":
 		return byCustomer

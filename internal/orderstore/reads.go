@@ -2,6 +2,7 @@ package orderstore
 
 import (
 	"context"
+	"errors"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
 	"go.mongodb.org/mongo-driver/v2/mongo"
@@ -23,7 +24,19 @@ type reads struct {
 	records          map[string]idempotency.Record
 }
 
-func (s *Store) read(ctx context.Context, group []*pending, tenants []string, guess bool) (found reads, err error) {
+// lockHead returns the tenant's head, if it has one, and makes any other transaction on it conflict.
+func (s *Store) lockHead(ctx context.Context, tenant string) ([]Head, error) {
+	var head Head
+	err := s.heads.FindOneAndUpdate(ctx, bson.M{"_id": tenant}, bson.M{"$inc": bson.M{"turns": 1}}).Decode(&head)
+	if errors.Is(err, mongo.ErrNoDocuments) {
+		return nil, nil
+	}
+	return []Head{head}, err
+}
+
+// read adds to the known heads those of the unread tenants, and all else that the group needs.
+func (s *Store) read(ctx context.Context, group []*pending, known []Head, unread []string) (found reads, err error) {
+	found.heads = known
 	var orders []string
 	externalIDs, createKeys := wanted[string]{}, wanted[CreateKey]{}
 	for _, p := range group {
@@ -33,11 +46,8 @@ func (s *Store) read(ctx context.Context, group []*pending, tenants []string, gu
 		externalIDs.add(p.Tenant, p.ExternalIDs)
 		createKeys.add(p.Tenant, p.CreateKeys)
 	}
-	if guess {
-		found.heads, tenants = s.queue.left.guess(tenants)
-	}
-	if len(tenants) > 0 {
-		heads, err := s.findHeads(ctx, bson.M{"_id": bson.M{"$in": tenants}})
+	if len(unread) > 0 {
+		heads, err := s.findHeads(ctx, bson.M{"_id": bson.M{"$in": unread}})
 		if found.heads = append(found.heads, heads...); err != nil {
 			return found, err
 		}

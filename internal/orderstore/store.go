@@ -60,6 +60,7 @@ var historySchema = mongodb.Schema{Name: "order_history", Clustered: true, Shard
 	{Keys: bySequence}, {Keys: byUntil},
 	partial(byDeleted, bson.M{"deleted": true}),
 	partial(byUpdate, bson.M{"deleted": true}),
+	partial(byExternalID, bson.M{"deleted": true, "externalId": bson.M{"$exists": true}}),
 }}
 
 func partial(keys bson.D, filter bson.M) mongo.IndexModel {

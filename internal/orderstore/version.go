@@ -51,17 +51,8 @@ func (v Version) Sequence() int64 { return v.field("seq").Int64() }
 // Digest is what the version adds to the digest of a set of orders.
 func (v Version) Digest() contract.Digest { return contract.OrderDigest(v.ID(), v.Number()) }
 
-// DigestAfter is the digest of all the tenant's live orders after this version.
-func (v Version) DigestAfter() contract.Digest { return contract.Digest(v.field("digest").Int64()) }
-
 // UpdatedAt is when the version was made.
 func (v Version) UpdatedAt() time.Time { return v.field("updatedAt").Time().UTC() }
-
-// Deleted reports whether the version is a tombstone.
-func (v Version) Deleted() bool { return v.field("deleted").Type == bson.TypeBoolean }
-
-// PreviousStatus is the status before this version if it changed the status, and otherwise empty.
-func (v Version) PreviousStatus() contract.Status { return contract.Status(v.text("previousStatus")) }
 
 // Key is where the version stands in a list.
 func (v Version) Key() Key {

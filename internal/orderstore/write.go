@@ -109,21 +109,37 @@ func (s *Store) startGroup() {
 	}()
 }
 
-// take removes the next group from the queue, and drops the writes whose callers have left.
-func (q *queue) take() (group []*pending) {
+// take removes the next group from the queue, which is locked.
+func (q *queue) take() []*pending {
+	group := q.move(nil, func(p *pending) bool { return !q.busy[p.Tenant] })
+	for _, p := range group {
+		q.busy[p.Tenant] = true
+	}
+	return group
+}
+
+// fill adds to a group of one tenant those of its writes that are waiting.
+func (q *queue) fill(group []*pending) []*pending {
+	q.mutex.Lock()
+	defer q.mutex.Unlock()
+	return q.move(group, func(p *pending) bool { return p.Tenant == group[0].Tenant })
+}
+
+// move takes wanted writes into a group while it has room, and drops those whose callers have left.
+func (q *queue) move(group []*pending, wanted func(*pending) bool) []*pending {
 	bytes := 0
+	for _, p := range group {
+		bytes += p.Bytes
+	}
 	q.waiting = slices.DeleteFunc(q.waiting, func(p *pending) bool {
 		if p.caller.Err() != nil {
 			return true
 		}
-		if q.busy[p.Tenant] || len(group) == maxGroupWrites || bytes >= maxGroupBytes {
+		if !wanted(p) || len(group) == maxGroupWrites || bytes >= maxGroupBytes {
 			return false
 		}
 		group, bytes = append(group, p), bytes+p.Bytes
 		return true
 	})
-	for _, p := range group {
-		q.busy[p.Tenant] = true
-	}
 	return group
 }

@@ -113,3 +113,15 @@ func TestPagesAreCompressedForThoseWhoAsk(t *testing.T) {
 		t.Fatalf("%d bytes with %v, and %d with %v", len(plain.Body), plain.Header, len(packed.Body), packed.Header)
 	}
 }
+
+func TestAStreamIsServedOnlyToThoseWhoPreferIt(t *testing.T) {
+	t.Parallel()
+	c := apptest.Start(t)
+	for accept, want := range map[string]string{
+		"application/json, text/event-stream;q=0.1": "application/json", "*/*, application/x-ndjson": contract.MediaNDJSON,
+	} {
+		if got := c.Get("/v1/changes?until="+c.Head().FeedCursor, "Accept", accept).Want(200).Header.Get("Content-Type"); got != want {
+			t.Errorf("%s gave %s", accept, got)
+		}
+	}
+}

@@ -17,8 +17,10 @@ const (
 	// A round is one read of the store. Its tenants share its events, so no backlog holds up another tenant for long.
 	roundTenants = 128
 	roundEvents  = 2048
-	// gatherPause follows a round that left no backlog, so that under load one read serves several commits.
-	gatherPause = 4 * time.Millisecond
+	// A round that left no backlog is followed by a pause, so that under load one read serves several commits. The
+	// pause has a share for each event, which makes it grow to its limit past about 2,000 events a second.
+	gatherPause    = 500 * time.Microsecond
+	maxGatherPause = 30 * time.Millisecond
 	// checkPeriod is how often the relay looks at the stream's end and saves its notes.
 	checkPeriod = time.Second
 )
@@ -113,15 +115,15 @@ func (s *shift) round(ctx context.Context) error {
 		return err
 	}
 	s.inFlight = deliveries
+	var pause time.Duration
 	for _, delivery := range deliveries {
 		s.sent[delivery.after.Tenant] = delivery.after
+		pause += time.Duration(len(delivery.events)) * gatherPause
 	}
 	if busy || backlog {
 		return nil
 	}
-	if len(deliveries) > 0 {
-		background.Sleep(ctx, gatherPause)
-	}
+	background.Sleep(ctx, min(pause, maxGatherPause))
 	return s.settle(ctx)
 }
 
