@@ -17,6 +17,7 @@ const exportMemoryTarget = 256
 
 func init() {
 	scenarios["export"] = scenario{"a full export, POST to COMPLETED, beside mongoexport and mongodump", runExport}
+	scenarios["export-alone"] = scenario{"a full export with no baseline, for sizes at which mongoexport takes too long", runExportAlone}
 	scenarios["export-formats"] = scenario{"full exports in each format, and the service's memory", runExportFormats}
 }
 
@@ -46,6 +47,19 @@ func runExport(ctx context.Context, r *rig) error {
 	reportWithin("the first part ready", ours.firstPart, "the whole", ours.took, 0.25)
 	reportMemory("the export service's peak", ours.mib, exportMemoryTarget)
 	return nil
+}
+
+func runExportAlone(ctx context.Context, r *rig) error {
+	d, err := r.seeded(ctx)
+	if err != nil {
+		return err
+	}
+	run, err := medianExport(ctx, d, contract.ExportRequest{}, r.Orders)
+	if err == nil {
+		reportFigure(fmt.Sprint(r.Orders, " orders, gzipped JSON Lines"), "%s; %.0f orders/s", short(run.took), float64(r.Orders)/run.took.Seconds())
+		reportMemory("the export service's peak", run.mib, exportMemoryTarget)
+	}
+	return err
 }
 
 // timeMongoTool times a shell pipeline in which "$@" is the tool reading the live orders. Its output is discarded.
