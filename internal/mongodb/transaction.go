@@ -1,6 +1,7 @@
 package mongodb
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,6 +26,9 @@ const (
 	abandonedAfter = 2 * time.Second
 	// transactionTimeout bounds the retries of a caller that set no earlier deadline.
 	transactionTimeout = 30 * time.Second
+	// finishGrace lets a try end properly after its caller has left. Cut off in mid-command, it could be started by the
+	// server after its abort, and keep its locks for a minute.
+	finishGrace = 2 * time.Second
 )
 
 var errCommitUnknown = errors.New("the transaction may or may not have committed")
@@ -40,14 +44,20 @@ func Transact(ctx context.Context, db *mongo.Database, work func(context.Context
 	defer session.EndSession(ctx)
 	limited, cancel := context.WithTimeout(ctx, transactionTimeout)
 	defer cancel()
+	graceful, stop := context.WithTimeout(context.WithoutCancel(ctx), transactionTimeout+finishGrace)
+	defer stop()
+	defer context.AfterFunc(limited, func() { time.AfterFunc(finishGrace, stop) })()
 
-	if err := CatchUp(limited, db.Collection(nothing), bson.M{}); err != nil {
+	if err := cmp.Or(limited.Err(), CatchUp(limited, db.Collection(nothing), bson.M{})); err != nil {
 		return err
 	}
 	started := time.Now()
 	nextRescue := started.Add(abandonedAfter)
 	for {
-		err := attempt(mongo.NewSessionContext(limited, session), session, work)
+		err := attempt(mongo.NewSessionContext(graceful, session), session, work)
+		if err != nil && graceful.Err() != nil {
+			return fmt.Errorf("%w: %w", limited.Err(), err)
+		}
 		if err == nil || !transient(err) || mongo.IsTimeout(err) {
 			return err
 		}

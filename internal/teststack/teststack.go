@@ -81,7 +81,9 @@ func atExit(cleanup func()) {
 }
 
 var sharedMongo = sync.OnceValues(func() (*localstack.Mongo, error) {
-	server, err := localstack.StartMongo(context.Background(), mongoConfig(filepath.Join(root, "mongodb")))
+	// Dropping a test's database waits for any transaction that a killed or cut-off server left open.
+	config := mongoConfig(filepath.Join(root, "mongodb"), "transactionLifetimeLimitSeconds=10")
+	server, err := localstack.StartMongo(context.Background(), config)
 	if err == nil {
 		atExit(server.Kill)
 	}

@@ -22,7 +22,7 @@ import (
 
 func TestABadRequestNamesEveryFaultyFieldAndStartsNothing(t *testing.T) {
 	t.Parallel()
-	c := deploy(t).Serve(app.All).Caller("shop")
+	c := apptest.NewDeployment(t).Serve(app.All).Caller("shop")
 	early := c.Head().FeedCursor
 	c.Create()
 	late, foreign := c.Head().FeedCursor, c.Caller("other").Head().FeedCursor
@@ -66,7 +66,7 @@ func TestABadRequestNamesEveryFaultyFieldAndStartsNothing(t *testing.T) {
 
 func TestALoopbackCallbackIsRefusedUnlessItsRangeIsAllowed(t *testing.T) {
 	t.Parallel()
-	d := deploy(t)
+	d := apptest.NewDeployment(t)
 	d.Config.WebhookAllowCIDRs = nil
 	server := d.Serve("export")
 	failure := server.Caller("shop").Do(http.MethodPost, "/v1/exports", `{"callbackUrl":"`+server.URL+`"}`).WantError(contract.CodeValidationFailed)
@@ -77,7 +77,7 @@ func TestALoopbackCallbackIsRefusedUnlessItsRangeIsAllowed(t *testing.T) {
 
 func TestACallbacksPasswordIsInNoAnswerAndNoFile(t *testing.T) {
 	t.Parallel()
-	server := deploy(t).Serve("export")
+	server := apptest.NewDeployment(t).Serve("export")
 	c := server.Caller("shop")
 	accepted := c.Do(http.MethodPost, "/v1/exports", `{"callbackUrl":"`+strings.Replace(server.URL, "//", "//user:hunter2@", 1)+`"}`).Want(http.StatusAccepted)
 	export, err := c.SDK.WaitExport(t.Context(), apptest.Decode[contract.Export](accepted).ID)
@@ -96,7 +96,7 @@ func TestACallbacksPasswordIsInNoAnswerAndNoFile(t *testing.T) {
 
 func TestAnotherTenantSeesNothingAndEveryRouteNeedsBothScopes(t *testing.T) {
 	t.Parallel()
-	d := deploy(t)
+	d := apptest.NewDeployment(t)
 	d.Serve("orders").Caller("shop").Seed(3)
 	server := d.Serve("export")
 	c, other := server.Caller("shop"), server.Caller("other")
@@ -120,7 +120,7 @@ func TestAnotherTenantSeesNothingAndEveryRouteNeedsBothScopes(t *testing.T) {
 
 func TestTheListPagesNewestFirstAndFiltersByStatus(t *testing.T) {
 	t.Parallel()
-	d := deploy(t)
+	d := apptest.NewDeployment(t)
 	c, _ := gatedShop(t, d)
 	ids := []string{start(c, "").ID, start(c, "").ID, start(c, "").ID}
 	cancel(c, ids[1]).Want(http.StatusOK)
@@ -142,7 +142,7 @@ func TestTheListPagesNewestFirstAndFiltersByStatus(t *testing.T) {
 
 func TestTheEventStreamFollowsAJobResumesAndEndsWithIt(t *testing.T) {
 	t.Parallel()
-	d := deploy(t)
+	d := apptest.NewDeployment(t)
 	c, store := gatedShop(t, d)
 	started := start(c, "")
 	response, err := http.Get(strings.Replace(started.EventsURL, c.URL, d.Serve("export").URL, 1))
@@ -179,7 +179,7 @@ func TestTheEventStreamFollowsAJobResumesAndEndsWithIt(t *testing.T) {
 
 func TestAnEventsURLOpensOneExportToAllowedOriginsUntilItsKeyIsRevoked(t *testing.T) {
 	t.Parallel()
-	d := deploy(t)
+	d := apptest.NewDeployment(t)
 	d.Config.Export.CORSOrigins = []string{"https://app.example"}
 	c := d.Serve(app.All).Caller("shop")
 	export, another := run(t, c, ""), run(t, c, "")
@@ -202,7 +202,7 @@ func TestAnEventsURLOpensOneExportToAllowedOriginsUntilItsKeyIsRevoked(t *testin
 
 func TestBadSettingsAreAllNamedAtTheStart(t *testing.T) {
 	t.Parallel()
-	config := deploy(t).Config
+	config := apptest.NewDeployment(t).Config
 	config.Export.RunningLimit, config.Export.LinkLifetime, config.Export.CORSOrigins = 0, 200*time.Hour, []string{"https://app.example/"}
 	_, err := app.New(t.Context(), config, slog.New(slog.DiscardHandler), "export")
 	for _, setting := range []string{"ORDERFEED_EXPORT_RUNNING_LIMIT", "ORDERFEED_EXPORT_LINK_LIFETIME", "ORDERFEED_CORS_ORIGINS"} {

@@ -14,7 +14,7 @@ import (
 
 // holdAllTasks puts the deployment's S3 on hold, so that no task ends, and returns what lets it go on.
 func holdAllTasks(t *testing.T) (c *apptest.Caller, resume func()) {
-	d := deploy(t)
+	d := apptest.NewDeployment(t)
 	s3, bucket := teststack.OwnS3(t)
 	d.Config.S3 = bucket
 	c = d.Serve(app.All).Caller("shop")

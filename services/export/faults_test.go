@@ -62,7 +62,7 @@ func objectOf(part contract.ExportPart) string {
 
 func TestAWorkerThatWakesAfterItsLeaseChangesNothing(t *testing.T) {
 	t.Parallel()
-	d := deploy(t)
+	d := apptest.NewDeployment(t)
 	shop := d.Serve("orders").Caller("shop")
 	shop.Seed(50)
 	lateGate := newGate(t, d)
@@ -94,7 +94,7 @@ func TestAWorkerThatWakesAfterItsLeaseChangesNothing(t *testing.T) {
 
 func TestADrainingServerFreesItsTasks(t *testing.T) {
 	t.Parallel()
-	d := deploy(t)
+	d := apptest.NewDeployment(t)
 	store := newGate(t, d)
 	server := d.Serve(app.All)
 	c := server.Caller("shop")
@@ -121,7 +121,7 @@ func count(t *testing.T, d *apptest.Deployment, collection string, filter bson.M
 
 func TestAShortS3OutageIsOutlastedAndALastingOneFailsTheJob(t *testing.T) {
 	t.Parallel()
-	d := deploy(t)
+	d := apptest.NewDeployment(t)
 	s3, bucket := teststack.OwnS3(t)
 	d.Config.S3, d.Config.Export.S3Patience = bucket, time.Second
 	impatient := d.Serve(app.All)
@@ -148,7 +148,7 @@ func TestAShortS3OutageIsOutlastedAndALastingOneFailsTheJob(t *testing.T) {
 
 func TestTheWebhookArrivesThoughTheServiceDiesRightAfterCompleting(t *testing.T) {
 	t.Parallel()
-	d := deploy(t)
+	d := apptest.NewDeployment(t)
 	shop := d.Serve("orders").Caller("shop")
 	shop.Seed(3)
 	receiver := httptest.NewUnstartedServer(nil)

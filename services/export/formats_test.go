@@ -35,7 +35,7 @@ func create(t *testing.T, c *apptest.Caller, order contract.Order) contract.Orde
 
 // variedShop has sample orders, and some with everything or nothing set.
 func variedShop(t *testing.T) (*apptest.Caller, map[string]contract.Order) {
-	d := deploy(t)
+	d := apptest.NewDeployment(t)
 	d.Config.Export.PartBytes = 100_000
 	c := d.Serve(app.All).Caller("shop")
 	c.Seed(600)
@@ -235,7 +235,7 @@ func columns(t *testing.T, export contract.Export, part contract.ExportPart) (st
 
 func TestTablesHaveTheirColumnsEvenWithoutRowsAndTombstonesHaveTheirOwn(t *testing.T) {
 	t.Parallel()
-	server := deploy(t).Serve(app.All)
+	server := apptest.NewDeployment(t).Serve(app.All)
 	for _, format := range []string{"csv", "parquet"} {
 		c := server.Caller(format)
 		want := func(members string, wanted ...string) {
@@ -262,7 +262,7 @@ func TestTablesHaveTheirColumnsEvenWithoutRowsAndTombstonesHaveTheirOwn(t *testi
 
 func TestAwkwardTextLeavesOneLineForEachOrder(t *testing.T) {
 	t.Parallel()
-	c := deploy(t).Serve(app.All).Caller("shop")
+	c := apptest.NewDeployment(t).Serve(app.All).Caller("shop")
 	create(t, c, contract.Order{Currency: "TRY", Note: awkwardText + "\r\n", Items: []contract.Item{{SKU: "A", Name: awkwardText, Quantity: 1, UnitPrice: "1"}}})
 	export := run(t, c, "")
 	data := download(t, export, export.Parts[0])
@@ -277,7 +277,7 @@ func TestAwkwardTextLeavesOneLineForEachOrder(t *testing.T) {
 
 func TestCSVTextStaysTextWhileNegativeAmountsStayNumbers(t *testing.T) {
 	t.Parallel()
-	c := deploy(t).Serve(app.All).Caller("shop")
+	c := apptest.NewDeployment(t).Serve(app.All).Caller("shop")
 	texts := map[string]string{}
 	for _, text := range []string{"=1+1", "+44 20", "-2", "@SUM(A1)", "\t=1", "\r=1", " =1", "＝1", `=A1,"x"`} {
 		texts[create(t, c, contract.Order{
@@ -306,7 +306,7 @@ func TestCSVTextStaysTextWhileNegativeAmountsStayNumbers(t *testing.T) {
 
 func TestAnOrderThatIsHugeAsCSVContinuesInFurtherParts(t *testing.T) {
 	t.Parallel()
-	d := deploy(t)
+	d := apptest.NewDeployment(t)
 	d.Config.Export.PartBytes = 1 << 20
 	c := d.Serve(app.All).Caller("shop")
 	c.Create()

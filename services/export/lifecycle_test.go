@@ -42,7 +42,7 @@ func wantNotice(t *testing.T, d *apptest.Deployment, id string, kind contract.We
 
 func TestManyStartsWithOneKeyMakeOneExportAndRepeatItsFirstAnswer(t *testing.T) {
 	t.Parallel()
-	c := deploy(t).Serve(app.All).Caller("shop")
+	c := apptest.NewDeployment(t).Serve(app.All).Caller("shop")
 	post := func(body string) *apptest.Reply {
 		return c.Do(http.MethodPost, "/v1/exports", body, "Idempotency-Key", "nightly")
 	}
@@ -70,7 +70,7 @@ func TestManyStartsWithOneKeyMakeOneExportAndRepeatItsFirstAnswer(t *testing.T) 
 
 func TestACancelledExportKeepsItsReadyPartsAndGainsNone(t *testing.T) {
 	t.Parallel()
-	d := deploy(t)
+	d := apptest.NewDeployment(t)
 	c, store := gatedShop(t, d)
 	id := start(c, "").ID
 	store.allow(1)
@@ -94,7 +94,7 @@ func TestACancelledExportKeepsItsReadyPartsAndGainsNone(t *testing.T) {
 
 func TestAJobFailsAtItsDeadlineAndItsReadyPartsStay(t *testing.T) {
 	t.Parallel()
-	d := deploy(t)
+	d := apptest.NewDeployment(t)
 	c, store := gatedShop(t, d)
 	id := start(c, `{"timeoutSeconds":600}`).ID
 	store.allow(1)
@@ -112,7 +112,7 @@ func TestAJobFailsAtItsDeadlineAndItsReadyPartsStay(t *testing.T) {
 
 func TestJobsBeyondTheRunningLimitQueueUpToABoundAndDelayNoOtherTenant(t *testing.T) {
 	t.Parallel()
-	d := deploy(t)
+	d := apptest.NewDeployment(t)
 	d.Config.Export.RunningLimit, d.Config.Export.QueueLimit, d.Config.Export.Workers = 1, 2, 2
 	c, store := gatedShop(t, d)
 	running, second, third := start(c, ""), start(c, ""), start(c, "")
@@ -134,9 +134,9 @@ func TestJobsBeyondTheRunningLimitQueueUpToABoundAndDelayNoOtherTenant(t *testin
 	await(t, c, third.ID, contract.ExportCompleted)
 }
 
-func TestWorkersTurnToTheJobThatHasHadLeast(t *testing.T) {
+func TestRunningJobsTakeTurnsPartByPart(t *testing.T) {
 	t.Parallel()
-	d := deploy(t)
+	d := apptest.NewDeployment(t)
 	d.Config.Export.Workers = 1
 	c, store := gatedShop(t, d)
 	large := start(c, "").ID
@@ -148,8 +148,9 @@ func TestWorkersTurnToTheJobThatHasHadLeast(t *testing.T) {
 	if medium.Progress.PartsTotal != 2 {
 		t.Fatalf("got %+v, want two parts", medium.Progress)
 	}
-	// The only worker is freed for one more part of the large job. Were it to take another, it would be stuck again.
-	store.allow(1)
+	// The only worker is freed for the large job's part under way and for its next turn. Were it to take a third, it would
+	// be stuck again.
+	store.allow(2)
 	await(t, other.At(c.Server), medium.ID, contract.ExportCompleted)
 	if export := get(c, large); export.Status != contract.ExportPartial {
 		t.Errorf("the large export is %s", export.Status)
@@ -158,7 +159,7 @@ func TestWorkersTurnToTheJobThatHasHadLeast(t *testing.T) {
 
 func TestDeletionRemovesTheFilesAtOnceAndALateUploadLater(t *testing.T) {
 	t.Parallel()
-	d := deploy(t)
+	d := apptest.NewDeployment(t)
 	c, store := gatedShop(t, d)
 	running := start(c, "").ID
 	store.allow(1)
@@ -184,7 +185,7 @@ func TestDeletionRemovesTheFilesAtOnceAndALateUploadLater(t *testing.T) {
 
 func TestExpiryRemovesTheFilesAndNoLinkOutlivesThem(t *testing.T) {
 	t.Parallel()
-	d := deploy(t)
+	d := apptest.NewDeployment(t)
 	d.Config.Export.Retention = 6 * time.Second
 	c := d.Serve(app.All).Caller("shop")
 	c.Seed(3)
@@ -205,7 +206,7 @@ func TestExpiryRemovesTheFilesAndNoLinkOutlivesThem(t *testing.T) {
 
 func TestAnExpiredLinkIsRenewedAndServesTheRestOfTheSameBytes(t *testing.T) {
 	t.Parallel()
-	d := deploy(t)
+	d := apptest.NewDeployment(t)
 	d.Config.Export.LinkLifetime = 4 * time.Second
 	c := d.Serve(app.All).Caller("shop")
 	c.Seed(20)

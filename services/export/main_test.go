@@ -13,21 +13,11 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
-	"go.mongodb.org/mongo-driver/v2/bson"
-
 	"github.com/orderfeed/orderfeed/internal/apptest"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 
 func TestMain(m *testing.M) { apptest.Main(m) }
-
-// deploy shortens the life of a transaction that a stopped server left open, as dropping the database waits for it.
-func deploy(t *testing.T) *apptest.Deployment {
-	d := apptest.NewDeployment(t)
-	shorten := bson.D{{Key: "setParameter", Value: 1}, {Key: "transactionLifetimeLimitSeconds", Value: 10}}
-	apptest.Must(t, d.DB().Client().Database("admin").RunCommand(t.Context(), shorten).Err())
-	return d
-}
 
 func start(c *apptest.Caller, body string) contract.Export {
 	return apptest.Decode[contract.Export](c.Do(http.MethodPost, "/v1/exports", body).Want(http.StatusAccepted))

@@ -28,7 +28,7 @@ func TestAnExportHoldsTheBytesOfTheListThroughEitherDriverAndEachCompression(t *
 	for _, driver := range []string{objectstore.DriverAWS, objectstore.DriverMinio} {
 		t.Run(driver, func(t *testing.T) {
 			t.Parallel()
-			d := deploy(t)
+			d := apptest.NewDeployment(t)
 			d.Config.S3.Driver, d.Config.Export.PartOrders, d.Config.Export.PartBytes = driver, 400, 50_000
 			c := d.Serve(app.All).Caller("shop")
 			c.Seed(900)
@@ -46,7 +46,7 @@ func TestAnExportHoldsTheBytesOfTheListThroughEitherDriverAndEachCompression(t *
 
 func TestCountsAroundAPartsBoundaryCompleteWithAManifest(t *testing.T) {
 	t.Parallel()
-	d := deploy(t)
+	d := apptest.NewDeployment(t)
 	// These orders are all as long, so a part is full at exactly three.
 	const line = `{"id":"ord_012345678901234567890123456789","version":1,"total":"5.10"}` + "\n"
 	d.Config.Export.PartBytes = 3 * len(line)
@@ -63,18 +63,18 @@ func TestCountsAroundAPartsBoundaryCompleteWithAManifest(t *testing.T) {
 
 func TestFiltersAndFieldsSelectWhatTheListDoes(t *testing.T) {
 	t.Parallel()
-	d := deploy(t)
+	d := apptest.NewDeployment(t)
 	d.Config.Export.PartOrders = 200
 	c := d.Serve(app.All).Caller("shop")
 	c.Seed(500)
 	c.Create(`"customerId":"ada"`)
 	for body, query := range map[string]string{
-		`{"filter":{"status":"paid, Shipped"}}`:                                            "&status=PAID,SHIPPED",
-		`{"filter":{"status":["PAID","cancelled"]},"fields":["total","items"]}`:            "&status=PAID,CANCELLED&fields=total,items",
-		`{"filter":{"customerId":"ada","status":null}}`:                                    "&customerId=ada",
-		`{"filter":{"customerId":"nobody"}}`:                                               "&customerId=nobody",
-		`{"filter":{"fromDate":"2024-01-01T01:10:00+01:00","toDate":"2024-01-01"}}`:        "&fromDate=2024-01-01T00:10:00Z&toDate=2024-01-02T00:00:00Z",
-		`{"filter":{"fromDate":"2024-01-01","toDate":"2024-01-01T00:20:00Z"},"asOf":null}`: "&toDate=2024-01-01T00:20:00Z",
+		`{"filter":{"status":"paid, Shipped"}}`:                                              "&status=PAID,SHIPPED",
+		`{"filter":{"status":["PAID","cancelled"]},"fields":["total","items"]}`:              "&status=PAID,CANCELLED&fields=total,items",
+		`{"filter":{"customerId":"ada"}}`:                                                    "&customerId=ada",
+		`{"filter":{"customerId":"nobody"}}`:                                                 "&customerId=nobody",
+		`{"filter":{"fromDate":"2024-01-01T01:10:00+01:00","toDate":"2024-01-01"}}`:          "&fromDate=2024-01-01T00:10:00Z&toDate=2024-01-02T00:00:00Z",
+		`{"filter":{"fromDate":"2024-01-01","toDate":"2024-01-01T00:20:00Z"},"format":null}`: "&toDate=2024-01-01T00:20:00Z",
 	} {
 		export := run(t, c, body)
 		wantOrders(t, export, listed(t, c, query))
@@ -86,7 +86,7 @@ func TestFiltersAndFieldsSelectWhatTheListDoes(t *testing.T) {
 
 func TestAnExportPlusTheChangesSinceItEqualsAnyLaterState(t *testing.T) {
 	t.Parallel()
-	d := deploy(t)
+	d := apptest.NewDeployment(t)
 	d.Config.Export.PartOrders, d.Config.Export.PartBytes = 160, 5000
 	c := d.Serve(app.All).Caller("shop")
 	type state struct {
@@ -136,7 +136,7 @@ func mutate(c *apptest.Caller, random *rand.Rand, live []string) []string {
 
 func TestAnExportDuringWritesPlusTheFeedFromItsCursorEqualsAFinalSnapshot(t *testing.T) {
 	t.Parallel()
-	d := deploy(t)
+	d := apptest.NewDeployment(t)
 	d.Config.Export.PartOrders = 100
 	c := d.Serve(app.All).Caller("shop")
 	var writers sync.WaitGroup
@@ -176,18 +176,22 @@ func TestAnExportDuringWritesPlusTheFeedFromItsCursorEqualsAFinalSnapshot(t *tes
 
 func TestAnExportOfATamperedCollectionFailsRatherThanCompletes(t *testing.T) {
 	t.Parallel()
-	server := deploy(t).Serve(app.All)
+	server := apptest.NewDeployment(t).Serve(app.All)
 	for tenant, tampering := range map[string]struct {
 		update bson.M
 		code   contract.Code
 	}{
 		"version": {bson.M{"$inc": bson.M{"version": 1}}, contract.CodeDigestMismatch},
-		"hidden":  {bson.M{"$set": bson.M{"seq": 1000}}, contract.CodeDigestMismatch},
+		"removed": {nil, contract.CodeDigestMismatch},
 		"type":    {bson.M{"$set": bson.M{"total": 1.5}}, contract.CodeInternal},
 	} {
 		c := server.Caller(tenant)
-		_, err := server.DB().Collection("orders").UpdateByID(t.Context(), tenant+"/"+c.Seed(10)[4], tampering.update)
-		apptest.Must(t, err)
+		orders, victim := server.DB().Collection("orders"), bson.M{"_id": tenant + "/" + c.Seed(10)[4]}
+		if tampering.update == nil {
+			apptest.Must(t, orders.FindOneAndDelete(t.Context(), victim).Err())
+		} else {
+			apptest.Must(t, orders.FindOneAndUpdate(t.Context(), victim, tampering.update).Err())
+		}
 		export := await(t, c, start(c, "").ID, contract.ExportFailed)
 		if export.Error.Code != tampering.code || export.ManifestURL != nil || export.Digest != nil || strings.Contains(export.Error.Message, "panic") {
 			t.Errorf("%s: got %+v with %+v", tenant, export, export.Error)

@@ -13,12 +13,8 @@ import (
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 
-const (
-	// leaseTerm is how long a dead worker's task waits for another.
-	leaseTerm = 8 * time.Second
-	// commitGrace is how long a transaction may go on after its worker is told to stop.
-	commitGrace = 2 * time.Second
-)
+// leaseTerm is how long a dead worker's task waits for another.
+const leaseTerm = 8 * time.Second
 
 // ErrTooLate says that a worker's result was refused: its job has ended, or another worker took its task.
 var ErrTooLate = errors.New("the task is no longer this worker's")
@@ -47,7 +43,7 @@ func (s *Store) Claim(ctx context.Context, quickOnly bool) (*Claim, error) {
 	}
 	var claim Claim
 	// Outside a transaction, this would wait a minute behind one that a dead worker left open on the task.
-	err := s.transact(ctx, func(ctx context.Context) (err error) {
+	err := mongodb.Transact(ctx, s.db, func(ctx context.Context) (err error) {
 		claim = Claim{}
 		if claim.Lease, claim.Task, err = lease.Claim[Task](ctx, s.tasks, filter, mongodb.Keys("turn", "_id"), leaseTerm); err != nil {
 			return err
@@ -140,7 +136,7 @@ func (s *Store) replaceTask(ctx context.Context, claim *Claim, next *Task) (err 
 // change runs a transaction on a job that has not ended, or returns ErrTooLate.
 func (s *Store) change(ctx context.Context, id string, work func(context.Context, *Job) error) error {
 	defer s.listeners.tell(id)
-	return s.transact(ctx, func(ctx context.Context) error {
+	return mongodb.Transact(ctx, s.db, func(ctx context.Context) error {
 		var job Job
 		err := s.jobs.FindOne(ctx, bson.M{"_id": id, "status": unfinished}).Decode(&job)
 		if errors.Is(err, mongo.ErrNoDocuments) {
@@ -150,15 +146,4 @@ func (s *Store) change(ctx context.Context, id string, work func(context.Context
 		}
 		return work(ctx, &job)
 	})
-}
-
-// transact lets a transaction under way end properly. One that is cut off can stay open on the server, with its locks.
-func (s *Store) transact(ctx context.Context, work func(context.Context) error) error {
-	if ctx.Err() != nil {
-		return ctx.Err()
-	}
-	graceful, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	defer cancel()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(commitGrace, cancel) })()
-	return mongodb.Transact(graceful, s.db, work)
 }
