@@ -22,7 +22,7 @@ x-service: &service
   env_file: [{path: deploy/settings.env, required: false}]
   healthcheck:
     <<: *probe
-    test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:8080/readyz"]
+    test: [CMD, wget, -q, -Y, "off", -O, /dev/null, "http://127.0.0.1:8080/readyz"]
 
 x-settings: &settings
   ORDERFEED_LISTEN: ":8080"
@@ -36,11 +36,11 @@ services:
     <<: *container
     image: nginxinc/nginx-unprivileged:1.30.6-alpine
     entrypoint: [nginx, -c, /etc/orderfeed/nginx.conf]
-    volumes: ["./deploy/front-door:/etc/orderfeed:ro"]
+    volumes: ["./deploy/front-door:/etc/orderfeed:ro,z"]
     ports: ["127.0.0.1:${API_PORT:-8080}:8080"]
     healthcheck:
       <<: *probe
-      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:8080/readyz"]
+      test: [CMD, wget, -q, -Y, "off", -O, /dev/null, "http://127.0.0.1:8080/readyz"]
     depends_on:
       orders: {condition: service_healthy}
       export: {condition: service_healthy}
@@ -87,7 +87,7 @@ services:
       HOME: /tmp
       MONGO_PASSWORD: "${MONGO_PASSWORD:?run deploy/secrets compose}"
       MONGO_ADMIN_PASSWORD: "${MONGO_ADMIN_PASSWORD:?run deploy/secrets compose}"
-    volumes: ["mongodb:/data/db", "./deploy/stores:/etc/orderfeed:ro"]
+    volumes: ["mongodb:/data/db", "./deploy/stores:/etc/orderfeed:ro,z"]
     ulimits: {nofile: 64000}
     healthcheck:
       <<: *probe
@@ -102,12 +102,12 @@ services:
       SUBSCRIBER_PASSWORD: "${NATS_SUBSCRIBER_PASSWORD:?run deploy/secrets compose}"
     volumes:
       - nats:/data
-      - ./deploy/stores/nats-server.conf:/etc/orderfeed/nats-server.conf:ro
-      - ./internal/localstack/nats.conf:/etc/orderfeed/nats.conf:ro
+      - ./deploy/stores/nats-server.conf:/etc/orderfeed/nats-server.conf:ro,z
+      - ./internal/localstack/nats.conf:/etc/orderfeed/nats.conf:ro,z
     ports: ["127.0.0.1:${NATS_PORT:-4222}:4222"]
     healthcheck:
       <<: *probe
-      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:8222/healthz"]
+      test: [CMD, wget, -q, -Y, "off", -O, /dev/null, "http://127.0.0.1:8222/healthz"]
 
   s3:
     <<: *container
@@ -116,11 +116,11 @@ services:
     environment:
       ROOT_ACCESS_KEY: "${S3_ACCESS_KEY:?run deploy/secrets compose}"
       ROOT_SECRET_KEY: "${S3_SECRET_KEY:?run deploy/secrets compose}"
-    volumes: ["s3:/data", "./deploy/stores:/etc/orderfeed:ro"]
+    volumes: ["s3:/data", "./deploy/stores:/etc/orderfeed:ro,z"]
     ports: ["127.0.0.1:${S3_PORT:-7070}:7070"]
     healthcheck:
       <<: *probe
-      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:7070/health"]
+      test: [CMD, wget, -q, -Y, "off", -O, /dev/null, "http://127.0.0.1:7070/health"]
 
 volumes:
   mongodb:

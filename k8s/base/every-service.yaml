@@ -20,6 +20,8 @@ spec:
         runAsUser: 65532
         runAsGroup: 65532
         seccompProfile: {type: RuntimeDefault}
+      volumes:
+        - {name: store-tls, secret: {secretName: orderfeed-store-tls, optional: true}}
       topologySpreadConstraints:
         - maxSkew: 1
           topologyKey: kubernetes.io/hostname
@@ -33,6 +35,8 @@ spec:
           ports:
             - {name: http, containerPort: 8080}
             - {name: metrics, containerPort: 9090}
+          volumeMounts:
+            - {name: store-tls, mountPath: /tls, readOnly: true}
           envFrom:
             - configMapRef: {name: settings}
           env:

@@ -9,6 +9,7 @@ spec:
     metadata:
       labels: {app.kubernetes.io/component: export}
     spec:
+      serviceAccountName: export
       containers:
         - name: orderfeed
           args: [serve, export]
@@ -31,6 +32,11 @@ spec:
   selector: {app.kubernetes.io/component: export}
   ports:
     - {name: http, port: 8080, targetPort: http}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: export
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget
