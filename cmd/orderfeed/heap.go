@@ -1,9 +1,20 @@
 package main
 
-import "runtime"
+import (
+	"os"
+	"runtime"
+	"runtime/debug"
+)
 
 // heapFloor makes the garbage collector wait until the heap has grown by its size. With little live data it would
 // otherwise run hundreds of times a second under load. The floor is never touched, so it takes no memory itself.
 var heapFloor = make([]byte, 24<<20)
 
 func init() { runtime.KeepAlive(&heapFloor) }
+
+// collectSooner suits the export service, whose heap is a few large buffers that cost little to collect.
+func collectSooner() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(60)
+	}
+}

@@ -40,6 +40,7 @@ func (c *serveCommand) Run(ctx context.Context) error {
 	}
 	if c.Service == "export" {
 		yieldProcessors()
+		collectSooner()
 	}
 	log.Info("serving", "service", c.Service, "address", listener.Addr().String())
 	return server.Run(ctx, listener)

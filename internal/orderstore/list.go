@@ -126,6 +126,12 @@ func (s *Store) Count(ctx context.Context, q Query) (total int64, err error) {
 		}
 		for _, from := range q.sources(head) {
 			p := s.plan(q, from, head)
+			if from == liveOrders && slices.Equal(p.index, byID) && q.UpdatedSince == nil && q.UpdatedBefore == nil {
+				// Counting an index's keys is several times as fast as passing over the documents.
+				everyStatus := q
+				everyStatus.Statuses = contract.Statuses
+				p = s.plan(everyStatus, from, head)
+			}
 			found, err := p.collection.CountDocuments(ctx, p.filter, options.Count().SetHint(p.index))
 			if err != nil {
 				return err
