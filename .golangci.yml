@@ -39,10 +39,10 @@ linters:
           deny: *other-services
         shared-code:
           list-mode: lax
-          files: ["${base-path}/internal/**", "!${base-path}/internal/app/**", "!${base-path}/internal/apptest/**"]
+          files: ["${base-path}/internal/**"]
           deny:
             - pkg: github.com/orderfeed/orderfeed/services
-              desc: only the wiring in internal/app knows the services
+              desc: only the wiring in app knows the services
         public-packages:
           list-mode: lax
           files: ["${base-path}/pkg/**", "!$test"]

@@ -14,9 +14,9 @@ import (
 	"go.mongodb.org/mongo-driver/v2/bson"
 
 	"github.com/orderfeed/orderfeed/internal/localstack"
-	"github.com/orderfeed/orderfeed/internal/mongodb"
+	"github.com/orderfeed/orderfeed/internal/order/sample"
 	"github.com/orderfeed/orderfeed/internal/orderstore"
-	"github.com/orderfeed/orderfeed/internal/sample"
+	"github.com/orderfeed/orderfeed/internal/storage/mongodb"
 )
 
 func init() {

@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/orderfeed/orderfeed/internal/sample"
+	"github.com/orderfeed/orderfeed/internal/order/sample"
 	"github.com/orderfeed/orderfeed/pkg/client"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )

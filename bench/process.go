@@ -13,7 +13,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/orderfeed/orderfeed/internal/background"
+	"github.com/orderfeed/orderfeed/internal/base/background"
 	"github.com/orderfeed/orderfeed/pkg/client"
 )
 

@@ -4,7 +4,7 @@ package e2e
 import (
 	"testing"
 
-	"github.com/orderfeed/orderfeed/internal/apptest"
+	"github.com/orderfeed/orderfeed/app/apptest"
 )
 
 func TestMain(m *testing.M) { apptest.Main(m) }

@@ -18,8 +18,8 @@ import (
 	"testing/iotest"
 	"time"
 
-	"github.com/orderfeed/orderfeed/internal/app"
-	"github.com/orderfeed/orderfeed/internal/apptest"
+	"github.com/orderfeed/orderfeed/app"
+	"github.com/orderfeed/orderfeed/app/apptest"
 	"github.com/orderfeed/orderfeed/pkg/client"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )

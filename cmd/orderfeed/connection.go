@@ -13,8 +13,8 @@ import (
 	"github.com/joho/godotenv"
 	"go.mongodb.org/mongo-driver/v2/mongo"
 
+	"github.com/orderfeed/orderfeed/app"
 	"github.com/orderfeed/orderfeed/cmd/orderfeed/internal/terminal"
-	"github.com/orderfeed/orderfeed/internal/app"
 	"github.com/orderfeed/orderfeed/pkg/client"
 )
 

@@ -14,8 +14,8 @@ import (
 	"go.mongodb.org/mongo-driver/v2/mongo"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/orderfeed/orderfeed/internal/apikeys"
-	"github.com/orderfeed/orderfeed/internal/app"
+	"github.com/orderfeed/orderfeed/app"
+	"github.com/orderfeed/orderfeed/internal/api/apikeys"
 	"github.com/orderfeed/orderfeed/internal/localstack"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )

@@ -8,7 +8,7 @@ import (
 	"go.mongodb.org/mongo-driver/v2/mongo"
 
 	"github.com/orderfeed/orderfeed/cmd/orderfeed/internal/terminal"
-	"github.com/orderfeed/orderfeed/internal/apikeys"
+	"github.com/orderfeed/orderfeed/internal/api/apikeys"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 

@@ -13,8 +13,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/orderfeed/orderfeed/internal/apptest"
-	"github.com/orderfeed/orderfeed/internal/teststack"
+	"github.com/orderfeed/orderfeed/app/apptest"
+	"github.com/orderfeed/orderfeed/internal/testkit/teststack"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/orderfeed/orderfeed/cmd/orderfeed/internal/importer"
 	"github.com/orderfeed/orderfeed/cmd/orderfeed/internal/terminal"
-	"github.com/orderfeed/orderfeed/internal/sample"
+	"github.com/orderfeed/orderfeed/internal/order/sample"
 	"github.com/orderfeed/orderfeed/pkg/client"
 )
 

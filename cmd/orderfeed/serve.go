@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"syscall"
 
-	"github.com/orderfeed/orderfeed/internal/app"
+	"github.com/orderfeed/orderfeed/app"
 )
 
 type serveCommand struct {

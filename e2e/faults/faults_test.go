@@ -4,8 +4,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/orderfeed/orderfeed/internal/apptest"
-	"github.com/orderfeed/orderfeed/internal/teststack"
+	"github.com/orderfeed/orderfeed/app/apptest"
+	"github.com/orderfeed/orderfeed/internal/testkit/teststack"
 )
 
 func TestFaultsLoseNothing(t *testing.T) {

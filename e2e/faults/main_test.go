@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/orderfeed/orderfeed/internal/apptest"
+	"github.com/orderfeed/orderfeed/app/apptest"
 )
 
 var (

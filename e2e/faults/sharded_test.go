@@ -7,9 +7,9 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/orderfeed/orderfeed/internal/apptest"
+	"github.com/orderfeed/orderfeed/app/apptest"
 	"github.com/orderfeed/orderfeed/internal/localstack"
-	"github.com/orderfeed/orderfeed/internal/teststack"
+	"github.com/orderfeed/orderfeed/internal/testkit/teststack"
 )
 
 var shardedCollections = []string{"orders", "order_history"}

@@ -12,7 +12,7 @@ import (
 	"github.com/versity/versitygw/backend/posix"
 	"github.com/versity/versitygw/embedgw"
 
-	"github.com/orderfeed/orderfeed/internal/objectstore"
+	"github.com/orderfeed/orderfeed/internal/storage/objectstore"
 )
 
 // gatewayArgument turns any program that links this package, a test binary too, into the S3 server. The server needs

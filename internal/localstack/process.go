@@ -10,7 +10,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/orderfeed/orderfeed/internal/background"
+	"github.com/orderfeed/orderfeed/internal/base/background"
 )
 
 // stopTimeout is how long a child may take to shut down before it is killed.

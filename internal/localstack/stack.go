@@ -18,7 +18,7 @@ import (
 	"github.com/gofrs/flock"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/orderfeed/orderfeed/internal/objectstore"
+	"github.com/orderfeed/orderfeed/internal/storage/objectstore"
 )
 
 // name is that of the stack's database, its bucket and the stores' users.

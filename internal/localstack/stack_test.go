@@ -25,8 +25,8 @@ import (
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
 
 	"github.com/orderfeed/orderfeed/internal/localstack"
-	"github.com/orderfeed/orderfeed/internal/objectstore"
-	"github.com/orderfeed/orderfeed/internal/teststack"
+	"github.com/orderfeed/orderfeed/internal/storage/objectstore"
+	"github.com/orderfeed/orderfeed/internal/testkit/teststack"
 )
 
 // ownerDir makes the test binary play a program that owns a stack in that folder.

@@ -8,8 +8,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/orderfeed/orderfeed/internal/background"
-	"github.com/orderfeed/orderfeed/internal/mongodb"
+	"github.com/orderfeed/orderfeed/internal/base/background"
+	"github.com/orderfeed/orderfeed/internal/storage/mongodb"
 )
 
 // sharedConflictTimeout is how long several tenants retry together. After it, one of them is probably held up by a

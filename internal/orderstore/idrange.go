@@ -3,7 +3,7 @@ package orderstore
 import (
 	"go.mongodb.org/mongo-driver/v2/bson"
 
-	"github.com/orderfeed/orderfeed/internal/ids"
+	"github.com/orderfeed/orderfeed/internal/base/ids"
 )
 
 // idRange is the _ids between start and end, in the live orders and in the history alike. Neither bound is ever a

@@ -10,9 +10,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/orderfeed/orderfeed/internal/idempotency"
-	"github.com/orderfeed/orderfeed/internal/mongodb"
-	"github.com/orderfeed/orderfeed/internal/teststack"
+	"github.com/orderfeed/orderfeed/internal/api/idempotency"
+	"github.com/orderfeed/orderfeed/internal/storage/mongodb"
+	"github.com/orderfeed/orderfeed/internal/testkit/teststack"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 

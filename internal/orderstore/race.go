@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/orderfeed/orderfeed/internal/background"
+	"github.com/orderfeed/orderfeed/internal/base/background"
 )
 
 const (

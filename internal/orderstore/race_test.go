@@ -7,7 +7,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/orderfeed/orderfeed/internal/background"
+	"github.com/orderfeed/orderfeed/internal/base/background"
 )
 
 func TestARaceGivesTheSoonerSuccessAndEndsTheOtherRead(t *testing.T) {

@@ -3,8 +3,8 @@ package orderstore
 import (
 	"testing"
 
-	"github.com/orderfeed/orderfeed/internal/ids"
-	"github.com/orderfeed/orderfeed/internal/sample"
+	"github.com/orderfeed/orderfeed/internal/base/ids"
+	"github.com/orderfeed/orderfeed/internal/order/sample"
 )
 
 // Many different orders keep the branch predictor from learning them, as it cannot in an export.

@@ -6,7 +6,7 @@ import (
 
 	"go.mongodb.org/mongo-driver/v2/bson"
 
-	"github.com/orderfeed/orderfeed/internal/mongodb"
+	"github.com/orderfeed/orderfeed/internal/storage/mongodb"
 )
 
 // ResetFeed starts a new history for every tenant, as is needed after restoring a backup: each old cursor and each

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/orderfeed/orderfeed/internal/idempotency"
+	"github.com/orderfeed/orderfeed/internal/api/idempotency"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/orderfeed/orderfeed/internal/apitest"
+	"github.com/orderfeed/orderfeed/internal/testkit/apitest"
 	"github.com/orderfeed/orderfeed/pkg/client"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )

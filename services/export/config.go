@@ -7,7 +7,7 @@ import (
 	"runtime"
 	"time"
 
-	"github.com/orderfeed/orderfeed/internal/setting"
+	"github.com/orderfeed/orderfeed/internal/base/setting"
 )
 
 const (

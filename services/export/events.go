@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/orderfeed/orderfeed/internal/background"
-	"github.com/orderfeed/orderfeed/internal/httpapi"
+	"github.com/orderfeed/orderfeed/internal/api/httpapi"
+	"github.com/orderfeed/orderfeed/internal/base/background"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 	"github.com/orderfeed/orderfeed/services/export/internal/jobs"
 )

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/orderfeed/orderfeed/internal/httpapi"
-	"github.com/orderfeed/orderfeed/internal/input"
+	"github.com/orderfeed/orderfeed/internal/api/httpapi"
+	"github.com/orderfeed/orderfeed/internal/api/input"
 	"github.com/orderfeed/orderfeed/internal/orderstore"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 	"github.com/orderfeed/orderfeed/services/export/internal/jobs"

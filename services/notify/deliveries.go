@@ -6,9 +6,9 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/orderfeed/orderfeed/internal/httpapi"
-	"github.com/orderfeed/orderfeed/internal/input"
-	"github.com/orderfeed/orderfeed/internal/paging"
+	"github.com/orderfeed/orderfeed/internal/api/httpapi"
+	"github.com/orderfeed/orderfeed/internal/api/input"
+	"github.com/orderfeed/orderfeed/internal/api/paging"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 	"github.com/orderfeed/orderfeed/services/notify/internal/store"
 )

@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/orderfeed/orderfeed/internal/addressguard"
-	"github.com/orderfeed/orderfeed/internal/httpapi"
-	"github.com/orderfeed/orderfeed/internal/idempotency"
-	"github.com/orderfeed/orderfeed/internal/input"
-	"github.com/orderfeed/orderfeed/internal/paging"
+	"github.com/orderfeed/orderfeed/internal/api/httpapi"
+	"github.com/orderfeed/orderfeed/internal/api/idempotency"
+	"github.com/orderfeed/orderfeed/internal/api/input"
+	"github.com/orderfeed/orderfeed/internal/api/paging"
+	"github.com/orderfeed/orderfeed/internal/webhook/addressguard"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 

@@ -10,12 +10,12 @@ import (
 
 	"go.mongodb.org/mongo-driver/v2/mongo"
 
-	"github.com/orderfeed/orderfeed/internal/addressguard"
-	"github.com/orderfeed/orderfeed/internal/httpapi"
-	"github.com/orderfeed/orderfeed/internal/idempotency"
-	"github.com/orderfeed/orderfeed/internal/keyring"
-	"github.com/orderfeed/orderfeed/internal/paging"
-	"github.com/orderfeed/orderfeed/internal/setting"
+	"github.com/orderfeed/orderfeed/internal/api/httpapi"
+	"github.com/orderfeed/orderfeed/internal/api/idempotency"
+	"github.com/orderfeed/orderfeed/internal/api/paging"
+	"github.com/orderfeed/orderfeed/internal/base/setting"
+	"github.com/orderfeed/orderfeed/internal/storage/keyring"
+	"github.com/orderfeed/orderfeed/internal/webhook/addressguard"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 	"github.com/orderfeed/orderfeed/services/notify/internal/dispatch"
 	"github.com/orderfeed/orderfeed/services/notify/internal/store"

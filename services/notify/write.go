@@ -4,8 +4,8 @@ import (
 	"context"
 	"net/http"
 
-	"github.com/orderfeed/orderfeed/internal/httpapi"
-	"github.com/orderfeed/orderfeed/internal/idempotency"
+	"github.com/orderfeed/orderfeed/internal/api/httpapi"
+	"github.com/orderfeed/orderfeed/internal/api/idempotency"
 	"github.com/orderfeed/orderfeed/services/notify/internal/lanes"
 )
 

@@ -4,9 +4,9 @@ import (
 	"errors"
 	"net/http"
 
-	"github.com/orderfeed/orderfeed/internal/httpapi"
-	"github.com/orderfeed/orderfeed/internal/idempotency"
-	"github.com/orderfeed/orderfeed/internal/input"
+	"github.com/orderfeed/orderfeed/internal/api/httpapi"
+	"github.com/orderfeed/orderfeed/internal/api/idempotency"
+	"github.com/orderfeed/orderfeed/internal/api/input"
 	"github.com/orderfeed/orderfeed/internal/orderstore"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 	"github.com/orderfeed/orderfeed/services/orders/internal/rules"

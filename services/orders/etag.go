@@ -4,7 +4,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/orderfeed/orderfeed/internal/httpapi"
+	"github.com/orderfeed/orderfeed/internal/api/httpapi"
 	"github.com/orderfeed/orderfeed/internal/orderstore"
 )
 

@@ -7,7 +7,7 @@ import (
 
 	"go.mongodb.org/mongo-driver/v2/bson"
 
-	"github.com/orderfeed/orderfeed/internal/apptest"
+	"github.com/orderfeed/orderfeed/app/apptest"
 )
 
 // explained runs a request, and has MongoDB explain each query on orders that the server made for it.

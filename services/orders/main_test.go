@@ -3,7 +3,7 @@ package orders_test
 import (
 	"testing"
 
-	"github.com/orderfeed/orderfeed/internal/apptest"
+	"github.com/orderfeed/orderfeed/app/apptest"
 )
 
 func TestMain(m *testing.M) { apptest.Main(m) }

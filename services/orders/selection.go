@@ -5,8 +5,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/orderfeed/orderfeed/internal/ids"
-	"github.com/orderfeed/orderfeed/internal/input"
+	"github.com/orderfeed/orderfeed/internal/api/input"
+	"github.com/orderfeed/orderfeed/internal/base/ids"
 	"github.com/orderfeed/orderfeed/internal/orderstore"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )

@@ -10,7 +10,7 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/orderfeed/orderfeed/internal/sample"
+	"github.com/orderfeed/orderfeed/internal/order/sample"
 	"github.com/orderfeed/orderfeed/pkg/client"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )

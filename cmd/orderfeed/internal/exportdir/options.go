@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/orderfeed/orderfeed/internal/input"
+	"github.com/orderfeed/orderfeed/internal/api/input"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 

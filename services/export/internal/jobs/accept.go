@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
-	"github.com/orderfeed/orderfeed/internal/idempotency"
-	"github.com/orderfeed/orderfeed/internal/ids"
+	"github.com/orderfeed/orderfeed/internal/api/idempotency"
+	"github.com/orderfeed/orderfeed/internal/base/ids"
 	"github.com/orderfeed/orderfeed/internal/orderstore"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )

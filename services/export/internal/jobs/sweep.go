@@ -7,9 +7,9 @@ import (
 
 	"go.mongodb.org/mongo-driver/v2/bson"
 
-	"github.com/orderfeed/orderfeed/internal/lease"
-	"github.com/orderfeed/orderfeed/internal/mongodb"
-	"github.com/orderfeed/orderfeed/internal/objectstore"
+	"github.com/orderfeed/orderfeed/internal/storage/lease"
+	"github.com/orderfeed/orderfeed/internal/storage/mongodb"
+	"github.com/orderfeed/orderfeed/internal/storage/objectstore"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/orderfeed/orderfeed/internal/money"
+	"github.com/orderfeed/orderfeed/internal/order/money"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 

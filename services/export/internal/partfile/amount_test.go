@@ -8,7 +8,7 @@ import (
 	"github.com/shopspring/decimal"
 	"pgregory.net/rapid"
 
-	"github.com/orderfeed/orderfeed/internal/money"
+	"github.com/orderfeed/orderfeed/internal/order/money"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 

@@ -10,7 +10,7 @@ import (
 	"github.com/parquet-go/parquet-go/compress/gzip"
 	"github.com/parquet-go/parquet-go/compress/zstd"
 
-	"github.com/orderfeed/orderfeed/internal/money"
+	"github.com/orderfeed/orderfeed/internal/order/money"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/orderfeed/orderfeed/internal/setting"
+	"github.com/orderfeed/orderfeed/internal/base/setting"
 )
 
 // Config holds the settings of delivery.

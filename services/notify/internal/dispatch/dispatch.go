@@ -11,9 +11,9 @@ import (
 
 	"go.mongodb.org/mongo-driver/v2/mongo"
 
-	"github.com/orderfeed/orderfeed/internal/addressguard"
-	"github.com/orderfeed/orderfeed/internal/background"
-	"github.com/orderfeed/orderfeed/internal/outbox"
+	"github.com/orderfeed/orderfeed/internal/base/background"
+	"github.com/orderfeed/orderfeed/internal/webhook/addressguard"
+	"github.com/orderfeed/orderfeed/internal/webhook/outbox"
 	"github.com/orderfeed/orderfeed/services/notify/internal/lanes"
 	"github.com/orderfeed/orderfeed/services/notify/internal/sender"
 	"github.com/orderfeed/orderfeed/services/notify/internal/store"

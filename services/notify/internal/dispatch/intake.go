@@ -3,7 +3,7 @@ package dispatch
 import (
 	"context"
 
-	"github.com/orderfeed/orderfeed/internal/mongodb"
+	"github.com/orderfeed/orderfeed/internal/storage/mongodb"
 	"github.com/orderfeed/orderfeed/services/notify/internal/lanes"
 	"github.com/orderfeed/orderfeed/services/notify/internal/store"
 )

@@ -3,7 +3,7 @@ package dispatch
 import (
 	"context"
 
-	"github.com/orderfeed/orderfeed/internal/background"
+	"github.com/orderfeed/orderfeed/internal/base/background"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 	"github.com/orderfeed/orderfeed/services/notify/internal/store"
 )

@@ -18,7 +18,7 @@ import (
 
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
-	"github.com/orderfeed/orderfeed/internal/addressguard"
+	"github.com/orderfeed/orderfeed/internal/webhook/addressguard"
 )
 
 const (

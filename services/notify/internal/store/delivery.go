@@ -10,10 +10,10 @@ import (
 	"go.mongodb.org/mongo-driver/v2/bson"
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
 
-	"github.com/orderfeed/orderfeed/internal/addressguard"
-	"github.com/orderfeed/orderfeed/internal/ids"
-	"github.com/orderfeed/orderfeed/internal/outbox"
-	"github.com/orderfeed/orderfeed/internal/paging"
+	"github.com/orderfeed/orderfeed/internal/api/paging"
+	"github.com/orderfeed/orderfeed/internal/base/ids"
+	"github.com/orderfeed/orderfeed/internal/webhook/addressguard"
+	"github.com/orderfeed/orderfeed/internal/webhook/outbox"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 	"github.com/orderfeed/orderfeed/services/notify/internal/lanes"
 )

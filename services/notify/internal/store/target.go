@@ -7,7 +7,7 @@ import (
 
 	"go.mongodb.org/mongo-driver/v2/bson"
 
-	"github.com/orderfeed/orderfeed/internal/mongodb"
+	"github.com/orderfeed/orderfeed/internal/storage/mongodb"
 )
 
 // Target is an endpoint, or a tenant's callbacks, at the time of a claim.

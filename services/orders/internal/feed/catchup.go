@@ -3,7 +3,7 @@ package feed
 import (
 	"context"
 
-	"github.com/orderfeed/orderfeed/internal/httpapi"
+	"github.com/orderfeed/orderfeed/internal/api/httpapi"
 	"github.com/orderfeed/orderfeed/internal/orderstore"
 )
 

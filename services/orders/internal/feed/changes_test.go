@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/orderfeed/orderfeed/internal/apptest"
+	"github.com/orderfeed/orderfeed/app/apptest"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 

@@ -13,11 +13,11 @@ import (
 
 	"go.mongodb.org/mongo-driver/v2/mongo"
 
-	"github.com/orderfeed/orderfeed/internal/background"
-	"github.com/orderfeed/orderfeed/internal/httpapi"
-	"github.com/orderfeed/orderfeed/internal/lease"
+	"github.com/orderfeed/orderfeed/internal/api/httpapi"
+	"github.com/orderfeed/orderfeed/internal/api/paging"
+	"github.com/orderfeed/orderfeed/internal/base/background"
 	"github.com/orderfeed/orderfeed/internal/orderstore"
-	"github.com/orderfeed/orderfeed/internal/paging"
+	"github.com/orderfeed/orderfeed/internal/storage/lease"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 

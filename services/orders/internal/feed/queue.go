@@ -3,7 +3,7 @@ package feed
 import (
 	"sync"
 
-	"github.com/orderfeed/orderfeed/internal/background"
+	"github.com/orderfeed/orderfeed/internal/base/background"
 )
 
 // tenantQueue holds the tenants that may have new events, each once, in the order of their turns.

@@ -7,7 +7,7 @@ import (
 	"maps"
 	"time"
 
-	"github.com/orderfeed/orderfeed/internal/background"
+	"github.com/orderfeed/orderfeed/internal/base/background"
 	"github.com/orderfeed/orderfeed/internal/orderstore"
 )
 

@@ -6,8 +6,8 @@ import (
 	"log/slog"
 	"maps"
 
-	"github.com/orderfeed/orderfeed/internal/mongodb"
 	"github.com/orderfeed/orderfeed/internal/orderstore"
+	"github.com/orderfeed/orderfeed/internal/storage/mongodb"
 )
 
 // A round is one read of the store. Its tenants share its events, so no backlog holds up another tenant for long.

@@ -7,7 +7,7 @@ import (
 	current "github.com/bojanz/currency"
 	historic "golang.org/x/text/currency"
 
-	"github.com/orderfeed/orderfeed/internal/input"
+	"github.com/orderfeed/orderfeed/internal/api/input"
 )
 
 func parseCurrency(text string) (string, error) {

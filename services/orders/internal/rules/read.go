@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/orderfeed/orderfeed/internal/input"
-	"github.com/orderfeed/orderfeed/internal/money"
+	"github.com/orderfeed/orderfeed/internal/api/input"
+	"github.com/orderfeed/orderfeed/internal/order/money"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 

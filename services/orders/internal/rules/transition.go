@@ -3,7 +3,7 @@ package rules
 import (
 	"slices"
 
-	"github.com/orderfeed/orderfeed/internal/input"
+	"github.com/orderfeed/orderfeed/internal/api/input"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 

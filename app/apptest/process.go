@@ -1,0 +1,129 @@
+package apptest
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"os"
+	"os/exec"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"testing"
+
+	"github.com/orderfeed/orderfeed/app"
+	"github.com/orderfeed/orderfeed/internal/testkit/teststack"
+)
+
+// childVariable makes a test binary run the named service instead of its tests.
+const childVariable = "ORDERFEED_TEST_SERVICE"
+
+// Main is the TestMain of a package that uses apptest.
+func Main(m *testing.M) {
+	if service := os.Getenv(childVariable); service != "" {
+		if err := serveAsChild(service); err != nil {
+			fmt.Fprintln(os.Stderr, err)
+			os.Exit(1)
+		}
+		return
+	}
+	teststack.Main(m)
+}
+
+// serveAsChild reads its settings from standard input, prints its URL, and serves until standard input closes.
+func serveAsChild(service string) error {
+	var config app.Config
+	if err := json.NewDecoder(os.Stdin).Decode(&config); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	go func() {
+		_, _ = io.Copy(io.Discard, os.Stdin)
+		cancel()
+	}()
+	server, err := app.New(ctx, config, slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn})), service)
+	if err != nil {
+		return err
+	}
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return err
+	}
+	fmt.Println("http://" + listener.Addr().String())
+	return server.Run(ctx, listener)
+}
+
+// Process is a Server in a process of its own. The test fails if it crashes.
+type Process struct {
+	*Server
+	command *exec.Cmd
+	killed  atomic.Bool
+	exited  chan struct{}
+}
+
+// Spawn runs a service in a new process. It is killed when the test ends.
+func (d *Deployment) Spawn(service string) *Process {
+	d.t.Helper()
+	process, err := d.TrySpawn(service)
+	Must(d.t, err)
+	return process
+}
+
+// TrySpawn is Spawn for a start that may fail, as while a store is away. It may be called from any goroutine.
+func (d *Deployment) TrySpawn(service string) (*Process, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	command := exec.Command(self)
+	command.Env, command.Stderr = append(os.Environ(), childVariable+"="+service), d.t.Output()
+	settings, inErr := command.StdinPipe()
+	output, outErr := command.StdoutPipe()
+	if err := errors.Join(inErr, outErr); err != nil {
+		return nil, err
+	}
+	if err := command.Start(); err != nil {
+		return nil, err
+	}
+	var url string
+	if err = json.NewEncoder(settings).Encode(d.Config); err == nil {
+		url, err = bufio.NewReader(output).ReadString('\n')
+	}
+	if err != nil {
+		_ = command.Process.Kill()
+		return nil, fmt.Errorf("the %s process did not start: %w", service, errors.Join(err, command.Wait()))
+	}
+
+	process := &Process{Server: &Server{Deployment: d, URL: strings.TrimSpace(url)}, command: command, exited: make(chan struct{})}
+	process.Stop = func() {
+		settings.Close()
+		<-process.exited
+	}
+	go func() {
+		defer close(process.exited)
+		if err := command.Wait(); err != nil && !process.killed.Load() {
+			d.t.Errorf("the %s process crashed: %v", service, err)
+		}
+	}()
+	d.t.Cleanup(process.Kill)
+	return process, nil
+}
+
+// Kill ends the process as a crash would, and waits for it.
+func (p *Process) Kill() {
+	p.killed.Store(true)
+	_ = p.command.Process.Kill()
+	<-p.exited
+}
+
+// Pause freezes the process.
+func (p *Process) Pause() { Must(p.t, p.command.Process.Signal(syscall.SIGSTOP)) }
+
+// Resume undoes Pause.
+func (p *Process) Resume() { Must(p.t, p.command.Process.Signal(syscall.SIGCONT)) }

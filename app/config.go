@@ -1,0 +1,84 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"net/netip"
+	"net/url"
+
+	"github.com/alecthomas/kong"
+	"go.mongodb.org/mongo-driver/v2/mongo"
+
+	"github.com/orderfeed/orderfeed/internal/base/setting"
+	"github.com/orderfeed/orderfeed/internal/localstack"
+	"github.com/orderfeed/orderfeed/internal/storage/mongodb"
+	"github.com/orderfeed/orderfeed/internal/storage/objectstore"
+	"github.com/orderfeed/orderfeed/services/export"
+	"github.com/orderfeed/orderfeed/services/notify"
+	"github.com/orderfeed/orderfeed/services/orders"
+)
+
+// Config is every setting of a server. Its tags make the flags and their ORDERFEED_* twins.
+type Config struct {
+	Stores   `embed:"" group:"Stores"`
+	Settings `embed:""`
+}
+
+// Stores says where a server's data lives.
+type Stores struct {
+	Database       `embed:""`
+	NATSURL        string             `name:"nats-url" env:"ORDERFEED_NATS_URL" placeholder:"URL" help:"NATS servers with JetStream, comma-separated, with credentials. Only the orders service uses them."`
+	S3             objectstore.Config `embed:""`
+	Secret         string             `name:"secret" env:"ORDERFEED_SECRET" placeholder:"TEXT" help:"The server's own secret, 32 characters or more and the same on every replica. It guards the key that signs cursors and encrypts webhook secrets."`
+	PreviousSecret string             `name:"previous-secret" env:"ORDERFEED_PREVIOUS_SECRET" placeholder:"TEXT" help:"The secret before this one, while it is being rotated."`
+}
+
+// Database is the one setting that the operator's commands need.
+type Database struct {
+	MongoURI string `name:"mongo-uri" env:"ORDERFEED_MONGO_URI" placeholder:"URI" help:"MongoDB 8.0 or later, as a replica set or sharded cluster. The URI names the database."`
+}
+
+// Settings says how a server behaves.
+type Settings struct {
+	PublicURL         string         `name:"public-url" env:"ORDERFEED_PUBLIC_URL" placeholder:"URL" help:"Where callers reach the API, for links in responses and webhooks. By default each request's own host is used."`
+	RateLimit         int            `name:"rate-limit" env:"ORDERFEED_RATE_LIMIT" default:"${rateLimit=10000}" help:"Requests a second for each tenant, on each replica. 0 is no limit."`
+	WebhookAllowCIDRs []netip.Prefix `name:"webhook-allow-cidrs" env:"ORDERFEED_WEBHOOK_ALLOW_CIDRS" default:"${allowCIDRs=}" placeholder:"CIDR" help:"Address ranges that webhooks may reach although they are not public, also over plain http."`
+
+	Operations Operations `embed:"" group:"Operations"`
+
+	Orders orders.Config `embed:"" group:"Orders service"`
+	Export export.Config `embed:"" group:"Export service"`
+	Notify notify.Config `embed:"" group:"Notify service"`
+}
+
+// LocalSettings are Settings with the defaults for a server on this computer: no rate limit, and webhooks to loopback.
+type LocalSettings struct {
+	Settings `embed:"" set:"rateLimit=0" set:"allowCIDRs=127.0.0.0/8,::1/128"` //nolint:staticcheck // Kong takes one set tag for each variable.
+}
+
+// LocalConfig is the default LocalSettings on the stores.
+func LocalConfig(stores Stores) (Config, error) {
+	var local LocalSettings
+	err := kong.ApplyDefaults(&local)
+	return Config{Stores: stores, Settings: local.Settings}, err
+}
+
+// StoresOf names a local stack's stores.
+func StoresOf(stack *localstack.Stack) Stores {
+	return Stores{Database: Database{stack.MongoURI}, NATSURL: stack.NATSURL, S3: stack.S3, Secret: stack.Secret}
+}
+
+// Connect opens the database.
+func (d Database) Connect(ctx context.Context) (*mongo.Database, error) {
+	if d.MongoURI == "" {
+		return nil, errors.New("ORDERFEED_MONGO_URI is not set; `orderfeed dev` runs everything with no settings")
+	}
+	return mongodb.Connect(ctx, d.MongoURI)
+}
+
+func (c *Config) check() error {
+	if public, err := url.Parse(c.PublicURL); c.PublicURL != "" && (err != nil || public.Host == "" || public.Scheme != "http" && public.Scheme != "https") {
+		return errors.New("ORDERFEED_PUBLIC_URL must be an http or https URL")
+	}
+	return errors.Join(setting.AtLeast("ORDERFEED_RATE_LIMIT", c.RateLimit, 0), c.Operations.check())
+}

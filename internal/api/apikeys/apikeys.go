@@ -1,0 +1,98 @@
+// Package apikeys owns API keys. Only a key's hash is stored, and a revoked key stops working on every replica within
+// seconds.
+package apikeys
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"sync"
+	"time"
+
+	"go.mongodb.org/mongo-driver/v2/bson"
+	"go.mongodb.org/mongo-driver/v2/mongo"
+	"go.mongodb.org/mongo-driver/v2/mongo/options"
+	"golang.org/x/sync/singleflight"
+
+	"github.com/orderfeed/orderfeed/internal/base/ids"
+	"github.com/orderfeed/orderfeed/internal/storage/mongodb"
+	"github.com/orderfeed/orderfeed/pkg/contract"
+)
+
+const (
+	secretPrefix = "ofk_"
+	hintLength   = len(secretPrefix) + 4
+)
+
+var tenantPattern = regexp.MustCompile(`^[a-z0-9_-]{1,64}$`)
+
+// Key is what is known of an API key.
+type Key struct {
+	ID        string           `bson:"id" json:"id"`
+	Hash      string           `bson:"_id" json:"-"`
+	Hint      string           `bson:"hint" json:"hint"`
+	Tenant    string           `bson:"tenant" json:"tenant"`
+	Scopes    []contract.Scope `bson:"scopes" json:"scopes"`
+	CreatedAt time.Time        `bson:"createdAt" json:"createdAt"`
+	RevokedAt time.Time        `bson:"revokedAt,omitempty" json:"revokedAt,omitzero"`
+}
+
+// Store holds the keys.
+type Store struct {
+	keys    *mongo.Collection
+	lookups singleflight.Group
+	trusted sync.Map // hash to *trustedKey
+}
+
+// New makes a Store.
+func New(db *mongo.Database) *Store { return &Store{keys: db.Collection("api_keys")} }
+
+// Hash is the form in which a key is stored. Keys are random, so a fast hash is enough.
+func Hash(secret string) string {
+	sum := sha256.Sum256([]byte(secret))
+	return hex.EncodeToString(sum[:])
+}
+
+// Create makes a key and returns its secret, which cannot be read again. No scopes means all of them.
+func (s *Store) Create(ctx context.Context, tenant string, scopes ...contract.Scope) (string, error) {
+	if !tenantPattern.MatchString(tenant) {
+		return "", fmt.Errorf("tenant %q must be 1 to 64 of a-z, 0-9, _ and -", tenant)
+	}
+	for _, scope := range scopes {
+		if !slices.Contains(contract.Scopes, scope) {
+			return "", fmt.Errorf("scope %q is not one of %v", scope, contract.Scopes)
+		}
+	}
+	granted := slices.DeleteFunc(slices.Clone(contract.Scopes), func(scope contract.Scope) bool {
+		return len(scopes) > 0 && !slices.Contains(scopes, scope)
+	})
+	secret := secretPrefix + rand.Text() + rand.Text()
+	_, err := s.keys.InsertOne(ctx, Key{
+		ID: ids.New("key_"), Hash: Hash(secret), Hint: secret[:hintLength], Tenant: tenant, Scopes: granted, CreatedAt: time.Now(),
+	})
+	return secret, err
+}
+
+// List returns a tenant's keys, or all keys if tenant is empty, oldest first.
+func (s *Store) List(ctx context.Context, tenant string) ([]Key, error) {
+	filter := bson.M{}
+	if tenant != "" {
+		filter["tenant"] = tenant
+	}
+	return mongodb.FindAll[Key](ctx, s.keys, filter, options.Find().SetSort(mongodb.Keys("id")))
+}
+
+// Revoke ends a key, given its id or the key itself.
+func (s *Store) Revoke(ctx context.Context, idOrSecret string) error {
+	result, err := s.keys.UpdateOne(ctx, bson.M{"$or": []bson.M{{"id": idOrSecret}, {"_id": Hash(idOrSecret)}}},
+		bson.M{"$min": bson.M{"revokedAt": time.Now()}})
+	if err == nil && result.MatchedCount == 0 {
+		return errors.New("no such key; give the key itself or an id from `orderfeed keys list`")
+	}
+	return err
+}

@@ -1,0 +1,63 @@
+package paging_test
+
+import (
+	"context"
+	"testing"
+	"time"
+
+	"go.mongodb.org/mongo-driver/v2/bson"
+
+	"github.com/orderfeed/orderfeed/internal/api/paging"
+	"github.com/orderfeed/orderfeed/internal/storage/mongodb"
+	"github.com/orderfeed/orderfeed/internal/testkit/teststack"
+)
+
+func must[Value any](value Value, err error) Value {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// For a moment a new primary has the last writes without knowing that they are committed. A fail point stretches it.
+func TestAPageFromANewPrimaryHasEveryAcknowledgedDocument(t *testing.T) {
+	ctx, set := t.Context(), teststack.ReplicaSet(t)
+	db := must(mongodb.Connect(ctx, set.URI+"&serverSelectionTimeoutMS=60000"))
+	defer func() { _ = db.Client().Disconnect(ctx) }()
+	notes := db.Collection("notes")
+	must(notes.InsertOne(ctx, bson.M{"_id": "a"}))
+	for _, member := range set.Members {
+		teststack.Eventually(t, "every member knows that the first note is committed", func() bool {
+			reply := must(member.Command(ctx, db.Name(), bson.D{{Key: "find", Value: "notes"}, {Key: "readConcern", Value: bson.M{"level": "majority"}}}))
+			return !reply.Lookup("cursor", "firstBatch", "0").IsZero()
+		})
+	}
+	old := must(set.Primary(ctx))
+	lag := func(mode string) {
+		for _, member := range set.Members {
+			if member != old {
+				must(member.Command(ctx, "admin", bson.D{{Key: "configureFailPoint", Value: "disableSnapshotting"}, {Key: "mode", Value: mode}}))
+			}
+		}
+	}
+	lag("alwaysOn")
+	must(notes.InsertOne(ctx, bson.M{"_id": "b"}))
+	old.Kill()
+	must(set.Primary(ctx))
+
+	read := make(chan struct{})
+	go func() {
+		defer close(read)
+		ctx, cancel := context.WithTimeout(ctx, time.Minute)
+		defer cancel()
+		page, err := paging.Newest(ctx, &paging.Walk[string, string]{Limit: 10, Count: true}, notes, bson.M{}, bson.Raw.String)
+		if err != nil || len(page.Items) != 2 || *page.Page.TotalCount != 2 {
+			t.Errorf("got %+v, %v", page, err)
+		}
+	}()
+	// The read may wait, so there is nothing to wait for. A wrong answer comes at once.
+	time.Sleep(2 * time.Second)
+	lag("off")
+	must(db.Collection("other").InsertOne(ctx, bson.M{}))
+	<-read
+}

@@ -1,0 +1,30 @@
+package lease
+
+import (
+	"context"
+	"log/slog"
+	"time"
+
+	"go.mongodb.org/mongo-driver/v2/bson"
+	"go.mongodb.org/mongo-driver/v2/mongo"
+	"go.mongodb.org/mongo-driver/v2/mongo/options"
+
+	"github.com/orderfeed/orderfeed/internal/base/background"
+)
+
+// Lead runs work on one replica at a time, until ctx ends. When the leader dies, another starts within about term.
+func Lead(ctx context.Context, log *slog.Logger, db *mongo.Database, role string, term time.Duration, work func(context.Context) error) {
+	leaders, byRole := db.Collection("leaders"), bson.M{"_id": role}
+	background.Loop(ctx, log, role, term/10, nil, func(ctx context.Context) error {
+		create := bson.M{"$setOnInsert": byRole}
+		if _, err := leaders.UpdateOne(ctx, byRole, create, options.UpdateOne().SetUpsert(true)); err != nil {
+			return err
+		}
+		lease, _, err := Claim[struct{}](ctx, leaders, byRole, nil, term)
+		if lease == nil {
+			return err
+		}
+		defer lease.Release(ctx)
+		return lease.Hold(ctx, work)
+	})
+}

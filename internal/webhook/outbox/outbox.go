@@ -1,0 +1,55 @@
+// Package outbox carries news of finished exports to the notify service. A notice is added in the transaction that
+// finishes its export and removed in the one that creates its deliveries, so each is handed over exactly once.
+package outbox
+
+import (
+	"context"
+	"log/slog"
+
+	"go.mongodb.org/mongo-driver/v2/bson"
+	"go.mongodb.org/mongo-driver/v2/mongo"
+	"go.mongodb.org/mongo-driver/v2/mongo/options"
+
+	"github.com/orderfeed/orderfeed/internal/storage/mongodb"
+	"github.com/orderfeed/orderfeed/pkg/contract"
+)
+
+// Notice says that an export has finished.
+type Notice struct {
+	ExportID    string               `bson:"_id"`
+	Tenant      string               `bson:"tenant"`
+	Type        contract.WebhookType `bson:"type"`
+	CallbackURL string               `bson:"callbackUrl,omitempty"`
+	// Body is the JSON of a contract.Webhook.
+	Body []byte `bson:"body"`
+}
+
+// Outbox holds the notices that wait for the notify service.
+type Outbox struct{ notices *mongo.Collection }
+
+// Open prepares the Outbox's collection.
+func Open(ctx context.Context, db *mongo.Database) (*Outbox, error) {
+	notices, err := mongodb.Ensure(ctx, db, mongodb.Schema{Name: "outbox"})
+	return &Outbox{notices}, err
+}
+
+// Add stores a notice. ctx belongs to the caller's transaction.
+func (o *Outbox) Add(ctx context.Context, notice Notice) error {
+	_, err := o.notices.InsertOne(ctx, notice)
+	return err
+}
+
+// Take removes and returns the oldest notices. ctx belongs to the caller's transaction.
+func (o *Outbox) Take(ctx context.Context, limit int64) ([]Notice, error) {
+	notices, err := mongodb.FindAll[Notice](ctx, o.notices, bson.M{}, options.Find().SetSort(mongodb.Keys("_id")).SetLimit(limit))
+	if err != nil || len(notices) == 0 {
+		return nil, err
+	}
+	_, err = o.notices.DeleteMany(ctx, bson.M{"_id": bson.M{"$lte": notices[len(notices)-1].ExportID}})
+	return notices, err
+}
+
+// Watch calls added whenever there may be a new notice, until ctx ends.
+func (o *Outbox) Watch(ctx context.Context, log *slog.Logger, added func()) {
+	mongodb.Watch(ctx, log, o.notices, func(string) { added() })
+}
