@@ -12,7 +12,7 @@ import (
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
 
 	"github.com/orderfeed/orderfeed/internal/base/background"
-	"github.com/orderfeed/orderfeed/internal/orderstore"
+	"github.com/orderfeed/orderfeed/internal/order/codec"
 	"github.com/orderfeed/orderfeed/internal/storage/mongodb"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
@@ -113,7 +113,7 @@ func relayOneByOne(ctx context.Context, d *deployment, js jetstream.JetStream, f
 	defer changes.Close(ctx)
 	var json []byte
 	for ; events > 0 && changes.Next(ctx); events-- {
-		version := orderstore.Version(changes.Current.Lookup("fullDocument").Document())
+		version := codec.Version(changes.Current.Lookup("fullDocument").Document())
 		json = version.AppendJSON(json[:0])
 		if _, err := js.Publish(ctx, "baseline.order.created", json, jetstream.WithMsgID(string(version.ID()))); err != nil {
 			return err

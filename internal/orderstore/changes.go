@@ -10,6 +10,7 @@ import (
 	"go.mongodb.org/mongo-driver/v2/mongo"
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
 
+	"github.com/orderfeed/orderfeed/internal/order/codec"
 	"github.com/orderfeed/orderfeed/internal/storage/mongodb"
 )
 
@@ -72,7 +73,7 @@ type backlog struct {
 	head          Head
 	after, length int64
 	// slots has a place for each version that is wanted. Each sequence has one, in one of the two collections.
-	slots []Version
+	slots []codec.Version
 }
 
 func newBacklog(head Head, after Position) *backlog {
@@ -82,11 +83,11 @@ func newBacklog(head Head, after Position) *backlog {
 	return &backlog{head: head, after: after.Sequence, length: head.Sequence - after.Sequence}
 }
 
-func (b *backlog) reserve(most int) { b.slots = make([]Version, min(b.length, int64(most))) }
+func (b *backlog) reserve(most int) { b.slots = make([]codec.Version, min(b.length, int64(most))) }
 
 // found returns the versions up to the first that is missing.
-func (b *backlog) found() []Version {
-	if gap := slices.IndexFunc(b.slots, func(version Version) bool { return version == nil }); gap >= 0 {
+func (b *backlog) found() []codec.Version {
+	if gap := slices.IndexFunc(b.slots, func(version codec.Version) bool { return version == nil }); gap >= 0 {
 		return b.slots[:gap]
 	}
 	return b.slots
@@ -126,7 +127,7 @@ func (s *Store) fill(ctx context.Context, backlogs map[string]*backlog, limit in
 			return false, err
 		}
 		for _, version := range versions {
-			b := backlogs[string(stringValue(version.field("tenant").Value))]
+			b := backlogs[version.Tenant()]
 			b.slots[version.Sequence()-b.after-1] = version
 		}
 		cut = cut || more

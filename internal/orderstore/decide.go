@@ -66,13 +66,13 @@ func (found reads) begin(group []*pending) map[string]*Tx {
 		}
 	}
 	for _, order := range found.orders {
-		tenants[order.tenant()].orders[string(order.ID())] = &slot{key: string(order.key()), live: order, stored: true}
+		tenants[order.Tenant()].orders[string(order.ID())] = &slot{key: string(order.Key()), live: order, stored: true}
 	}
 	for _, holder := range found.holders {
-		tenants[holder.tenant()].holders[holder.text("externalId")] = string(holder.ID())
+		tenants[holder.Tenant()].holders[holder.Text("externalId")] = string(holder.ID())
 	}
 	for _, order := range found.created {
-		tenants[order.tenant()].created[order.createKey()] = string(order.ID())
+		tenants[order.Tenant()].created[createKeyOf(order)] = string(order.ID())
 	}
 	return tenants
 }
@@ -91,11 +91,11 @@ func (s *Store) batch(decided decision, guessed bool) *mongodb.Batch {
 			continue
 		}
 		// A head that was read needs no condition: MongoDB aborts the transaction if it has changed since.
-		filter := appendText(nil, "_id", tx.head.Tenant)
+		filter := bsoncore.AppendStringElement(nil, "_id", tx.head.Tenant)
 		if guessed {
 			filter = appendMark(bsoncore.AppendInt64Element(filter, "epoch", tx.head.Epoch), tx.start)
 		}
-		batch.Update(s.heads, document(filter), document(bsoncore.AppendDocumentElement(nil, "$set", document(appendMark(nil, tx.head.Mark)))))
+		batch.Update(s.heads, document(filter), document(bsoncore.AppendDocumentElement(nil, "$set", document(bsoncore.AppendInt64Element(appendMark(nil, tx.head.Mark), "content", tx.head.SignedContent)))))
 	}
 	for _, record := range decided.records {
 		s.ledger.Insert(&batch, record)
@@ -104,9 +104,9 @@ func (s *Store) batch(decided decision, guessed bool) *mongodb.Batch {
 		for _, slot := range tx.changed {
 			switch {
 			case slot.live == nil:
-				batch.Delete(s.orders, document(appendText(nil, "_id", slot.key)))
+				batch.Delete(s.orders, document(bsoncore.AppendStringElement(nil, "_id", slot.key)))
 			case slot.stored:
-				batch.Update(s.orders, document(appendText(nil, "_id", slot.key)), bson.Raw(slot.live))
+				batch.Update(s.orders, document(bsoncore.AppendStringElement(nil, "_id", slot.key)), bson.Raw(slot.live))
 			default:
 				batch.Insert(s.orders, bson.Raw(slot.live))
 			}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/orderfeed/orderfeed/internal/base/background"
 	"github.com/orderfeed/orderfeed/internal/base/ids"
+	"github.com/orderfeed/orderfeed/internal/order/codec"
 	"github.com/orderfeed/orderfeed/internal/storage/mongodb"
 )
 
@@ -29,13 +30,13 @@ type lookups struct {
 type lookup struct {
 	keys  []string
 	done  chan struct{}
-	found []Version
+	found []codec.Version
 	cut   bool
 	err   error
 }
 
 // Get returns an order's live version, or NOT_FOUND.
-func (s *Store) Get(ctx context.Context, tenant, id string) (Version, error) {
+func (s *Store) Get(ctx context.Context, tenant, id string) (codec.Version, error) {
 	if !ids.Valid(IDPrefix, id) {
 		return nil, errNoOrder()
 	}
@@ -62,8 +63,8 @@ func (s *Store) Get(ctx context.Context, tenant, id string) (Version, error) {
 	return nil, errNoOrder()
 }
 
-func (l *lookup) order(key string) Version {
-	if i := slices.IndexFunc(l.found, func(order Version) bool { return string(order.key()) == key }); i >= 0 {
+func (l *lookup) order(key string) codec.Version {
+	if i := slices.IndexFunc(l.found, func(order codec.Version) bool { return string(order.Key()) == key }); i >= 0 {
 		return l.found[i]
 	}
 	return nil

@@ -12,11 +12,12 @@ import (
 	"go.mongodb.org/mongo-driver/v2/bson"
 
 	"github.com/orderfeed/orderfeed/internal/api/idempotency"
+	"github.com/orderfeed/orderfeed/internal/order/codec"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 
 // put creates an order with the note or, given an id, changes it.
-func put(t *testing.T, store *Store, tenant, id, note string) (made Version) {
+func put(t *testing.T, store *Store, tenant, id, note string) (made codec.Version) {
 	_, err := store.Commit(t.Context(), Write{Tenant: tenant, OrderID: id, Apply: func(tx *Tx) (_ idempotency.Response, err error) {
 		order := contract.Order{ID: id, Status: contract.StatusPending, Note: note, CreatedAt: contract.NewTime(day)}
 		if id == "" {
@@ -121,7 +122,7 @@ func TestSeveralOrdersAreFoundWithoutPassingOverThoseBetween(t *testing.T) {
 				return idempotency.Response{}, err
 			}
 			if i%20 == 0 {
-				keys = append(keys, made.text("_id"))
+				keys = append(keys, made.Text("_id"))
 			}
 		}
 		return idempotency.Response{}, nil

@@ -36,6 +36,8 @@ type Head struct {
 	Tenant string `bson:"_id"`
 	Epoch  int64  `bson:"epoch"`
 	Mark   `bson:",inline"`
+	// SignedContent has the bits of the content digest of the live orders.
+	SignedContent int64 `bson:"content"`
 	// Floor is the oldest sequence that can be read from: the events up to and including it are gone.
 	Floor Mark `bson:"floor"`
 	// TombstonesSince is the time from which every deletion still has its tombstone.

@@ -9,6 +9,7 @@ import (
 
 	"go.mongodb.org/mongo-driver/v2/bson"
 
+	"github.com/orderfeed/orderfeed/internal/order/codec"
 	"github.com/orderfeed/orderfeed/internal/storage/mongodb"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
@@ -16,7 +17,7 @@ import (
 // Listing is the result of one short read. It may be cut short at about 16 MiB from each collection, but is empty
 // only if nothing is left.
 type Listing struct {
-	Versions []Version
+	Versions []codec.Version
 	// More reports whether further versions follow.
 	More bool
 	// Head is the tenant's head at the moment of the read. Only Changes sets it.
@@ -36,7 +37,7 @@ func (s *Store) Seek(ctx context.Context, q Query, n int) (Key, error) {
 	if err != nil || len(keys.Versions) == 0 {
 		return Key{}, err
 	}
-	return keys.Versions[len(keys.Versions)-1].Key(), nil
+	return KeyOf(keys.Versions[len(keys.Versions)-1]), nil
 }
 
 func (s *Store) list(ctx context.Context, q Query, limit int, projection bson.D) (Listing, error) {
@@ -68,7 +69,7 @@ func (s *Store) listVia(ctx context.Context, q Query, via Sort, limit int, proje
 			listing.add(versions, more, limit, q.compare)
 			// What lies past a cut cannot be on this page, so the other sources need not look there.
 			if listing.More {
-				rest.Through = listing.Versions[len(listing.Versions)-1].Key()
+				rest.Through = KeyOf(listing.Versions[len(listing.Versions)-1])
 			}
 		}
 		return nil
@@ -77,12 +78,12 @@ func (s *Store) listVia(ctx context.Context, q Query, via Sort, limit int, proje
 }
 
 // add merges a source's versions, which lie within any earlier cut. If more follow them, the listing is cut after them.
-func (l *Listing) add(versions []Version, more bool, limit int, compare func(a, b Version) int) {
+func (l *Listing) add(versions []codec.Version, more bool, limit int, compare func(a, b codec.Version) int) {
 	if len(l.Versions) == 0 {
 		l.Versions, l.More = versions, more
 		return
 	}
-	merged, earlier := make([]Version, 0, len(l.Versions)+len(versions)), l.Versions
+	merged, earlier := make([]codec.Version, 0, len(l.Versions)+len(versions)), l.Versions
 	for _, version := range versions {
 		before, _ := slices.BinarySearchFunc(earlier, version, compare)
 		merged, earlier = append(append(merged, earlier[:before]...), version), earlier[before:]
@@ -93,7 +94,7 @@ func (l *Listing) add(versions []Version, more bool, limit int, compare func(a, 
 	l.Versions, l.More = merged[:min(len(merged), limit)], l.More || more || len(merged) > limit
 }
 
-func (q Query) compare(a, b Version) int {
+func (q Query) compare(a, b codec.Version) int {
 	if q.Descending {
 		a, b = b, a
 	}

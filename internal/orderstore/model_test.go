@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/orderfeed/orderfeed/internal/api/idempotency"
+	"github.com/orderfeed/orderfeed/internal/order/codec"
 	"github.com/orderfeed/orderfeed/internal/storage/mongodb"
 	"github.com/orderfeed/orderfeed/internal/testkit/teststack"
 	"github.com/orderfeed/orderfeed/pkg/contract"
@@ -58,7 +59,7 @@ func churn(t *testing.T, store *Store, tenant string) []contract.Order {
 				}
 				remove, sequence, made := random.IntN(4) == 0, int64(0), contract.Order{}
 				write.Apply = func(tx *Tx) (_ idempotency.Response, err error) {
-					var version Version
+					var version codec.Version
 					if write.OrderID == "" {
 						version, err = tx.Create(order, "")
 					} else if version, err = tx.Get(order.ID); err != nil {
@@ -119,7 +120,7 @@ func answer(log []contract.Order, q Query) (orders []string) {
 	return orders
 }
 
-func names(versions []Version) (orders []string) {
+func names(versions []codec.Version) (orders []string) {
 	for _, version := range versions {
 		orders = append(orders, fmt.Sprint(string(version.ID()), ":", version.Number()))
 	}
@@ -158,7 +159,7 @@ func checkWalk(t *testing.T, store *Store, q Query, limit int, want []string) {
 			t.Fatalf("%+v gave an empty page", q)
 		}
 		if got = append(got, names(listing.Versions)...); more {
-			q.After = listing.Versions[len(listing.Versions)-1].Key()
+			q.After = KeyOf(listing.Versions[len(listing.Versions)-1])
 		}
 	}
 	if !slices.Equal(got, want) {

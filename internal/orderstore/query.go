@@ -3,6 +3,7 @@ package orderstore
 import (
 	"time"
 
+	"github.com/orderfeed/orderfeed/internal/order/codec"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 
@@ -54,6 +55,11 @@ type Key struct {
 	ID        string `json:"i,omitempty" bson:"id,omitempty"`
 	Sequence  int64  `json:"s,omitempty" bson:"seq,omitempty"`
 	UpdatedAt int64  `json:"u,omitempty" bson:"updatedAt,omitempty"` // Unix milliseconds
+}
+
+// KeyOf is where a version stands in a list.
+func KeyOf(version codec.Version) Key {
+	return Key{ID: string(version.ID()), Sequence: version.Sequence(), UpdatedAt: version.UpdatedAt().UnixMilli()}
 }
 
 // Query is a stretch of a tenant's orders, with one version of each.

@@ -10,16 +10,17 @@ import (
 
 	"github.com/orderfeed/orderfeed/internal/api/idempotency"
 	"github.com/orderfeed/orderfeed/internal/base/ids"
+	"github.com/orderfeed/orderfeed/internal/order/codec"
 )
 
 // reads is what a group's outcomes depend on.
 type reads struct {
 	heads  []Head
-	orders []Version
+	orders []codec.Version
 	// ordersCut is true if the orders did not all fit one reply, so that a missing one may exist.
 	ordersCut bool
 	// holders have only _id and externalId, and created only _id and createKey.
-	holders, created []Version
+	holders, created []codec.Version
 	records          map[string]idempotency.Record
 }
 
@@ -67,7 +68,7 @@ func (w wanted[Value]) add(tenant string, values []Value) {
 }
 
 // find reads the orders' keys in the index, whose first field is the one wanted.
-func (w wanted[Value]) find(ctx context.Context, orders *mongo.Collection, index bson.D) ([]Version, error) {
+func (w wanted[Value]) find(ctx context.Context, orders *mongo.Collection, index bson.D) ([]codec.Version, error) {
 	if len(w) == 0 {
 		return nil, nil
 	}

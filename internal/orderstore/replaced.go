@@ -7,6 +7,7 @@ import (
 
 	"go.mongodb.org/mongo-driver/v2/bson"
 
+	"github.com/orderfeed/orderfeed/internal/order/codec"
 	"github.com/orderfeed/orderfeed/internal/storage/mongodb"
 )
 
@@ -28,7 +29,7 @@ type replaced struct {
 }
 
 // read goes in order for as long as the other way would take, so it costs about twice the better way at worst.
-func (r replaced) read(ctx context.Context, limit int, projection bson.D) ([]Version, bool, error) {
+func (r replaced) read(ctx context.Context, limit int, projection bson.D) ([]codec.Version, bool, error) {
 	if r.changes > fewChanges && !slices.Equal(r.inOrder.index, r.byReplacement.index) {
 		versions, more, err := r.inOrder.readWithin(ctx, clockStep+time.Duration(r.changes)*changeCost, limit, projection)
 		if !mongodb.Unavailable(err) {

@@ -132,7 +132,7 @@ func (s *Store) deleteBelowFloor(ctx context.Context, head Head) error {
 		if err != nil || len(batch) == 0 {
 			return err
 		}
-		_, err = s.history.DeleteMany(ctx, unneeded(batch[len(batch)-1].field("until").Int64()), options.DeleteMany().SetHint(byUntil))
+		_, err = s.history.DeleteMany(ctx, unneeded(batch[len(batch)-1].Int("until")), options.DeleteMany().SetHint(byUntil))
 		if err != nil || !more {
 			return err
 		}

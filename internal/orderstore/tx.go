@@ -1,12 +1,12 @@
 package orderstore
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"encoding/base64"
 	"time"
 
 	"github.com/orderfeed/orderfeed/internal/base/ids"
+	"github.com/orderfeed/orderfeed/internal/order/codec"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 
@@ -24,7 +24,7 @@ type Tx struct {
 	holders map[string]string // external id to order id
 	created map[CreateKey]string
 	changed []*slot
-	history []Version
+	history []codec.Version
 	// made is the bytes of all the versions that were made or retired.
 	made int
 }
@@ -32,7 +32,7 @@ type Tx struct {
 // slot is one order's live version, which is nil once it is deleted.
 type slot struct {
 	key     string
-	live    Version
+	live    codec.Version
 	stored  bool
 	changed bool
 }
@@ -52,7 +52,7 @@ func newTx(head Head, headIsNew bool) *Tx {
 func (tx *Tx) Now() contract.Time { return contract.Time{Time: tx.now} }
 
 // Get returns the live version of the order that the Write named, or NOT_FOUND.
-func (tx *Tx) Get(id string) (Version, error) {
+func (tx *Tx) Get(id string) (codec.Version, error) {
 	if slot := tx.orders[id]; slot != nil && slot.live != nil {
 		return slot.live, nil
 	}
@@ -71,23 +71,25 @@ func NewCreateKey(key string) CreateKey {
 	return CreateKey(base64.RawURLEncoding.EncodeToString(sum[:15]))
 }
 
+func createKeyOf(version codec.Version) CreateKey { return CreateKey(version.Text("createKey")) }
+
 // Created returns the id of the live order that was created under the key, or "".
 func (tx *Tx) Created(key CreateKey) string { return tx.created[key] }
 
 // Create stores a new order, giving it its id, version and updatedAt.
-func (tx *Tx) Create(order contract.Order, key CreateKey) (Version, error) {
+func (tx *Tx) Create(order contract.Order, key CreateKey) (codec.Version, error) {
 	order.ID = ids.At(IDPrefix, order.CreatedAt.Time, tx.head.Sequence+1)
 	return tx.put(&slot{key: tx.head.Tenant + "/" + order.ID}, order, key)
 }
 
 // Replace makes the order the next version of the one that Get returned, unless it has the same content.
-func (tx *Tx) Replace(order contract.Order) (Version, error) {
+func (tx *Tx) Replace(order contract.Order) (codec.Version, error) {
 	slot := tx.orders[order.ID]
 	order.Version, order.UpdatedAt = slot.live.Number(), contract.Time{Time: slot.live.UpdatedAt()}
-	if bytes.Equal(appendOrder(nil, &order), slot.live.public()) {
+	if slot.live.Holds(&order) {
 		return slot.live, nil
 	}
-	return tx.put(slot, order, slot.live.createKey())
+	return tx.put(slot, order, createKeyOf(slot.live))
 }
 
 // Delete replaces the order that Get returned with its tombstone.
@@ -97,7 +99,7 @@ func (tx *Tx) Delete(order contract.Order) error {
 }
 
 // put advances the head by one version.
-func (tx *Tx) put(slot *slot, order contract.Order, key CreateKey) (Version, error) {
+func (tx *Tx) put(slot *slot, order contract.Order, key CreateKey) (codec.Version, error) {
 	if holder, taken := tx.holders[order.ExternalID]; taken && holder != order.ID {
 		duplicate := contract.FieldError(contract.CodeDuplicateExternalID, contract.Detail{Field: "externalId", Reason: "is that of order " + holder})
 		duplicate.ExistingID = holder
@@ -109,15 +111,21 @@ func (tx *Tx) put(slot *slot, order contract.Order, key CreateKey) (Version, err
 	if old != nil {
 		order.Version = old.Number() + 1
 		head.Count, head.SignedDigest = head.Count-1, head.SignedDigest-int64(old.Digest())
-		if status := contract.Status(old.text("status")); status != order.Status && !order.Deleted {
+		if status := contract.Status(old.Text("status")); status != order.Status && !order.Deleted {
 			previousStatus = status
 		}
 	}
 	if !order.Deleted {
 		head.Count, head.SignedDigest = head.Count+1, head.SignedDigest+int64(contract.OrderDigest(order.ID, order.Version))
 	}
-	version := encode(&order, &head, previousStatus, key)
-	if err := checkSize(version); err != nil {
+	version := codec.Encode(&order, codec.Header{Tenant: head.Tenant, Sequence: head.Sequence, After: head.State(), PreviousStatus: previousStatus, CreateKey: string(key)})
+	if old != nil {
+		head.SignedContent -= old.Int("content")
+	}
+	if !order.Deleted {
+		head.SignedContent += version.Int("content")
+	}
+	if err := version.CheckSize(); err != nil {
 		return nil, err
 	}
 
@@ -127,30 +135,17 @@ func (tx *Tx) put(slot *slot, order contract.Order, key CreateKey) (Version, err
 		slot.changed, tx.changed = true, append(tx.changed, slot)
 	}
 	if old != nil {
-		delete(tx.holders, old.text("externalId"))
-		delete(tx.created, old.createKey())
-		tx.history = append(tx.history, old.retired(head.Sequence))
+		delete(tx.holders, old.Text("externalId"))
+		delete(tx.created, createKeyOf(old))
+		tx.history = append(tx.history, old.Retired(head.Sequence))
 	}
 	if key != "" {
 		tx.created[key] = order.ID
 	}
 	if order.Deleted {
-		slot.live, tx.history = nil, append(tx.history, version.retired(head.Sequence))
+		slot.live, tx.history = nil, append(tx.history, version.Retired(head.Sequence))
 	} else if order.ExternalID != "" {
 		tx.holders[order.ExternalID] = order.ID
 	}
 	return version, nil
-}
-
-// checkSize counts only the caller's own fields, so that an order at the limit can still be paid and shipped.
-func checkSize(version Version) error {
-	const longestEscape = len(`\u0000`)
-	if len(version)*longestEscape <= contract.MaxOrderBytes {
-		return nil
-	}
-	content := version.AppendJSON(nil, "externalId", "customerId", "currency", "items", "shippingAddress", "deliveryDate", "note", "metadata")
-	if size := len(content) - len(version.AppendJSON(nil, "version")) + len("{"); size > contract.MaxOrderBytes {
-		return contract.Errorf(contract.CodePayloadTooLarge, "The order is %d bytes of JSON; the limit is %d.", size, contract.MaxOrderBytes)
-	}
-	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
 
 	"github.com/orderfeed/orderfeed/internal/base/ids"
+	"github.com/orderfeed/orderfeed/internal/order/codec"
 	"github.com/orderfeed/orderfeed/internal/storage/mongodb"
 )
 
@@ -27,9 +28,9 @@ func (s *Store) Versions(ctx context.Context, tenant, id string, beyond int64, d
 	if beyond > 0 {
 		liveFilter = append(liveFilter, bson.E{Key: "version", Value: bson.M{operator: beyond}})
 		if descending {
-			rest.end = justBefore(historyKey(key, beyond))
+			rest.end = justBefore(codec.HistoryKey(key, beyond))
 		} else {
-			rest.start = justAfter(historyKey(key, beyond))
+			rest.start = justAfter(codec.HistoryKey(key, beyond))
 		}
 	}
 	err = s.present(ctx, tenant, func(ctx context.Context) error {

@@ -7,8 +7,8 @@ import (
 	"strconv"
 )
 
-// Digest identifies a set of order versions. It is the sum, modulo 2^64, of each member's OrderDigest, so members
-// are added and removed with + and - in any order. It is written as 16 hex digits.
+// Digest identifies a set of order versions. It is the sum, modulo 2^64, of each member's OrderDigest or of each
+// member's ContentDigest, so members are added and removed with + and - in any order. It is written as 16 hex digits.
 type Digest uint64
 
 // OrderDigest is the digest of the set that holds one version of one order: the first 8 bytes of the SHA-256 of
@@ -16,6 +16,13 @@ type Digest uint64
 func OrderDigest[ID string | []byte](id ID, version int64) Digest {
 	text := append(make([]byte, 0, 64), id...)
 	sum := sha256.Sum256(strconv.AppendInt(append(text, ':'), version, 10))
+	return Digest(binary.BigEndian.Uint64(sum[:]))
+}
+
+// ContentDigest is the content digest of the set that holds one order: the first 8 bytes of the SHA-256 of its JSON,
+// exactly as the server sent it and without a line end.
+func ContentDigest(json []byte) Digest {
+	sum := sha256.Sum256(json)
 	return Digest(binary.BigEndian.Uint64(sum[:]))
 }
 
@@ -40,6 +47,15 @@ type State struct {
 // HeadState answers GET /v1/order-digest: the State after every acknowledged write.
 type HeadState struct {
 	State
-	Sequence   int64  `json:"sequence"`
-	FeedCursor string `json:"feedCursor"`
+	// ContentDigest is the sum of every live order's ContentDigest.
+	ContentDigest Digest `json:"contentDigest"`
+	Sequence      int64  `json:"sequence"`
+	FeedCursor    string `json:"feedCursor"`
+}
+
+// SnapshotState sums up all of a tenant's live orders at an export's sequence, whatever the export's filter.
+type SnapshotState struct {
+	State
+	// ContentDigest is as in HeadState. It is nil for a past state (asOf), and for an export of database format 1.
+	ContentDigest *Digest `json:"contentDigest"`
 }

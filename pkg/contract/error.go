@@ -48,7 +48,7 @@ func (c Code) HTTPStatus() int {
 		return http.StatusNotFound
 	case CodeMethodNotAllowed:
 		return http.StatusMethodNotAllowed
-	case CodeOrderAlreadyCancelled, CodeInvalidState, CodeDuplicateExternalID, CodeIdempotencyKeyInUse:
+	case CodeOrderAlreadyCancelled, CodeInvalidState, CodeDuplicateExternalID, CodeIdempotencyKeyInUse, CodeDigestMismatch:
 		return http.StatusConflict
 	case CodeCursorExpired, CodeExportExpired:
 		return http.StatusGone

@@ -79,7 +79,7 @@ type Export struct {
 	SnapshotAt       Time           `json:"snapshotAt"`
 	Sequence         int64          `json:"sequence"`
 	FeedCursor       string         `json:"feedCursor"`
-	State            State          `json:"state"`
+	State            SnapshotState  `json:"state"`
 	Progress         ExportProgress `json:"progress"`
 	// RecordCount and Digest are those of the orders written to the files; DeletedCount counts the tombstones.
 	RecordCount  *int64  `json:"recordCount"`
@@ -156,7 +156,7 @@ type Manifest struct {
 	SnapshotAt    Time           `json:"snapshotAt"`
 	Sequence      int64          `json:"sequence"`
 	FeedCursor    string         `json:"feedCursor"`
-	State         State          `json:"state"`
+	State         SnapshotState  `json:"state"`
 	RecordCount   int64          `json:"recordCount"`
 	DeletedCount  int64          `json:"deletedCount"`
 	Digest        Digest         `json:"digest"`

@@ -1162,8 +1162,9 @@ components:
             traceId: 4bf92f3577b34da6a3ce929d0e0e4736
     Conflict:
       description: >-
-        `ORDER_ALREADY_CANCELLED`, `INVALID_STATE`, `DUPLICATE_EXTERNAL_ID` (with `existingId`), or
-        `IDEMPOTENCY_KEY_IN_USE` (with `Retry-After`).
+        `ORDER_ALREADY_CANCELLED`, `INVALID_STATE`, `DUPLICATE_EXTERNAL_ID` (with `existingId`),
+        `IDEMPOTENCY_KEY_IN_USE` (with `Retry-After`), or `DIGEST_MISMATCH` for an order that was changed in the database
+        from outside.
       headers:
         Retry-After: {$ref: '#/components/headers/RetryAfter'}
       content:
@@ -1402,10 +1403,19 @@ components:
       properties:
         count: {type: integer, minimum: 0}
         digest: {$ref: '#/components/schemas/Digest'}
+        contentDigest:
+          description: Null for a past state (`asOf`), and for an export that was made before content digests.
+          anyOf: [{$ref: '#/components/schemas/ContentDigest'}, {type: 'null'}]
+    ContentDigest:
+      type: string
+      pattern: '^[0-9a-f]{16}$'
+      description: The sum, modulo 2^64, of the first 8 bytes (big-endian) of the SHA-256 of each live order's JSON.
+      examples: [7c1d5a90e2b4f638]
     HeadState:
       type: object
-      required: [count, digest, sequence, feedCursor]
+      required: [count, digest, contentDigest, sequence, feedCursor]
       properties:
+        contentDigest: {$ref: '#/components/schemas/ContentDigest'}
         count: {type: integer, minimum: 0}
         digest: {$ref: '#/components/schemas/Digest'}
         sequence: {type: integer, minimum: 0}

@@ -54,7 +54,7 @@ func (s *syncer) stageExport(ctx context.Context) error {
 			return err
 		}
 	}
-	if staged := s.at.Load.Staged; staged != export.State {
+	if staged := s.at.Load.Staged; staged != export.State.State {
 		return fmt.Errorf("%w: %s has digest %s of %d orders, not %s of %d", client.ErrCorrupt, export.ID,
 			staged.Digest, staged.Count, export.State.Digest, export.State.Count)
 	}

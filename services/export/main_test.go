@@ -8,11 +8,13 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"reflect"
 	"testing"
 	"time"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
+
 	"github.com/orderfeed/orderfeed/app/apptest"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
@@ -125,7 +127,7 @@ func checkManifest(t *testing.T, export contract.Export) contract.Manifest {
 	t.Helper()
 	_, data := fetch(t, *export.ManifestURL)
 	manifest := parse[contract.Manifest](t, data)
-	if manifest.FormatVersion != 1 || manifest.ExportID != export.ID || manifest.FeedCursor != export.FeedCursor || manifest.State != export.State ||
+	if manifest.FormatVersion != 1 || manifest.ExportID != export.ID || manifest.FeedCursor != export.FeedCursor || !reflect.DeepEqual(manifest.State, export.State) ||
 		manifest.RecordCount != *export.RecordCount || manifest.DeletedCount != *export.DeletedCount || manifest.Digest != *export.Digest ||
 		manifest.Parts == nil || len(manifest.Parts) != len(export.Parts) {
 		t.Fatalf("the manifest %s differs from %+v", data, export)

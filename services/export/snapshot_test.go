@@ -36,7 +36,7 @@ func TestAnExportHoldsTheBytesOfTheListThroughEitherDriverAndEachCompression(t *
 			for _, compression := range []string{"gzip", "ZSTD", "none"} {
 				export := run(t, c, fmt.Sprintf(`{"compression":%q}`, compression))
 				wantOrders(t, export, want)
-				if export.State != head.State || export.FeedCursor != head.FeedCursor || len(export.Parts) < 4 {
+				if export.State.State != head.State || export.FeedCursor != head.FeedCursor || len(export.Parts) < 4 {
 					t.Errorf("got %+v at %+v", export, head)
 				}
 			}

@@ -35,7 +35,7 @@ func (v *view) show(ctx context.Context, job jobs.Job) (contract.Export, error) 
 		StatusURL: statusURL, EventsURL: statusURL + "/events?" + tokenParam + "=" + v.service.eventsToken(v.request, job.ID),
 		CreatedAt: contract.NewTime(job.CreatedAt), StartedAt: timeOrNull(job.StartedAt), UpdatedAt: contract.NewTime(job.UpdatedAt),
 		FinishedAt: timeOrNull(job.FinishedAt), ExpiresAt: contract.NewTime(job.ExpiresAt),
-		SnapshotAt: job.SnapshotAt(), Sequence: job.At.Sequence, FeedCursor: job.At.Cursor(job.Tenant), State: job.Mark.State(),
+		SnapshotAt: job.SnapshotAt(), Sequence: job.At.Sequence, FeedCursor: job.At.Cursor(job.Tenant), State: job.State(),
 		Progress: contract.ExportProgress{PartsDone: job.PartsDone, PartsTotal: job.PartsTotal(), Records: job.Records + job.Deletions},
 	}
 	lifetime := v.service.linkLifetime(job)

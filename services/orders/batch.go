@@ -7,6 +7,7 @@ import (
 	"github.com/orderfeed/orderfeed/internal/api/httpapi"
 	"github.com/orderfeed/orderfeed/internal/api/idempotency"
 	"github.com/orderfeed/orderfeed/internal/api/input"
+	"github.com/orderfeed/orderfeed/internal/order/codec"
 	"github.com/orderfeed/orderfeed/internal/orderstore"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 	"github.com/orderfeed/orderfeed/services/orders/internal/rules"
@@ -103,7 +104,7 @@ func (e batchEntry) create(tx *orderstore.Tx, traceID string) contract.BatchResu
 	}
 	err := e.invalid
 	if err == nil {
-		var created orderstore.Version
+		var created codec.Version
 		if created, err = createDraft(tx, e.draft, e.key); err == nil {
 			return contract.BatchResult{Status: http.StatusCreated, ID: string(created.ID())}
 		}

@@ -8,6 +8,7 @@ import (
 	"github.com/orderfeed/orderfeed/internal/api/httpapi"
 	"github.com/orderfeed/orderfeed/internal/api/input"
 	"github.com/orderfeed/orderfeed/internal/api/paging"
+	"github.com/orderfeed/orderfeed/internal/order/codec"
 	"github.com/orderfeed/orderfeed/internal/orderstore"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
@@ -51,7 +52,7 @@ func (s *Service) list(w http.ResponseWriter, r *httpapi.Request) error {
 		r.Query.Faults.Add("limit", "makes a page of over 16 MiB; lower it to %d, or follow nextCursor without page", len(versions))
 		return r.Query.Err()
 	}
-	info := paging.Finish(walk, versions, listing.More || cut, orderstore.Version.Key)
+	info := paging.Finish(walk, versions, listing.More || cut, orderstore.KeyOf)
 	if walk.Count {
 		count, err := s.store.Count(ctx, query)
 		if err != nil {
@@ -59,7 +60,7 @@ func (s *Service) list(w http.ResponseWriter, r *httpapi.Request) error {
 		}
 		info.TotalCount = &count
 	}
-	return paging.Send(w, versions, info, walk.Notes, func(json []byte, version orderstore.Version) []byte {
+	return paging.Send(w, versions, info, walk.Notes, func(json []byte, version codec.Version) []byte {
 		return version.AppendJSON(json, walk.Notes.Fields...)
 	})
 }
@@ -113,11 +114,11 @@ func (s *Service) listVersions(w http.ResponseWriter, r *httpapi.Request) error 
 		return err
 	}
 	versions, cut := paging.Fit(listing.Versions)
-	info := paging.Finish(walk, versions, listing.More || cut, orderstore.Version.Number)
+	info := paging.Finish(walk, versions, listing.More || cut, codec.Version.Number)
 	if walk.Count {
 		info.TotalCount = &total
 	}
-	return paging.Send(w, versions, info, paging.Notes{}, func(json []byte, version orderstore.Version) []byte { return version.AppendJSON(json) })
+	return paging.Send(w, versions, info, paging.Notes{}, func(json []byte, version codec.Version) []byte { return version.AppendJSON(json) })
 }
 
 // itemKey holds a walk through an order's items to the version at which it began.
@@ -157,7 +158,7 @@ func (s *Service) listItems(w http.ResponseWriter, r *httpapi.Request) error {
 }
 
 // versionOrLive returns a version of a live order, or with number 0 its latest.
-func (s *Service) versionOrLive(ctx context.Context, tenant, id string, number int64) (orderstore.Version, error) {
+func (s *Service) versionOrLive(ctx context.Context, tenant, id string, number int64) (codec.Version, error) {
 	live, err := s.store.Get(ctx, tenant, id)
 	if err != nil || number == 0 || live.Number() == number {
 		return live, err

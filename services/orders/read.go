@@ -6,7 +6,7 @@ import (
 	"github.com/orderfeed/orderfeed/internal/api/httpapi"
 	"github.com/orderfeed/orderfeed/internal/api/idempotency"
 	"github.com/orderfeed/orderfeed/internal/api/input"
-	"github.com/orderfeed/orderfeed/internal/orderstore"
+	"github.com/orderfeed/orderfeed/internal/order/codec"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 	"github.com/orderfeed/orderfeed/services/orders/internal/rules"
 )
@@ -30,7 +30,7 @@ func (s *Service) get(w http.ResponseWriter, r *httpapi.Request) error {
 	return nil
 }
 
-func orderResponse(version orderstore.Version, fields ...string) idempotency.Response {
+func orderResponse(version codec.Version, fields ...string) idempotency.Response {
 	return idempotency.Response{Status: http.StatusOK, ETag: etag(version), Body: version.AppendJSON(make([]byte, 0, len(version)), fields...)}
 }
 
@@ -39,7 +39,10 @@ func (s *Service) digest(w http.ResponseWriter, r *httpapi.Request) error {
 	if err != nil {
 		return err
 	}
-	return httpapi.JSON(w, http.StatusOK, contract.HeadState{State: head.State(), Sequence: head.Sequence, FeedCursor: head.Position().Cursor(head.Tenant)})
+	return httpapi.JSON(w, http.StatusOK, contract.HeadState{
+		State: head.State(), ContentDigest: contract.Digest(head.SignedContent),
+		Sequence: head.Sequence, FeedCursor: head.Position().Cursor(head.Tenant),
+	})
 }
 
 func (s *Service) me(w http.ResponseWriter, r *httpapi.Request) error {

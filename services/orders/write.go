@@ -6,6 +6,7 @@ import (
 	"github.com/orderfeed/orderfeed/internal/api/httpapi"
 	"github.com/orderfeed/orderfeed/internal/api/idempotency"
 	"github.com/orderfeed/orderfeed/internal/api/input"
+	"github.com/orderfeed/orderfeed/internal/order/codec"
 	"github.com/orderfeed/orderfeed/internal/orderstore"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 	"github.com/orderfeed/orderfeed/services/orders/internal/rules"
@@ -31,7 +32,7 @@ func (s *Service) create(w http.ResponseWriter, r *httpapi.Request) error {
 	})
 }
 
-func createDraft(tx *orderstore.Tx, draft contract.Order, key orderstore.CreateKey) (orderstore.Version, error) {
+func createDraft(tx *orderstore.Tx, draft contract.Order, key orderstore.CreateKey) (codec.Version, error) {
 	order, err := rules.Dated(draft, tx.Now())
 	if err != nil {
 		return nil, err

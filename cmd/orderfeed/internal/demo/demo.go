@@ -119,7 +119,7 @@ func (d *demo) exportDuringWrites(ctx context.Context) (string, error) {
 	if err := errors.Join(err, writer.stop()); err != nil {
 		return "", err
 	}
-	if d.copy.State != d.export.State {
+	if d.copy.State != d.export.State.State {
 		return "", fmt.Errorf("the files hold %v, and the server had %v at their sequence", d.copy.State, d.export.State)
 	}
 	return fmt.Sprintf("%d orders as of sequence %d, while writes went on", d.copy.Count, d.export.Sequence), nil

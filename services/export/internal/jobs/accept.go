@@ -43,6 +43,9 @@ func (s *Store) Accept(ctx context.Context, call Call, spec Spec, collectionURL 
 	if spec.AsOf != nil {
 		draft.At = *spec.AsOf
 	}
+	if draft.At == head.Position() {
+		draft.SnapshotContent = &head.SignedContent
+	}
 	defer s.listeners.tell(id)
 	return s.ledger.Do(ctx, call.Key, func(ctx context.Context) (idempotency.Response, error) {
 		job := draft

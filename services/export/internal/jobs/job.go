@@ -24,6 +24,8 @@ type Job struct {
 	// At is where the snapshot stands, and Mark the tenant's state there.
 	At   orderstore.Position `bson:"at"`
 	Mark orderstore.Mark     `bson:"mark"`
+	// SnapshotContent has the bits of the tenant's content digest at At. Only the head's is known.
+	SnapshotContent *int64 `bson:"snapshotContent,omitempty"`
 
 	// Pending counts the stretches that are not parts yet.
 	Pending   Stretches `bson:"pending"`
@@ -92,6 +94,15 @@ func (j *Job) Whole() bool { return j.Since == nil && j.Request.Filter == contra
 // Written is the count and digest of the orders in the ready parts.
 func (j *Job) Written() contract.State {
 	return contract.State{Count: j.Records, Digest: contract.Digest(j.SignedDigest)}
+}
+
+// State sums up the tenant's live orders at the snapshot.
+func (j *Job) State() contract.SnapshotState {
+	state := contract.SnapshotState{State: j.Mark.State()}
+	if j.SnapshotContent != nil {
+		state.ContentDigest = new(contract.Digest(*j.SnapshotContent))
+	}
+	return state
 }
 
 // SnapshotAt is when the last change in the snapshot was made.

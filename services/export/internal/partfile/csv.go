@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/orderfeed/orderfeed/internal/orderstore"
+	"github.com/orderfeed/orderfeed/internal/order/codec"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 
@@ -48,7 +48,7 @@ func newCSV(out text, fields []string, escapeFormulas bool) *csvTable {
 	return table
 }
 
-func (t *csvTable) add(version orderstore.Version, row int) int {
+func (t *csvTable) add(version codec.Version, row int) int {
 	order := version.Order()
 	t.cells = t.appendFields(t.cells[:0], t.before, &order, version)
 	split := len(t.cells)
@@ -83,7 +83,7 @@ func (t *csvTable) appendItem(row []byte, index int, item contract.Item) []byte 
 	return append(appendLineTotal(row, item), ',')
 }
 
-func (t *csvTable) appendFields(row []byte, fields []string, order *contract.Order, version orderstore.Version) []byte {
+func (t *csvTable) appendFields(row []byte, fields []string, order *contract.Order, version codec.Version) []byte {
 	for _, field := range fields {
 		switch field {
 		case "version":
@@ -108,7 +108,7 @@ func (t *csvTable) appendFields(row []byte, fields []string, order *contract.Ord
 			if text, isText := textField(order, field); isText {
 				row = t.appendText(row, text)
 			} else if at := order.TimeField(field); !at.IsZero() {
-				row = orderstore.AppendTime(row, at.Time)
+				row = codec.AppendTime(row, at.Time)
 			}
 		}
 		row = append(row, ',')

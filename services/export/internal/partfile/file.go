@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"sync"
 
-	"github.com/orderfeed/orderfeed/internal/orderstore"
+	"github.com/orderfeed/orderfeed/internal/order/codec"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 
@@ -29,7 +29,7 @@ type File struct {
 // format writes versions to an output.
 type format interface {
 	// add writes a version from a row on. It returns the row at which it had to stop, or 0 at the version's end.
-	add(version orderstore.Version, row int) int
+	add(version codec.Version, row int) int
 	// size is about what the file would have if it ended now.
 	size() int
 	finish() error
@@ -53,7 +53,7 @@ func New(request contract.ExportRequest, kind contract.PartKind, limit int) *Fil
 
 // Add writes a version, from a row on. It returns 0, unless the version is so large as CSV that it must go on in another
 // file, from the row returned.
-func (f *File) Add(version orderstore.Version, row int) int {
+func (f *File) Add(version codec.Version, row int) int {
 	f.used = true
 	if row == 0 {
 		f.Records++

@@ -8,7 +8,7 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 
-	"github.com/orderfeed/orderfeed/internal/orderstore"
+	"github.com/orderfeed/orderfeed/internal/order/codec"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 
@@ -42,7 +42,7 @@ func newParquet(out *output, fields []string, compression contract.Compression) 
 	return &parquetTable{writer: writer, fields: fields, batch: make([][]parquet.Value, len(writer.ColumnWriters()))}
 }
 
-func (t *parquetTable) add(version orderstore.Version, _ int) int {
+func (t *parquetTable) add(version codec.Version, _ int) int {
 	order := version.Order()
 	t.column = 0
 	for _, field := range t.fields {

@@ -7,7 +7,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 
-	"github.com/orderfeed/orderfeed/internal/orderstore"
+	"github.com/orderfeed/orderfeed/internal/order/codec"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 
@@ -78,7 +78,7 @@ type jsonLines struct {
 	fields []string
 }
 
-func (j *jsonLines) add(version orderstore.Version, _ int) int {
+func (j *jsonLines) add(version codec.Version, _ int) int {
 	j.block = version.AppendJSON(j.block, j.fields...)
 	j.endLine()
 	return 0

@@ -56,7 +56,7 @@ func manifestOf(job jobs.Job, parts []jobs.Part) contract.Manifest {
 	job.Request.CallbackURL = ""
 	manifest := contract.Manifest{
 		FormatVersion: contract.ManifestFormatVersion, ExportID: job.ID, Request: job.Request,
-		SnapshotAt: job.SnapshotAt(), Sequence: job.At.Sequence, FeedCursor: job.At.Cursor(job.Tenant), State: job.Mark.State(),
+		SnapshotAt: job.SnapshotAt(), Sequence: job.At.Sequence, FeedCursor: job.At.Cursor(job.Tenant), State: job.State(),
 		RecordCount: job.Records, DeletedCount: job.Deletions, Digest: job.Written().Digest, Parts: make([]contract.ManifestPart, len(parts)),
 	}
 	for i, part := range parts {

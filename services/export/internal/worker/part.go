@@ -57,14 +57,14 @@ func (p *Pool) fill(ctx context.Context, file *partfile.File, query orderstore.Q
 				}
 			}
 			if i > 0 {
-				query.After = chunk.Versions[i-1].Key()
+				query.After = orderstore.KeyOf(chunk.Versions[i-1])
 			}
 			return &jobs.Place{After: query.After, Row: row}, nil
 		}
 		if !chunk.More {
 			return nil, nil
 		}
-		query.After = chunk.Versions[len(chunk.Versions)-1].Key()
+		query.After = orderstore.KeyOf(chunk.Versions[len(chunk.Versions)-1])
 		limit = min(nextBytes/(size/len(chunk.Versions))+1, maxChunk)
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/orderfeed/orderfeed/internal/api/httpapi"
 	"github.com/orderfeed/orderfeed/internal/api/paging"
 	"github.com/orderfeed/orderfeed/internal/base/background"
+	"github.com/orderfeed/orderfeed/internal/order/codec"
 	"github.com/orderfeed/orderfeed/internal/orderstore"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
@@ -85,7 +86,7 @@ type renderer struct {
 }
 
 // render makes the events of the versions that follow a position. Tenants, ids and statuses need no JSON escapes.
-func (r *renderer) render(tenant string, position orderstore.Position, versions []orderstore.Version) (_ []event, err error) {
+func (r *renderer) render(tenant string, position orderstore.Position, versions []codec.Version) (_ []event, err error) {
 	defer func() {
 		if err != nil {
 			err = fmt.Errorf("render the event with sequence %d: %w", position.Sequence, err)
@@ -106,7 +107,7 @@ func (r *renderer) render(tenant string, position orderstore.Position, versions 
 		json = append(append(json, `","source":"`+sourcePrefix...), tenant...)
 		json = append(append(json, `","type":"`...), kind...)
 		json = append(append(json, `","subject":"`...), id...)
-		json = orderstore.AppendTime(append(json, `","time":"`...), stamp.UpdatedAt)
+		json = codec.AppendTime(append(json, `","time":"`...), stamp.UpdatedAt)
 		json = appendSequence(append(json, `","datacontenttype":"application/json","sequence":"`...), position.Sequence)
 		json = append(json, `","cursor":"`...)
 		cursorStart := len(json)
@@ -138,7 +139,7 @@ func renderReset(tenant string, position orderstore.Position, state contract.Sta
 	return event{json: json, cursor: []byte(cursor), kind: contract.EventFeedReset}, err
 }
 
-func kindOf(stamp orderstore.Stamp) contract.EventType {
+func kindOf(stamp codec.Stamp) contract.EventType {
 	switch {
 	case stamp.Number == 1:
 		return contract.EventOrderCreated

@@ -1,4 +1,4 @@
-package orderstore
+package codec
 
 import (
 	"testing"
@@ -12,8 +12,8 @@ func BenchmarkRender(b *testing.B) {
 	var versions []Version
 	for batch := range sample.Batches(1, 5000) {
 		for _, order := range batch {
-			order.ID, order.Version, order.UpdatedAt, order.Total = ids.New(IDPrefix), 1, order.CreatedAt, "123.45"
-			versions = append(versions, encode(&order, &Head{Tenant: "shop"}, "", ""))
+			order.ID, order.Version, order.UpdatedAt, order.Total = ids.New("ord_"), 1, order.CreatedAt, "123.45"
+			versions = append(versions, Encode(&order, Header{Tenant: "shop"}))
 		}
 	}
 	var json []byte

@@ -1,7 +1,7 @@
-package orderstore
+package codec
 
 import (
-	"fmt"
+	"bytes"
 	"maps"
 	"slices"
 	"strconv"
@@ -11,30 +11,18 @@ import (
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 
-// encode makes the live form of an order's version, stamped with the head after it.
-func encode(order *contract.Order, after *Head, previousStatus contract.Status, key CreateKey) Version {
-	start, doc := bsoncore.AppendDocumentStart(make([]byte, 0, 640+128*len(order.Items)+len(order.Note)))
-	doc = appendText(doc, "_id", after.Tenant+"/"+order.ID)
-	doc = appendText(doc, "tenant", after.Tenant)
-	doc = bsoncore.AppendInt64Element(doc, "seq", after.Sequence)
-	doc = bsoncore.AppendInt64Element(doc, "count", after.Count)
-	doc = bsoncore.AppendInt64Element(doc, "digest", after.SignedDigest)
-	doc = appendText(doc, "previousStatus", previousStatus)
-	doc = appendText(doc, "createKey", key)
-	return endDocument(appendOrder(doc, order), start)
+// Encode makes the live form of an order's version.
+func Encode(order *contract.Order, header Header) Version {
+	start, doc := bsoncore.AppendDocumentStart(make([]byte, 0, 704+128*len(order.Items)+len(order.Note)))
+	doc = appendBlankSeal(header.append(doc, order.ID))
+	version := Version(endDocument(appendOrder(doc, order), start))
+	version.fillSeal()
+	return version
 }
 
-// retired is the history's form of a version that held until the sequence.
-func (v Version) retired(until int64) Version {
-	_, _, _, rest := nextElement(elements(v))
-	start, doc := bsoncore.AppendDocumentStart(make([]byte, 0, len(v)+32))
-	doc = appendText(doc, "_id", historyKey(string(v.key()), v.Number()))
-	doc = bsoncore.AppendInt64Element(doc, "until", until)
-	return endDocument(append(doc, rest...), start)
-}
-
-func historyKey(liveKey string, version int64) string {
-	return fmt.Sprintf("%s/%012d", liveKey, version)
+// Holds reports whether the version has exactly this order.
+func (v Version) Holds(order *contract.Order) bool {
+	return bytes.Equal(appendOrder(nil, order), v.public())
 }
 
 func appendOrder(doc []byte, order *contract.Order) []byte {

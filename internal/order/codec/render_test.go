@@ -1,4 +1,4 @@
-package orderstore
+package codec
 
 import (
 	"bytes"
@@ -50,8 +50,8 @@ func checkRendering(t rapid.TB, order contract.Order) {
 		t.Fatal(err)
 	}
 	want := strings.ReplaceAll(strings.TrimSuffix(reference.String(), "\n"), "\u0085", `\u0085`)
-	live := encode(&order, &Head{Tenant: "shop"}, contract.StatusPaid, "key")
-	for _, version := range []Version{live, live.retired(7)} {
+	live := Encode(&order, Header{Tenant: "shop", PreviousStatus: contract.StatusPaid, CreateKey: "key"})
+	for _, version := range []Version{live, live.Retired(7)} {
 		if err := bson.Raw(version).Validate(); err != nil {
 			t.Fatal(err)
 		}
@@ -59,6 +59,9 @@ func checkRendering(t rapid.TB, order contract.Order) {
 			if got := string(version.AppendJSON(buffer)); got != want {
 				t.Fatalf("rendered\n%s\nwant\n%s", got, want)
 			}
+		}
+		if content, err := version.Content(); err != nil || content != contract.ContentDigest([]byte(want)) {
+			t.Fatalf("the content digest is %s, %v", content, err)
 		}
 		if got := version.Order(); !reflect.DeepEqual(got, order) {
 			t.Fatalf("decoded\n%+v\nwant\n%+v", got, order)
@@ -75,22 +78,6 @@ func FuzzRender(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text, key string) {
 		if utf8.ValidString(text) && utf8.ValidString(key) && !strings.Contains(key, "\x00") {
 			checkRendering(t, contract.Order{ID: "ord_1", Version: 1, Note: text, Metadata: map[string]string{key: text}})
-		}
-	})
-}
-
-func FuzzFeedCursor(f *testing.F) {
-	f.Add(Position{Epoch: 7, Sequence: 1207}.Cursor("shop"), int64(1), int64(2))
-	f.Fuzz(func(t *testing.T, text string, epoch, sequence int64) {
-		if position, err := ParseCursor("shop", text); err == nil && position.Cursor("shop") != text {
-			t.Fatalf("%q is read as %+v", text, position)
-		}
-		want := Position{Epoch: epoch, Sequence: max(sequence, 0)}
-		if got, err := ParseCursor("shop", want.Cursor("shop")); err != nil || got != want {
-			t.Fatalf("%+v came back as %+v, %v", want, got, err)
-		}
-		if _, err := ParseCursor("shoq", want.Cursor("shop")); err == nil {
-			t.Fatal("another tenant's cursor was taken")
 		}
 	})
 }

@@ -1,4 +1,4 @@
-package orderstore
+package codec
 
 import (
 	"time"
@@ -9,6 +9,7 @@ import (
 // Stamp is what an event tells about a version besides the order itself.
 type Stamp struct {
 	Number         int64
+	Tag            int32
 	UpdatedAt      time.Time
 	Deleted        bool
 	DigestAfter    contract.Digest
@@ -22,6 +23,8 @@ func (v Version) Stamp() (stamp Stamp) {
 		switch rest = after; string(name) {
 		case "version":
 			stamp.Number = intValue(value)
+		case "tag":
+			stamp.Tag = int32(intValue(value))
 		case "updatedAt":
 			stamp.UpdatedAt = time.UnixMilli(intValue(value))
 		case "deleted":
