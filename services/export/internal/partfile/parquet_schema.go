@@ -28,11 +28,9 @@ func newParquetWriter(out io.Writer, fields []string, compression contract.Compr
 		parquet.DataPageVersion(1),
 		parquet.DefaultEncoding(&parquet.Plain),
 		parquet.KeyValueMetadata("orderfeed.formatVersion", strconv.Itoa(contract.ManifestFormatVersion)),
-		// Statistics hold whole values, and free text can be very long.
+		// Page headers would hold whole values. The page index has shortened bounds. Never skip those: the library
+		// then writes empty ones, and readers that trust them drop every row under a filter.
 		parquet.DataPageStatistics(false),
-		parquet.SkipPageBounds("note"),
-		parquet.SkipPageBounds("items", "list", "element", "name"),
-		parquet.SkipPageBounds("metadata", "key_value", "value"),
 	)
 }
 
