@@ -82,10 +82,8 @@ func servePlainAPI(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	api := plainAPI{keys: apikeys.New(db)}
-	if api.orders, err = mongodb.Ensure(ctx, db, orderstore.OrdersSchema); err != nil {
-		return err
-	}
+	// The orders service has already created the collection, with its indexes.
+	api := plainAPI{keys: apikeys.New(db), orders: db.Collection(ordersCollection)}
 	if api.records, err = mongodb.Ensure(ctx, db, mongodb.Schema{Name: "plain_records", Indexes: []mongo.IndexModel{mongodb.Expiring("expiresAt")}}); err != nil {
 		return err
 	}

@@ -19,7 +19,10 @@ import (
 )
 
 func init() {
-	scenarios["creates"] = scenario{"creates with idempotency keys over HTTP, relay running, beside a plain Go handler", runCreates}
+	scenarios["creates"] = scenario{
+		about: "creates with idempotency keys over HTTP, relay running, beside a plain Go handler",
+		run:   runCreates,
+	}
 }
 
 // createSide is one side of the comparison: servers on a deployment, and a key for each tenant.
@@ -50,12 +53,11 @@ func runCreates(ctx context.Context, r *rig) error {
 	for _, shape := range []struct {
 		what                       string
 		clients, replicas, tenants int
-		target                     float64
 	}{
-		{"a lone create, median", 1, 1, 1, 1.2},
-		{"creates, 64 clients", 64, 1, 1, 3},
-		{"creates, 64 clients, 1,000 tenants", 64, 1, manyTenants, 2},
-		{"creates, 64 clients, two replicas", 64, 2, 1, 2},
+		{"a lone create, median", 1, 1, 1},
+		{"creates, 64 clients", 64, 1, 1},
+		{"creates, 64 clients, 1,000 tenants", 64, 1, manyTenants},
+		{"creates, 64 clients, two replicas", 64, 2, 1},
 	} {
 		for len(ours.servers) < shape.replicas {
 			if err := errors.Join(ours.add(d.serve(ctx, "orders")), plain.add(d.serveChild(ctx, "plain-api"))); err != nil {
@@ -72,9 +74,9 @@ func runCreates(ctx context.Context, r *rig) error {
 			return err
 		}
 		if shape.clients == 1 {
-			reportWithin(shape.what, sums[0].percentile(50), "plain handler", sums[1].percentile(50), shape.target)
+			reportWithin(shape.what, sums[0].percentile(50), "plain handler", sums[1].percentile(50))
 		} else {
-			reportRate(shape.what, sums[0].perSecond, "plain handler", sums[1].perSecond, shape.target)
+			reportRate(shape.what, sums[0].perSecond, "plain handler", sums[1].perSecond)
 		}
 	}
 	return nil

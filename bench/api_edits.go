@@ -14,7 +14,10 @@ import (
 )
 
 func init() {
-	scenarios["edits"] = scenario{"single reads, changes and deletes from 64 clients, relay running, beside a plain Go handler", runEdits}
+	scenarios["edits"] = scenario{
+		about: "single reads, changes and deletes from 64 clients, relay running, beside a plain Go handler",
+		run:   runEdits,
+	}
 }
 
 func runEdits(ctx context.Context, r *rig) error {
@@ -59,7 +62,7 @@ func runEdits(ctx context.Context, r *rig) error {
 		if err != nil {
 			return err
 		}
-		reportRate(edit.what, sums[0].perSecond, "plain handler", sums[1].perSecond, 2)
+		reportRate(edit.what, sums[0].perSecond, "plain handler", sums[1].perSecond)
 	}
 	return nil
 }

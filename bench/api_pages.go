@@ -13,7 +13,10 @@ import (
 const pageClients = 8
 
 func init() {
-	scenarios["pages"] = scenario{"pages of 100 over HTTP, beside a plain Go handler", runPages}
+	scenarios["pages"] = scenario{
+		about: "pages of 100 over HTTP, beside a plain Go handler",
+		run:   runPages,
+	}
 }
 
 func runPages(ctx context.Context, r *rig) error {
@@ -30,7 +33,7 @@ func runPages(ctx context.Context, r *rig) error {
 	if err != nil {
 		return err
 	}
-	reportRate("pages of 100, 8 clients", rates[0].perSecond, "plain handler", rates[1].perSecond, 3)
+	reportRate("pages of 100, 8 clients", rates[0].perSecond, "plain handler", rates[1].perSecond)
 
 	var last string
 	for page, err := range ours.sdk.OrderPagesRaw(ctx, client.OrderQuery{Paging: client.Paging{Limit: 100}}) {
@@ -50,7 +53,7 @@ func runPages(ctx context.Context, r *rig) error {
 	}
 	ends, err := alternate(repeat(last), repeat(""))
 	if err == nil {
-		reportWithin("the last page, median", ends[0].percentile(50), "the first", ends[1].percentile(50), 1.2)
+		reportWithin("the last page, median", ends[0].percentile(50), "the first", ends[1].percentile(50))
 	}
 	return err
 }

@@ -11,7 +11,10 @@ import (
 )
 
 func init() {
-	scenarios["queries"] = scenario{"one page at a time, with each filter, sort and option", runQueries}
+	scenarios["queries"] = scenario{
+		about: "one page at a time, with each filter, sort and option",
+		run:   runQueries,
+	}
 }
 
 func runQueries(ctx context.Context, r *rig) error {

@@ -13,12 +13,19 @@ import (
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 
-const exportMemoryTarget = 256
-
 func init() {
-	scenarios["export"] = scenario{"a full export, POST to COMPLETED, beside mongoexport and mongodump", runExport}
-	scenarios["export-alone"] = scenario{"a full export with no baseline, for sizes at which mongoexport takes too long", runExportAlone}
-	scenarios["export-formats"] = scenario{"full exports in each format, and the service's memory", runExportFormats}
+	scenarios["export"] = scenario{
+		about: "a full export, POST to COMPLETED, beside mongoexport and mongodump",
+		run:   runExport,
+	}
+	scenarios["export-alone"] = scenario{
+		about: "a full export with no baseline, for sizes at which mongoexport takes too long",
+		run:   runExportAlone,
+	}
+	scenarios["export-formats"] = scenario{
+		about: "full exports in each format, and the service's memory",
+		run:   runExportFormats,
+	}
 }
 
 func runExport(ctx context.Context, r *rig) error {
@@ -42,10 +49,10 @@ func runExport(ctx context.Context, r *rig) error {
 	if err != nil {
 		return err
 	}
-	reportSpeedUp("gzipped JSON Lines, stored in S3", ours.took, "mongoexport | gzip -1", usual, 20)
-	reportWithin("the same", ours.took, "bare mongodump, discarded", dumps.percentile(50), noTarget)
-	reportWithin("the first part ready", ours.firstPart, "the whole", ours.took, 0.25)
-	reportMemory("the export service's peak", ours.mib, exportMemoryTarget)
+	reportSpeedUp("gzipped JSON Lines, stored in S3", ours.took, "mongoexport | gzip -1", usual)
+	reportWithin("the same", ours.took, "bare mongodump, discarded", dumps.percentile(50))
+	reportWithin("the first part ready", ours.firstPart, "the whole", ours.took)
+	reportMemory("the export service's peak", ours.mib)
 	return nil
 }
 
@@ -57,7 +64,7 @@ func runExportAlone(ctx context.Context, r *rig) error {
 	run, err := medianExport(ctx, d, contract.ExportRequest{}, r.Orders)
 	if err == nil {
 		reportFigure(fmt.Sprint(r.Orders, " orders, gzipped JSON Lines"), "%s; %.0f orders/s", short(run.took), float64(r.Orders)/run.took.Seconds())
-		reportMemory("the export service's peak", run.mib, exportMemoryTarget)
+		reportMemory("the export service's peak", run.mib)
 	}
 	return err
 }
@@ -95,9 +102,9 @@ func runExportFormats(ctx context.Context, r *rig) error {
 		if lines.took == 0 {
 			lines = run
 		} else if request.Format != contract.FormatJSONL {
-			reportWithin(name, run.took, "JSON Lines", lines.took, 3)
+			reportWithin(name, run.took, "JSON Lines", lines.took)
 		}
-		reportMemory(name+": the service's peak", run.mib, exportMemoryTarget)
+		reportMemory(name+": the service's peak", run.mib)
 	}
 	return nil
 }

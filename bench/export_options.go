@@ -10,7 +10,10 @@ import (
 )
 
 func init() {
-	scenarios["export-options"] = scenario{"exports with filters, and of a state that has changed since, beside a plain one", runExportOptions}
+	scenarios["export-options"] = scenario{
+		about: "exports with filters, and of a state that has changed since, beside a plain one",
+		run:   runExportOptions,
+	}
 }
 
 func runExportOptions(ctx context.Context, r *rig) error {
@@ -25,7 +28,7 @@ func runExportOptions(ctx context.Context, r *rig) error {
 	compare := func(what string, request contract.ExportRequest, records int) error {
 		run, err := medianExport(ctx, d, request, records)
 		if err == nil {
-			reportWithin(fmt.Sprintf("%s: %d orders", what, records), run.took, "a plain export", plain.took, noTarget)
+			reportWithin(fmt.Sprintf("%s: %d orders", what, records), run.took, "a plain export", plain.took)
 		}
 		return err
 	}

@@ -23,9 +23,18 @@ const (
 )
 
 func init() {
-	scenarios["export-incremental"] = scenario{"an export of the 1% of orders that changed, beside a full one", runIncrementalExport}
-	scenarios["export-small"] = scenario{"an export of 100 orders, POST to COMPLETED", runSmallExport}
-	scenarios["export-large-orders"] = scenario{"the export service's memory on orders of 1,100 items", runLargeOrderExport}
+	scenarios["export-incremental"] = scenario{
+		about: "an export of the 1% of orders that changed, beside a full one",
+		run:   runIncrementalExport,
+	}
+	scenarios["export-small"] = scenario{
+		about: "an export of 100 orders, POST to COMPLETED",
+		run:   runSmallExport,
+	}
+	scenarios["export-large-orders"] = scenario{
+		about: "the export service's memory on orders of 1,100 items",
+		run:   runLargeOrderExport,
+	}
 }
 
 func runIncrementalExport(ctx context.Context, r *rig) error {
@@ -43,7 +52,7 @@ func runIncrementalExport(ctx context.Context, r *rig) error {
 	}
 	incremental, err := medianExport(ctx, d, contract.ExportRequest{Since: since}, changed)
 	if err == nil {
-		reportWithin(fmt.Sprint(changed, " changed orders"), incremental.took, "all", full.took, 0.1)
+		reportWithin(fmt.Sprint(changed, " changed orders"), incremental.took, "all", full.took)
 	}
 	return err
 }
@@ -120,7 +129,7 @@ func runLargeOrderExport(ctx context.Context, r *rig) error {
 		if err != nil {
 			return err
 		}
-		reportMemory(fmt.Sprintf("%d orders as %s, %s, in %s", count, request.Format, request.Compression, short(run.took)), run.mib, exportMemoryTarget)
+		reportMemory(fmt.Sprintf("%d orders as %s, %s, in %s", count, request.Format, request.Compression, short(run.took)), run.mib)
 	}
 	return nil
 }

@@ -17,7 +17,10 @@ import (
 )
 
 func init() {
-	scenarios["catchup"] = scenario{"a tenant's whole feed as NDJSON, beside a direct NATS consumer", runCatchUp}
+	scenarios["catchup"] = scenario{
+		about: "a tenant's whole feed as NDJSON, beside a direct NATS consumer",
+		run:   runCatchUp,
+	}
 }
 
 func runCatchUp(ctx context.Context, r *rig) error {
@@ -68,7 +71,7 @@ func runCatchUp(ctx context.Context, r *rig) error {
 			return err
 		}
 		rate := func(sum outcome) float64 { return float64(events) / sum.percentile(50).Seconds() }
-		reportRate(fmt.Sprintf("%d events, %d%% of all", events, reader.share), rate(sums[0]), "NATS consumer", rate(sums[1]), 1)
+		reportRate(fmt.Sprintf("%d events, %d%% of all", events, reader.share), rate(sums[0]), "NATS consumer", rate(sums[1]))
 	}
 	return nil
 }

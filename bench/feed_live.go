@@ -18,8 +18,14 @@ import (
 )
 
 func init() {
-	scenarios["latency"] = scenario{"from a write to its subscribers at 1,000 writes a second, beside a bare change stream", runLatency}
-	scenarios["streams"] = scenario{"database reads and memory of 1,000 live streams of one tenant", runStreams}
+	scenarios["latency"] = scenario{
+		about: "from a write to its subscribers at 1,000 writes a second, beside a bare change stream",
+		run:   runLatency,
+	}
+	scenarios["streams"] = scenario{
+		about: "database reads and memory of 1,000 live streams of one tenant",
+		run:   runStreams,
+	}
 }
 
 // stampMark starts the note in which an order carries the time at which it was due to be sent.

@@ -10,6 +10,7 @@ import (
 	"go.mongodb.org/mongo-driver/v2/bson"
 	"go.mongodb.org/mongo-driver/v2/mongo"
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/orderfeed/orderfeed/internal/base/background"
 	"github.com/orderfeed/orderfeed/internal/order/codec"
@@ -21,7 +22,10 @@ import (
 const maxFeedEvents = 200_000
 
 func init() {
-	scenarios["relay"] = scenario{"a backlog into JetStream, beside a relay that reads a change stream, publishes and waits", runRelay}
+	scenarios["relay"] = scenario{
+		about: "a backlog into JetStream, beside a relay from a change stream to PublishAsync",
+		run:   runRelay,
+	}
 }
 
 func runRelay(ctx context.Context, r *rig) error {
@@ -54,7 +58,7 @@ func runRelay(ctx context.Context, r *rig) error {
 		return err
 	}
 	server.stop()
-	if err := relayOneByOne(ctx, d, js, before, events); err != nil {
+	if err := relayChangeStream(ctx, d, js, before, events); err != nil {
 		return err
 	}
 	theirs, err := awaitMessages(ctx, js, baselineStream, events)
@@ -65,7 +69,7 @@ func runRelay(ctx context.Context, r *rig) error {
 	rate := func(state jetstream.StreamState) float64 {
 		return float64(state.Msgs) / state.LastTime.Sub(state.FirstTime).Seconds()
 	}
-	reportRate(fmt.Sprintf("a backlog of %d events", events), rate(ours), "publish and wait", rate(theirs), 4)
+	reportRate(fmt.Sprintf("a backlog of %d events", events), rate(ours), "PublishAsync", rate(theirs))
 	return nil
 }
 
@@ -99,29 +103,60 @@ func awaitMessages(ctx context.Context, js jetstream.JetStream, name string, cou
 	return jetstream.StreamState{}, fmt.Errorf("wait for %d messages in %s: %w", count, name, ctx.Err())
 }
 
-const baselineStream = "BASELINE"
+const (
+	baselineStream = "BASELINE"
+	// baselineWindow is how many messages may wait for their acknowledgement. It is under the client's limit of 4,000.
+	baselineWindow = 2000
+)
 
-// relayOneByOne is the usual relay at its best: it has Orderfeed's renderer, and sends no envelope and saves no token.
-func relayOneByOne(ctx context.Context, d *deployment, js jetstream.JetStream, from bson.Timestamp, events int) error {
-	if _, err := js.CreateStream(ctx, jetstream.StreamConfig{Name: baselineStream, Subjects: []string{"baseline.>"}}); err != nil {
-		return err
+// relayChangeStream is the usual relay at its best: it publishes without waiting, and checks each acknowledgement as it
+// comes. It has Orderfeed's renderer, sends no envelope and saves no resume token.
+func relayChangeStream(ctx context.Context, d *deployment, js jetstream.JetStream, from bson.Timestamp, events int) error {
+	config := jetstream.StreamConfig{Name: baselineStream, Subjects: []string{"baseline.>"}}
+	if _, err := js.CreateStream(ctx, config); err != nil {
+		return fmt.Errorf("create the baseline's stream: %w", err)
 	}
-	changes, err := watchOrders(ctx, d, options.ChangeStream().SetStartAtOperationTime(&from))
+	changes, err := watchOrders(ctx, d, options.ChangeStream().SetStartAtOperationTime(&from).SetBatchSize(baselineWindow))
 	if err != nil {
-		return err
+		return fmt.Errorf("watch the orders: %w", err)
 	}
 	defer changes.Close(ctx)
-	var json []byte
-	for ; events > 0 && changes.Next(ctx); events-- {
-		version := codec.Version(changes.Current.Lookup("fullDocument").Document())
-		json = version.AppendJSON(json[:0])
-		if _, err := js.Publish(ctx, "baseline.order.created", json, jetstream.WithMsgID(string(version.ID()))); err != nil {
-			return err
+	acks := make(chan jetstream.PubAckFuture, baselineWindow)
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return awaitAcks(ctx, acks) })
+	group.Go(func() error {
+		defer close(acks)
+		for ; events > 0 && changes.Next(ctx); events-- {
+			version := codec.Version(changes.Current.Lookup("fullDocument").Document())
+			json := version.AppendJSON(make([]byte, 0, len(version)))
+			ack, err := js.PublishAsync("baseline.order.created", json, jetstream.WithMsgID(string(version.ID())))
+			if err != nil {
+				return fmt.Errorf("publish an order: %w", err)
+			}
+			select {
+			case acks <- ack:
+			case <-ctx.Done():
+				return ctx.Err()
+			}
+		}
+		return changes.Err()
+	})
+	return group.Wait()
+}
+
+func awaitAcks(ctx context.Context, acks <-chan jetstream.PubAckFuture) error {
+	for ack := range acks {
+		select {
+		case <-ack.Ok():
+		case err := <-ack.Err():
+			return fmt.Errorf("store an order in the baseline's stream: %w", err)
+		case <-ctx.Done():
+			return ctx.Err()
 		}
 	}
-	return changes.Err()
+	return nil
 }
 
 func watchOrders(ctx context.Context, d *deployment, from *options.ChangeStreamOptionsBuilder) (*mongo.ChangeStream, error) {
-	return d.db.Collection("orders").Watch(ctx, []bson.M{{"$match": bson.M{"operationType": "insert"}}}, from)
+	return d.db.Collection(ordersCollection).Watch(ctx, []bson.M{{"$match": bson.M{"operationType": "insert"}}}, from)
 }

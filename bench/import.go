@@ -15,12 +15,13 @@ import (
 
 	"github.com/orderfeed/orderfeed/internal/localstack"
 	"github.com/orderfeed/orderfeed/internal/order/sample"
-	"github.com/orderfeed/orderfeed/internal/orderstore"
-	"github.com/orderfeed/orderfeed/internal/storage/mongodb"
 )
 
 func init() {
-	scenarios["import"] = scenario{"orderfeed import, relay running, beside mongoimport of the same file with the same indexes", runImport}
+	scenarios["import"] = scenario{
+		about: "orderfeed import, relay running, beside mongoimport of the same orders with the same indexes",
+		run:   runImport,
+	}
 }
 
 func runImport(ctx context.Context, r *rig) error {
@@ -33,20 +34,28 @@ func runImport(ctx context.Context, r *rig) error {
 	if err := writeSampleFile(file, r.Orders); err != nil {
 		return err
 	}
-	ours, mib, err := timeImport(ctx, r, file)
+	d, server, err := serving(ctx, r.empty, "orders")
 	if err != nil {
 		return err
+	}
+	ours, mib, err := d.timeLoad(ctx, d.command(ctx, server, "import", file))
+	if err != nil {
+		return err
+	}
+	indexes, err := writeMongoimportFile(ctx, d, file)
+	if err != nil {
+		return fmt.Errorf("write mongoimport's file: %w", err)
 	}
 	// One worker is mongoimport's default, and four is as many batches as import keeps in flight.
 	for _, workers := range []int{1, 4} {
 		r.cleanUp()
-		theirs, err := timeMongoimport(ctx, r, mongoimport, file, workers)
+		theirs, err := timeMongoimport(ctx, r, mongoimport, file, indexes, workers)
 		if err != nil {
 			return err
 		}
-		reportSpeedUp(fmt.Sprintf("import of %d orders", r.Orders), ours, fmt.Sprintf("mongoimport -j %d", workers), theirs, 1)
+		reportSpeedUp(fmt.Sprintf("import of %d orders", r.Orders), ours, fmt.Sprintf("mongoimport -j %d", workers), theirs)
 	}
-	reportMemory("import's peak memory", mib, noTarget)
+	reportMemory("import's peak memory", mib)
 	return nil
 }
 
@@ -65,37 +74,16 @@ func writeSampleFile(path string, count int) error {
 	return errors.Join(buffer.Flush(), file.Sync(), file.Close())
 }
 
-func timeImport(ctx context.Context, r *rig, file string) (took time.Duration, mib float64, err error) {
-	d, server, err := serving(ctx, r.empty, "orders")
-	if err != nil {
-		return 0, 0, err
-	}
-	return d.timeLoad(ctx, d.command(ctx, server, "import", file))
-}
-
-// timeMongoimport favours the baseline: it checks nothing, and the file lacks fields that Orderfeed adds and indexes.
-func timeMongoimport(ctx context.Context, r *rig, program, file string, workers int) (time.Duration, error) {
-	d, err := r.empty(ctx)
-	if err != nil {
-		return 0, err
-	}
-	if _, err := mongodb.Ensure(ctx, d.db, orderstore.OrdersSchema); err != nil {
-		return 0, err
-	}
-	took, _, err := d.timeLoad(ctx, exec.CommandContext(ctx, program, "--quiet", "--uri", d.mongoURI,
-		"--collection", orderstore.OrdersSchema.Name, "--file", file, "--numInsertionWorkers", fmt.Sprint(workers)))
-	return took, err
-}
-
 // timeLoad runs a command that must fill the collection of orders, and tells its time and peak memory.
 func (d *deployment) timeLoad(ctx context.Context, command *exec.Cmd) (took time.Duration, mib float64, err error) {
 	if err := d.settle(ctx); err != nil {
 		return 0, 0, err
 	}
-	if took, mib, err = runMeasured(command); err != nil {
+	took, mib, err = runMeasured(command)
+	if err != nil {
 		return 0, 0, err
 	}
-	count, err := d.db.Collection(orderstore.OrdersSchema.Name).CountDocuments(ctx, bson.M{})
+	count, err := d.db.Collection(ordersCollection).CountDocuments(ctx, bson.M{})
 	if err == nil && count != int64(d.rig.Orders) {
 		err = fmt.Errorf("%s loaded %d orders of %d", filepath.Base(command.Path), count, d.rig.Orders)
 	}

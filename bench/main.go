@@ -24,6 +24,8 @@ import (
 type scenario struct {
 	about string
 	run   func(context.Context, *rig) error
+	// ownBuildOnly marks a scenario that writes to the database with this checkout's code, so --binary cannot work.
+	ownBuildOnly bool
 }
 
 // scenarios is filled by each scenario's file.
@@ -35,10 +37,12 @@ var children = map[string]func(context.Context) error{}
 const childVariable = "ORDERFEED_BENCH_CHILD"
 
 type flags struct {
-	Scenarios []string      `arg:"" help:"What to run: ${scenarios}"`
-	Orders    int           `default:"1000000" help:"How many orders the large scenarios use."`
-	Duration  time.Duration `default:"6s" help:"How long each steady load runs."`
-	Dir       string        `help:"Keep the stores in this folder, so that the next run finds the seeded orders. By default a temporary one."`
+	Scenarios  []string      `arg:"" help:"What to run: ${scenarios}"`
+	Orders     int           `default:"1000000" help:"How many orders the large scenarios use."`
+	Duration   time.Duration `default:"6s" help:"How long each steady load runs."`
+	Dir        string        `help:"Keep the stores in this folder, so that the next run finds the seeded orders. By default a temporary one."`
+	Binary     string        `type:"existingfile" help:"Time this orderfeed binary, such as a release, instead of the checkout."`
+	FromBinary string        `type:"existingfile" help:"The earlier release from which the migration scenario upgrades."`
 }
 
 func main() {
@@ -65,6 +69,9 @@ func runScenarios(ctx context.Context) (err error) {
 	for _, name := range chosen.Scenarios {
 		if _, known := scenarios[name]; !known {
 			return fmt.Errorf("there is no scenario %q; these are:%s", name, list.String())
+		}
+		if chosen.Binary != "" && scenarios[name].ownBuildOnly {
+			return fmt.Errorf("%s cannot take --binary, as it writes this checkout's records straight to the database", name)
 		}
 	}
 	r, err := startRig(ctx, chosen)

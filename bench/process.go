@@ -37,7 +37,11 @@ func (d *deployment) environment(settings ...string) []string {
 
 // serve runs `orderfeed serve SERVICE`.
 func (d *deployment) serve(ctx context.Context, service string, settings ...string) (*server, error) {
-	return d.start(ctx, exec.Command(d.rig.binary, "serve", service), settings)
+	return d.serveBinary(ctx, d.rig.binary, service, settings...)
+}
+
+func (d *deployment) serveBinary(ctx context.Context, binary, service string, settings ...string) (*server, error) {
+	return d.start(ctx, exec.Command(binary, "serve", service), settings)
 }
 
 // serving makes a deployment, such as rig.empty, with one service running.

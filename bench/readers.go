@@ -13,7 +13,10 @@ import (
 )
 
 func init() {
-	scenarios["readers"] = scenario{"every way to read all of the orders, once each, with the commands' memory", runReaders}
+	scenarios["readers"] = scenario{
+		about: "every way to read all of the orders, once each, with the commands' memory",
+		run:   runReaders,
+	}
 }
 
 // reading is one pass over count orders or events. Only a command has mib, its peak memory.

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -21,6 +22,8 @@ import (
 
 // tenant owns the orders of every scenario that needs only one.
 const tenant = "bench"
+
+const ordersCollection = "orders"
 
 // rig is the stores and the binary that scenarios run on.
 type rig struct {
@@ -39,10 +42,14 @@ func startRig(ctx context.Context, chosen flags) (r *rig, err error) {
 	if r.Dir == "" {
 		r.Dir = filepath.Join(r.scratch, "stack")
 	}
-	r.binary = filepath.Join(r.scratch, "orderfeed")
-	build := exec.CommandContext(ctx, "go", "build", "-o", r.binary, "github.com/orderfeed/orderfeed/cmd/orderfeed")
-	build.Stderr = os.Stderr
-	if err = build.Run(); err == nil {
+	r.binary = chosen.Binary
+	if r.binary == "" {
+		r.binary = filepath.Join(r.scratch, "orderfeed")
+		build := exec.CommandContext(ctx, "go", "build", "-o", r.binary, "github.com/orderfeed/orderfeed/cmd/orderfeed")
+		build.Stderr = os.Stderr
+		err = build.Run()
+	}
+	if err == nil {
 		r.stack, err = localstack.Start(ctx, localstack.Config{Dir: r.Dir, Progress: os.Stderr})
 	}
 	if err != nil {
@@ -106,6 +113,10 @@ func (d *deployment) newKey(ctx context.Context, tenant string) (string, error) 
 // Scenarios share it, so they may change its orders but not their number.
 func (r *rig) seeded(ctx context.Context) (*deployment, error) {
 	name := fmt.Sprint("seeded_", r.Orders)
+	// Another build may have another database format, so it gets a database of its own.
+	if r.Binary != "" {
+		name += fmt.Sprintf("_%08x", crc32.ChecksumIEEE([]byte(r.Binary)))
+	}
 	d, err := r.deploy(ctx, name, filepath.Join(r.Dir, name))
 	if err != nil {
 		return nil, err

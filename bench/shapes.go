@@ -17,7 +17,10 @@ import (
 )
 
 func init() {
-	scenarios["shapes"] = scenario{"every way in and out, on data of several shapes, in microseconds an order", runShapes}
+	scenarios["shapes"] = scenario{
+		about: "every way in and out, on data of several shapes, in microseconds an order",
+		run:   runShapes,
+	}
 }
 
 // shape is a kind of data. Its share of --orders keeps the shapes' sizes in bytes alike.

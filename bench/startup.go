@@ -10,7 +10,10 @@ import (
 )
 
 func init() {
-	scenarios["startup"] = scenario{"orderfeed dev, until it prints its URL", runStartUp}
+	scenarios["startup"] = scenario{
+		about: "orderfeed dev, until it prints its URL",
+		run:   runStartUp,
+	}
 }
 
 func runStartUp(ctx context.Context, r *rig) error {

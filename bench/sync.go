@@ -12,10 +12,11 @@ import (
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 
-const syncMemoryMiB = 256
-
 func init() {
-	scenarios["sync"] = scenario{"a first sync into SQLite, beside a script that pages and upserts", runSync}
+	scenarios["sync"] = scenario{
+		about: "a first sync into SQLite, beside a script that pages by 1,000 and upserts",
+		run:   runSync,
+	}
 }
 
 func runSync(ctx context.Context, r *rig) error {
@@ -53,8 +54,8 @@ func runSync(ctx context.Context, r *rig) error {
 			}
 		}
 	}
-	reportSpeedUp(fmt.Sprintf("first sync of %d orders, median", head.Count), times[0].percentile(50), "script", times[1].percentile(50), 3)
-	reportMemory("peak memory of sync", peak, syncMemoryMiB)
+	reportSpeedUp(fmt.Sprintf("first sync of %d orders, median", head.Count), times[0].percentile(50), "script", times[1].percentile(50))
+	reportMemory("peak memory of sync", peak)
 	return nil
 }
 

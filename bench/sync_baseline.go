@@ -15,8 +15,9 @@ import (
 
 func init() { children["sync-script"] = runSyncScript }
 
-// runSyncScript is the loop that integrators write, written well: it pages by 100 over one connection, keeps each
-// order's bytes, and commits a page of prepared upserts with its cursor. It has sync's driver, journal and durability.
+// runSyncScript is the loop that integrators write, written well: it reads pages of 1,000 over one connection,
+// keeps each order's bytes, and commits a page of prepared upserts with its cursor. It has sync's driver, journal and
+// durability.
 func runSyncScript(ctx context.Context) error {
 	ctx = context.WithoutCancel(ctx) // the driver would start a goroutine for each statement
 	db, err := sql.Open("sqlite", os.Args[1]+"?_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)")
@@ -29,9 +30,10 @@ func runSyncScript(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	pages, key := os.Getenv("ORDERFEED_URL")+"/v1/orders?limit=1000&cursor=", os.Getenv("ORDERFEED_API_KEY")
 	var body bytes.Buffer
 	for cursor := ""; ; {
-		if err := fetch(ctx, http.MethodGet, os.Getenv("ORDERFEED_URL")+"/v1/orders?limit=100&cursor="+cursor, os.Getenv("ORDERFEED_API_KEY"), nil, &body); err != nil {
+		if err := fetch(ctx, http.MethodGet, pages+cursor, key, nil, &body); err != nil {
 			return err
 		}
 		var page contract.Page[json.RawMessage]

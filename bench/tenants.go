@@ -17,7 +17,10 @@ import (
 const manyTenants, ordersPerTenant = 1000, 100
 
 func init() {
-	scenarios["tenants"] = scenario{"reads, changes, exports and live streams spread over 1,000 tenants, beside one of them", runTenants}
+	scenarios["tenants"] = scenario{
+		about: "reads, changes, exports and live streams spread over 1,000 tenants, beside one of them",
+		run:   runTenants,
+	}
 }
 
 // shop is one of many small tenants.
@@ -91,7 +94,7 @@ func runTenants(ctx context.Context, r *rig) error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", use.what, err)
 		}
-		reportRate(fmt.Sprintf("%s, %d clients", use.what, use.clients), sums[0].perSecond, "one tenant", sums[1].perSecond, noTarget)
+		reportRate(fmt.Sprintf("%s, %d clients", use.what, use.clients), sums[0].perSecond, "one tenant", sums[1].perSecond)
 	}
 	return followShops(ctx, all, shops, max(1, int(r.Duration.Seconds())))
 }

@@ -13,7 +13,10 @@ import (
 )
 
 func init() {
-	scenarios["under-export"] = scenario{"pages and writes while full exports run", runUnderExport}
+	scenarios["under-export"] = scenario{
+		about: "pages and writes while full exports run",
+		run:   runUnderExport,
+	}
 }
 
 func runUnderExport(ctx context.Context, r *rig) error {
@@ -50,13 +53,12 @@ func probeUnderExport(ctx context.Context, d *deployment, layout string, orders,
 	}
 	bodies := newOrderBodies()
 	for _, probe := range []struct {
-		what   string
-		target float64
-		run    func() (outcome, error)
+		what string
+		run  func() (outcome, error)
 	}{
-		{"pages of 100, 1 client", 3, func() (outcome, error) { return walkPages(ctx, d, orders, "", 1, r.Duration/rounds) }},
-		{"pages of 100, 8 clients", 3, func() (outcome, error) { return walkPages(ctx, d, orders, "", pageClients, r.Duration/rounds) }},
-		{"creates, 1 client", noTarget, func() (outcome, error) {
+		{"pages of 100, 1 client", func() (outcome, error) { return walkPages(ctx, d, orders, "", 1, r.Duration/rounds) }},
+		{"pages of 100, 8 clients", func() (outcome, error) { return walkPages(ctx, d, orders, "", pageClients, r.Duration/rounds) }},
+		{"creates, 1 client", func() (outcome, error) {
 			return createOrders(ctx, []*server{orders}, []string{writer}, bodies, 1, r.Duration/rounds)
 		}},
 	} {
@@ -64,7 +66,7 @@ func probeUnderExport(ctx context.Context, d *deployment, layout string, orders,
 		if err != nil {
 			return err
 		}
-		reportWithin(layout+": "+probe.what+", p99", sums[0].percentile(99), "idle", sums[1].percentile(99), probe.target)
+		reportWithin(layout+": "+probe.what+", p99", sums[0].percentile(99), "idle", sums[1].percentile(99))
 	}
 	return nil
 }

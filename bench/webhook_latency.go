@@ -18,7 +18,11 @@ const (
 )
 
 func init() {
-	scenarios["webhook-latency"] = scenario{"from an export's completion to its webhook, with and without 100 hanging receivers", runWebhookLatency}
+	scenarios["webhook-latency"] = scenario{
+		about:        "from an export's completion to its webhook, with and without 100 hanging receivers",
+		run:          runWebhookLatency,
+		ownBuildOnly: true,
+	}
 }
 
 // runWebhookLatency gives the hanging receivers the healthy one's tenant, host and port, which is the hardest case.
@@ -33,8 +37,8 @@ func runWebhookLatency(ctx context.Context, r *rig) error {
 	}
 	calm := measured[0]
 	reportFigure("none hanging", "median %s, p99 %s", short(calm.percentile(50)), short(calm.percentile(99)))
-	reportWithin("p99, 100 hanging with 5,000 deliveries due", measured[1].percentile(99), "none hanging", calm.percentile(99), 2)
-	reportWithin("p99, each export also sent to those 100", measured[2].percentile(99), "none hanging", calm.percentile(99), noTarget)
+	reportWithin("p99, 100 hanging with 5,000 deliveries due", measured[1].percentile(99), "none hanging", calm.percentile(99))
+	reportWithin("p99, each export also sent to those 100", measured[2].percentile(99), "none hanging", calm.percentile(99))
 	return nil
 }
 

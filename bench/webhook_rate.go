@@ -2,15 +2,10 @@ package main
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
-	"net/http"
-	"strconv"
 	"time"
 
-	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 	"go.mongodb.org/mongo-driver/v2/bson"
-	"go.mongodb.org/mongo-driver/v2/mongo"
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
 
 	"github.com/orderfeed/orderfeed/internal/storage/mongodb"
@@ -19,11 +14,15 @@ import (
 )
 
 func init() {
-	scenarios["webhooks"] = scenario{"webhooks sent and recorded, beside a loop that reads, posts and records one at a time", runWebhookRate}
+	scenarios["webhooks"] = scenario{
+		about:        "webhooks sent and recorded, beside a pool of workers that post and record",
+		run:          runWebhookRate,
+		ownBuildOnly: true,
+	}
 }
 
 func runWebhookRate(ctx context.Context, r *rig) error {
-	const ordersPerWebhook, target = 100, 5
+	const ordersPerWebhook = 100
 	count := max(r.Orders/ordersPerWebhook, 100)
 	receiver := startWebhookReceiver(r)
 	d, notify, err := serving(ctx, r.empty, "notify")
@@ -34,12 +33,12 @@ func runWebhookRate(ctx context.Context, r *rig) error {
 	turn := func(measure func(context.Context) (outcome, error)) func() (outcome, error) {
 		return func() (outcome, error) { return measure(ctx) }
 	}
-	sums, err := alternate(turn(run.fromQueue), turn(run.fromOutbox), turn(run.oneAtATime))
+	sums, err := alternate(turn(run.fromQueue), turn(run.fromOutbox), turn(run.workerPool))
 	if err != nil {
 		return err
 	}
-	reportRate("queued deliveries", sums[0].perSecond, "one at a time", sums[2].perSecond, target)
-	reportRate("with the queueing, which the loop is spared", sums[1].perSecond, "one at a time", sums[2].perSecond, noTarget)
+	reportRate("queued deliveries", sums[0].perSecond, "worker pool", sums[2].perSecond)
+	reportRate("with the queueing, which the pool is spared", sums[1].perSecond, "worker pool", sums[2].perSecond)
 	return nil
 }
 
@@ -72,7 +71,7 @@ func (w webhookRun) fromOutbox(ctx context.Context) (outcome, error) {
 	return w.timeDelivery(ctx, func() error { return w.addNotices(ctx, w.notices()) })
 }
 
-// fromQueue times deliveries that are already queued, as the loop's are. Redelivery is how many become due at once.
+// fromQueue times deliveries that are already queued, as the pool's are. Redelivery is how many become due at once.
 func (w webhookRun) fromQueue(ctx context.Context) (outcome, error) {
 	w.receiver.gone.Store(true)
 	if err := errors.Join(w.addNotices(ctx, w.notices()), w.awaitRecorded(ctx)); err != nil {
@@ -105,40 +104,4 @@ func (w webhookRun) awaitRecorded(ctx context.Context) error {
 		})
 	}
 	return errors.Join(none("outbox", bson.M{}), none("webhook_deliveries", bson.M{"tenant": tenant, "status": contract.DeliveryPending}))
-}
-
-// oneAtATime is the baseline at its best: a kept connection, a secret in memory, no claims, one index, and one write a
-// delivery, as durable as ours. Being slow, it gets a fifth of the webhooks.
-func (w webhookRun) oneAtATime(ctx context.Context) (outcome, error) {
-	unsent := bson.M{"status": nil}
-	queue, err := mongodb.Ensure(ctx, w.db, mongodb.Schema{Name: "plain_deliveries", Indexes: []mongo.IndexModel{{Keys: mongodb.Keys("status")}}})
-	if err != nil {
-		return outcome{}, err
-	}
-	signer, err := standardwebhooks.NewWebhookRaw([]byte(rand.Text()))
-	if err != nil {
-		return outcome{}, err
-	}
-	notices := w.notices()[:w.count/5]
-	if _, err := queue.InsertMany(ctx, notices); err != nil {
-		return outcome{}, err
-	}
-	started := time.Now()
-	for range notices {
-		var next outbox.Notice
-		if err := queue.FindOne(ctx, unsent).Decode(&next); err != nil {
-			return outcome{}, err
-		}
-		now := time.Now()
-		signature, _ := signer.Sign(next.ExportID, now, next.Body)
-		if err := fetch(ctx, http.MethodPost, next.CallbackURL, "", next.Body, nil,
-			"webhook-id", next.ExportID, "webhook-timestamp", strconv.FormatInt(now.Unix(), 10), "webhook-signature", signature); err != nil {
-			return outcome{}, err
-		}
-		attempt := bson.M{"time": now, "status": http.StatusNoContent, "durationMs": time.Since(now).Milliseconds()}
-		if _, err := queue.UpdateByID(ctx, next.ExportID, bson.M{"$set": bson.M{"status": contract.DeliveryDelivered}, "$push": bson.M{"attempts": attempt}}); err != nil {
-			return outcome{}, err
-		}
-	}
-	return outcome{perSecond: float64(len(notices)) / time.Since(started).Seconds()}, nil
 }
