@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"strconv"
 	"strings"
 	"time"
 
@@ -51,12 +50,7 @@ func responseError(resp *http.Response) *Error {
 			refusal.Message += fmt.Sprintf("; the redirect to %s://%s was not followed", target.Scheme, target.Host)
 		}
 	}
-	after := resp.Header.Get("Retry-After")
-	if seconds, err := strconv.ParseUint(after, 10, 32); err == nil {
-		refusal.RetryAfter = time.Duration(seconds) * time.Second
-	} else if at, err := http.ParseTime(after); err == nil {
-		refusal.RetryAfter = max(time.Until(at), 0)
-	}
+	refusal.RetryAfter = contract.RetryAfter(resp.Header)
 	return refusal
 }
 

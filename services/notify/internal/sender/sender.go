@@ -19,6 +19,7 @@ import (
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
 	"github.com/orderfeed/orderfeed/internal/webhook/addressguard"
+	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 
 const (
@@ -90,7 +91,7 @@ func (s *Sender) Send(ctx context.Context, message Message) Answer {
 	}
 	answer := Answer{Status: response.StatusCode}
 	if response.StatusCode/100 != 2 {
-		answer.Failure, answer.RetryAfter = fmt.Sprintf("the receiver answered %d", response.StatusCode), retryAfter(response.Header)
+		answer.Failure, answer.RetryAfter = fmt.Sprintf("the receiver answered %d", response.StatusCode), contract.RetryAfter(response.Header)
 	}
 	if response.StatusCode/100 == 3 {
 		answer.Failure += "; redirects are not followed"
@@ -150,16 +151,4 @@ func (s *Sender) explain(err error) Answer {
 		return Answer{Failure: "the connection was refused"}
 	}
 	return Answer{Failure: "the connection failed before a valid HTTP response"}
-}
-
-func retryAfter(header http.Header) time.Duration {
-	text := header.Get("Retry-After")
-	// Past its range ParseUint returns its largest value, which a Duration can still hold.
-	if seconds, err := strconv.ParseUint(text, 10, 32); err == nil || errors.Is(err, strconv.ErrRange) {
-		return time.Duration(seconds) * time.Second
-	}
-	if at, err := http.ParseTime(text); err == nil {
-		return max(time.Until(at), 0)
-	}
-	return 0
 }
