@@ -1,7 +1,7 @@
 // Package client is Orderfeed's Go SDK: typed calls, lazy iterators over lists, the feed and exports, checked
 // downloads, and a receiver of webhooks.
 //
-// Passing faults are retried, and every attempt at a write carries the same idempotency key, so a call takes effect at
+// Temporary faults are retried. Every attempt at a write carries the same idempotency key, so a call takes effect at
 // most once. An iterator ends at its first error. No byte of an export is handed over before its hash is checked.
 package client
 
@@ -94,6 +94,8 @@ func defaultTransport(host string) *http.Transport {
 		DialContext:         (&net.Dialer{Timeout: 10 * time.Second}).DialContext,
 		TLSHandshakeTimeout: 10 * time.Second,
 		ForceAttemptHTTP2:   true,
+		// Requests share an HTTP/2 connection. Without pings, every retry would use the one that went silent.
+		HTTP2:               &http.HTTP2Config{SendPingTimeout: 15 * time.Second, PingTimeout: 15 * time.Second},
 		MaxIdleConnsPerHost: 256, // with the standard 2, parallel callers would redial for nearly every call
 		IdleConnTimeout:     50 * time.Second,
 		ReadBufferSize:      64 << 10,

@@ -17,6 +17,8 @@ import (
 func (c *Client) send(via *http.Client, req *http.Request, grace time.Duration) (*http.Response, error) {
 	ctx, cancel := context.WithCancelCause(req.Context())
 	watchdog := time.AfterFunc(c.policy.Silence+grace, func() {
+		// The other open connections are probably dead too, and each would cost a retry the same wait.
+		via.CloseIdleConnections()
 		cancel(fmt.Errorf("the connection was silent for %s", c.policy.Silence))
 	})
 	resp, err := via.Do(req.WithContext(ctx))
@@ -34,7 +36,7 @@ func (c *Client) send(via *http.Client, req *http.Request, grace time.Duration) 
 	return resp, nil
 }
 
-// classify tells a wrong address or certificate, which waiting cannot mend, from a lost connection.
+// classify tells a wrong address or certificate, which waiting cannot fix, from a lost connection.
 func (c *Client) classify(target *url.URL, err error) error {
 	if withURL, ok := errors.AsType[*url.Error](err); ok {
 		err = withURL.Err // a presigned URL is a credential, and must stay out of logs

@@ -175,13 +175,16 @@ func (d *download) fill(ctx context.Context, file *os.File, part contract.Export
 }
 
 func (d *download) saveManifest(ctx context.Context, export contract.Export) error {
+	// A finished folder stays valid even if the object store has lost its copy.
+	if saved, err := d.root.ReadFile(ManifestFile); err == nil && describes(saved, export) {
+		return d.root.Remove(claimFile)
+	}
 	find := func(export contract.Export) string { return *cmp.Or(export.ManifestURL, new("")) }
 	var data bytes.Buffer
 	if err := d.client.copyLink(ctx, &data, link{export.ID, find(export), find}, 0); err != nil {
 		return fmt.Errorf("manifest of export %s: %w", export.ID, err)
 	}
-	var manifest contract.Manifest
-	if err := decode(data.Bytes(), &manifest); err != nil || !describes(manifest, export) {
+	if !describes(data.Bytes(), export) {
 		return fmt.Errorf("%w: the manifest does not describe the parts of %s", ErrCorrupt, export.ID)
 	}
 	if err := writeWhole(d.root, ManifestFile, data.Bytes()); err != nil {
@@ -191,7 +194,11 @@ func (d *download) saveManifest(ctx context.Context, export contract.Export) err
 }
 
 // describes reports whether the manifest lists exactly the files that were saved, at the export's position.
-func describes(manifest contract.Manifest, export contract.Export) bool {
+func describes(manifestJSON []byte, export contract.Export) bool {
+	var manifest contract.Manifest
+	if decode(manifestJSON, &manifest) != nil {
+		return false
+	}
 	saved := map[string]string{}
 	for _, part := range export.Parts {
 		if part.Status == contract.PartReady {

@@ -10,6 +10,9 @@ import (
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 
+// ErrFileLost says that the object store no longer has a file of an export. Only a new export helps.
+var ErrFileLost = errors.New("the object store has lost the export's file")
+
 // link is a presigned URL, and the way to find its successor in a fresh reading of its export.
 type link struct {
 	exportID string
@@ -25,13 +28,21 @@ func (c *Client) copyLink(ctx context.Context, w io.Writer, l link, offset int64
 		if l.url != "" {
 			err := c.retry(ctx, func(progressed func()) error {
 				n, err := c.copyRange(ctx, w, l.url, offset)
-				if offset += n; n > 0 {
+				offset += n
+				if n > 0 {
 					progressed()
 				}
 				return err
 			})
-			// Stores differ in the status that they give an expired link. A new link that brought nothing is no cure.
-			if !errors.As(err, new(*Error)) || IsTemporary(err) || renewedAt == offset {
+			refusal, refused := errors.AsType[*Error](err)
+			if !refused || IsTemporary(err) {
+				return err
+			}
+			// Stores differ in the status that they give an expired link, so any refusal is final only for a new link.
+			if renewedAt == offset {
+				if refusal.Status == http.StatusNotFound {
+					return fmt.Errorf("%w: %w", ErrFileLost, err)
+				}
 				return err
 			}
 		}
@@ -39,9 +50,11 @@ func (c *Client) copyLink(ctx context.Context, w io.Writer, l link, offset int64
 		if err != nil {
 			return err
 		}
-		if l.url, renewedAt = l.find(export), offset; l.url == "" {
+		l.url = l.find(export)
+		if l.url == "" {
 			return errors.New("the export has no link to it")
 		}
+		renewedAt = offset
 	}
 }
 

@@ -52,11 +52,13 @@ func (c *Client) exportStates(ctx context.Context, id string) iter.Seq2[contract
 			if err := emit(export); err != nil {
 				return err
 			}
-			// Whatever else broke the stream, the next poll either mends or reports.
-			if err := c.streamExport(ctx, id, emit); errors.Is(err, errStopped) {
+			// If anything else broke the stream, the next poll gets past it or reports it.
+			err = c.streamExport(ctx, id, emit)
+			if errors.Is(err, errStopped) {
 				return err
 			}
-			if err := sleep(ctx, max(time.Duration(export.PollAfterSeconds)*time.Second, c.policy.MinDelay)); err != nil {
+			pollAfter := time.Duration(export.PollAfterSeconds) * time.Second
+			if err := sleep(ctx, max(pollAfter, min(retryAfter(err), maxRetryAfter), c.policy.MinDelay)); err != nil {
 				return err
 			}
 		}
