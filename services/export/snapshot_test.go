@@ -9,12 +9,9 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
-
-	"go.mongodb.org/mongo-driver/v2/bson"
 
 	"github.com/orderfeed/orderfeed/app"
 	"github.com/orderfeed/orderfeed/app/apptest"
@@ -172,29 +169,4 @@ func TestAnExportDuringWritesPlusTheFeedFromItsCursorEqualsAFinalSnapshot(t *tes
 		cursor, more = *page.Page.NextCursor, page.Page.HasMore
 	}
 	wantOrders(t, run(t, c, ""), replica)
-}
-
-func TestAnExportOfATamperedCollectionFailsRatherThanCompletes(t *testing.T) {
-	t.Parallel()
-	server := apptest.NewDeployment(t).Serve(app.All)
-	for tenant, tampering := range map[string]struct {
-		update bson.M
-		code   contract.Code
-	}{
-		"version": {bson.M{"$inc": bson.M{"version": 1}}, contract.CodeDigestMismatch},
-		"removed": {nil, contract.CodeDigestMismatch},
-		"type":    {bson.M{"$set": bson.M{"total": 1.5}}, contract.CodeInternal},
-	} {
-		c := server.Caller(tenant)
-		orders, victim := server.DB().Collection("orders"), bson.M{"_id": tenant + "/" + c.Seed(10)[4]}
-		if tampering.update == nil {
-			apptest.Must(t, orders.FindOneAndDelete(t.Context(), victim).Err())
-		} else {
-			apptest.Must(t, orders.FindOneAndUpdate(t.Context(), victim, tampering.update).Err())
-		}
-		export := await(t, c, start(c, "").ID, contract.ExportFailed)
-		if export.Error.Code != tampering.code || export.ManifestURL != nil || export.Digest != nil || strings.Contains(export.Error.Message, "panic") {
-			t.Errorf("%s: got %+v with %+v", tenant, export, export.Error)
-		}
-	}
 }

@@ -32,9 +32,11 @@ type Job struct {
 	PartsDone int       `bson:"partsDone"`
 	Records   int64     `bson:"records"`
 	Deletions int64     `bson:"deletions"`
-	// SignedDigest has the bits of the digest of the records so far.
-	SignedDigest int64                 `bson:"digest"`
-	Error        *contract.ExportError `bson:"error,omitempty"`
+	// SignedDigest and SignedContent have the bits of the digest and the content digest of the records so far. A job
+	// of database format 1 has no SnapshotContent, and its SignedContent lacks the parts that were made then.
+	SignedContent int64                 `bson:"content"`
+	SignedDigest  int64                 `bson:"digest"`
+	Error         *contract.ExportError `bson:"error,omitempty"`
 
 	CreatedAt  time.Time `bson:"createdAt"`
 	StartedAt  time.Time `bson:"startedAt,omitempty"`
@@ -94,6 +96,25 @@ func (j *Job) Whole() bool { return j.Since == nil && j.Request.Filter == contra
 // Written is the count and digest of the orders in the ready parts.
 func (j *Job) Written() contract.State {
 	return contract.State{Count: j.Records, Digest: contract.Digest(j.SignedDigest)}
+}
+
+// CheckTotals fails with DIGEST_MISMATCH if the parts of a whole export do not add up to the snapshot.
+func (j *Job) CheckTotals() error {
+	const advice = "The database was changed from outside. Ask its operator to run `orderfeed check`."
+	written, want := j.Written(), j.State()
+	switch {
+	case !j.Whole():
+		return nil
+	case written != want.State:
+		return contract.Errorf(contract.CodeDigestMismatch,
+			"The files hold %d orders with digest %s, but the snapshot has %d with digest %s. %s",
+			written.Count, written.Digest, want.Count, want.Digest, advice)
+	case want.ContentDigest != nil && *want.ContentDigest != contract.Digest(j.SignedContent):
+		return contract.Errorf(contract.CodeDigestMismatch,
+			"The files have the content digest %s, but the snapshot has %s. %s",
+			contract.Digest(j.SignedContent), *want.ContentDigest, advice)
+	}
+	return nil
 }
 
 // State sums up the tenant's live orders at the snapshot.

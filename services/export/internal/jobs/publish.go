@@ -16,8 +16,9 @@ var ErrTooLate = errors.New("the task is no longer this worker's")
 // Result is what a worker made of a stretch.
 type Result struct {
 	// Part is nil if the stretch was empty. Its object is in the bucket.
-	Part   *Part
-	Digest contract.Digest
+	Part *Part
+	// Digest and Content are the two digests of the versions that start in the part.
+	Digest, Content contract.Digest
 	// Rest is set if the part filled up before the stretch ended.
 	Rest *Place
 }
@@ -56,6 +57,7 @@ func (s *Store) addPart(ctx context.Context, job *Job, result Result) error {
 	} else {
 		job.Records += part.Records
 		job.SignedDigest += int64(result.Digest)
+		job.SignedContent += int64(result.Content)
 	}
 	_, err := s.parts.InsertOne(ctx, part)
 	return err

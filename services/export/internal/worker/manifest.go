@@ -13,10 +13,8 @@ import (
 // to the same keys, so a late one changes nothing.
 func (p *Pool) complete(ctx context.Context, claim *jobs.Claim) error {
 	job := claim.Job
-	if written, state := job.Written(), job.Mark.State(); job.Whole() && written != state {
-		return contract.Errorf(contract.CodeDigestMismatch,
-			"The files hold %d orders with digest %s, but the snapshot has %d with digest %s. The database was changed from outside; tell its operator.",
-			written.Count, written.Digest, state.Count, state.Digest)
+	if err := job.CheckTotals(); err != nil {
+		return err
 	}
 	// After a feed reset the job's cursor leads nowhere.
 	head, err := p.Orders.Head(ctx, job.Tenant)

@@ -14,55 +14,72 @@ import (
 // pieceBytes is what a worker writes between two chances to give way, in well under a millisecond.
 const pieceBytes = 96 << 10
 
-// makePart writes the start of a stretch, or all of it, to the bucket and publishes it.
+// makePart writes the start of a task's range, or all of it, to the bucket and publishes it.
 func (p *Pool) makePart(ctx context.Context, claim *jobs.Claim) error {
-	file := partfile.New(claim.Job.Request, claim.Task.Kind, p.PartBytes)
+	job := &claim.Job
+	file := partfile.New(job.Request, claim.Task.Kind, p.PartBytes)
 	defer file.Recycle()
-	rest, err := p.fill(ctx, file, claim.Job.Query(claim.Task), claim.Task.From.Row)
+	result, err := p.fill(ctx, file, job.Query(claim.Task), claim.Task.From.Row)
 	if err != nil {
 		return err
 	}
-	result := jobs.Result{Digest: file.Digest, Rest: rest}
+	result.Digest = file.Digest
 	if file.Blank() {
 		return p.Jobs.Publish(ctx, claim, result)
 	}
-	key := claim.Job.Folder() + string(claim.Task.Kind) + "-" + strings.ToLower(rand.Text()[:16]) + partfile.Extension(claim.Job.Request)
-	if result.Part, err = p.uploadPart(ctx, key, file); err != nil {
+	attempt := strings.ToLower(rand.Text()[:16])
+	key := job.Folder() + string(claim.Task.Kind) + "-" + attempt + partfile.Extension(job.Request)
+	result.Part, err = p.uploadPart(ctx, key, file)
+	if err != nil {
 		return err
 	}
-	if err = p.Jobs.Publish(ctx, claim, result); errors.Is(err, jobs.ErrTooLate) {
-		_ = p.Bucket.Delete(ctx, []string{key}) // What this misses, a sweep removes.
+	err = p.Jobs.Publish(ctx, claim, result)
+	if errors.Is(err, jobs.ErrTooLate) {
+		_ = p.Bucket.Delete(ctx, []string{key}) // If this fails, a sweep removes the object.
 	}
 	return err
 }
 
-// fill adds a query's versions to the file until it is full, and returns where the rest starts if there is any.
-func (p *Pool) fill(ctx context.Context, file *partfile.File, query orderstore.Query, row int) (*jobs.Place, error) {
+// fill adds a query's versions to the file until it is full, starting at a CSV row of the first. It sets the result's
+// Content and Rest, and fails at a version that was changed from outside.
+func (p *Pool) fill(ctx context.Context, file *partfile.File, query orderstore.Query, row int) (jobs.Result, error) {
+	var result jobs.Result
 	for limit := firstChunk; ; {
 		chunk, err := p.Orders.List(ctx, query, limit)
 		if err != nil || len(chunk.Versions) == 0 {
-			return nil, err
+			return result, err
 		}
 		size, pieces, nextBytes := 0, 0, p.ChunkBytes
 		for i, version := range chunk.Versions {
+			content, err := version.Content()
+			if err != nil {
+				return result, err
+			}
 			if size/pieceBytes > pieces {
-				if pieces = size / pieceBytes; p.Foreground.GiveWay(p.Workers) {
+				pieces = size / pieceBytes
+				if p.Foreground.GiveWay(p.Workers) {
 					nextBytes = minChunkBytes
 				}
 			}
-			if !file.Full() && file.Records < 2*int64(p.PartOrders) {
-				if row = file.Add(version, row); row == 0 {
-					size += len(version)
-					continue
+			hasRoom := !file.Full() && file.Records < 2*int64(p.PartOrders)
+			if hasRoom {
+				// An order that spans several files counts in the first.
+				if row == 0 {
+					result.Content += content
 				}
+				row = file.Add(version, row)
 			}
-			if i > 0 {
-				query.After = orderstore.KeyOf(chunk.Versions[i-1])
+			if !hasRoom || row != 0 {
+				if i > 0 {
+					query.After = orderstore.KeyOf(chunk.Versions[i-1])
+				}
+				result.Rest = &jobs.Place{After: query.After, Row: row}
+				return result, nil
 			}
-			return &jobs.Place{After: query.After, Row: row}, nil
+			size += len(version)
 		}
 		if !chunk.More {
-			return nil, nil
+			return result, nil
 		}
 		query.After = orderstore.KeyOf(chunk.Versions[len(chunk.Versions)-1])
 		limit = min(nextBytes/(size/len(chunk.Versions))+1, maxChunk)
