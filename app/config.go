@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"net/netip"
-	"net/url"
 
 	"github.com/alecthomas/kong"
 	"go.mongodb.org/mongo-driver/v2/mongo"
@@ -40,7 +39,7 @@ type Database struct {
 
 // Settings says how a server behaves.
 type Settings struct {
-	PublicURL         string         `name:"public-url" env:"ORDERFEED_PUBLIC_URL" placeholder:"URL" help:"Where callers reach the API, for links in responses and webhooks. By default each request's own host is used."`
+	PublicURL         string         `name:"public-url" env:"ORDERFEED_PUBLIC_URL" placeholder:"URL" help:"Where callers reach the API, for links in responses and webhooks. The export and notify services need it unless they listen on loopback, where it defaults to their own address."`
 	RateLimit         int            `name:"rate-limit" env:"ORDERFEED_RATE_LIMIT" default:"${rateLimit=10000}" help:"Requests a second for each tenant, on each replica. 0 is no limit."`
 	WebhookAllowCIDRs []netip.Prefix `name:"webhook-allow-cidrs" env:"ORDERFEED_WEBHOOK_ALLOW_CIDRS" default:"${allowCIDRs=}" placeholder:"CIDR" help:"Address ranges that webhooks may reach although they are not public, also over plain http."`
 
@@ -77,8 +76,8 @@ func (d Database) Connect(ctx context.Context) (*mongo.Database, error) {
 }
 
 func (c *Config) check() error {
-	if public, err := url.Parse(c.PublicURL); c.PublicURL != "" && (err != nil || public.Host == "" || public.Scheme != "http" && public.Scheme != "https") {
-		return errors.New("ORDERFEED_PUBLIC_URL must be an http or https URL")
+	if err := c.checkPublicURL(); err != nil {
+		return err
 	}
 	return errors.Join(setting.AtLeast("ORDERFEED_RATE_LIMIT", c.RateLimit, 0), c.Operations.check())
 }

@@ -51,9 +51,11 @@ func (j *journal) await(t *testing.T, pattern string) (match []string) {
 func serveLogged(t *testing.T, deployment *apptest.Deployment) (*apptest.Caller, *journal) {
 	t.Helper()
 	log := &journal{}
-	server, err := app.New(t.Context(), deployment.Config, log.logger(), app.All)
-	apptest.Must(t, err)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	apptest.Must(t, err)
+	config := deployment.Config
+	apptest.Must(t, config.ResolvePublicURL(app.All, listener.Addr()))
+	server, err := app.New(t.Context(), config, log.logger(), app.All)
 	apptest.Must(t, err)
 	ended := make(chan error)
 	go func() { ended <- server.Run(t.Context(), listener) }()

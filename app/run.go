@@ -65,7 +65,7 @@ func (s *Server) Run(ctx context.Context, listener net.Listener) error {
 // apiServer ends its streams when stopping is closed.
 func (s *Server) apiServer(stopping <-chan struct{}) (*http.Server, error) {
 	config := httpapi.Config{
-		Keys: apikeys.New(s.db), Log: s.log, RateLimit: s.config.RateLimit, PublicURL: s.config.PublicURL, Draining: stopping,
+		Keys: apikeys.New(s.db), Log: s.log, RateLimit: s.config.RateLimit, Draining: stopping,
 	}
 	if s.tracing != nil {
 		config.Tracer = s.tracing.Tracer("orderfeed")

@@ -78,9 +78,11 @@ type Server struct {
 func (d *Deployment) Serve(service string) *Server {
 	d.t.Helper()
 	log := slog.New(slog.NewTextHandler(d.t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn}))
-	server, err := app.New(d.t.Context(), d.Config, log, service)
-	Must(d.t, err)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	Must(d.t, err)
+	config := d.Config
+	Must(d.t, config.ResolvePublicURL(service, listener.Addr()))
+	server, err := app.New(d.t.Context(), config, log, service)
 	Must(d.t, err)
 	ctx, cancel := context.WithCancel(context.Background())
 	ended := make(chan error, 1)

@@ -57,6 +57,9 @@ func (c *devCommand) run(ctx context.Context, logLevel slog.Level, ready func(ct
 		}
 		defer listener.Close()
 		address = listener.Addr().(*net.TCPAddr)
+		if err := c.ResolvePublicURL(app.All, address); err != nil {
+			return err
+		}
 	}
 	var url string
 	if address.Port != 0 { // else nobody knows yet where `serve` will listen

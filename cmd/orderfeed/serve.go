@@ -31,6 +31,9 @@ func (c *serveCommand) Run(ctx context.Context) error {
 		return err
 	}
 	defer listener.Close()
+	if err := c.ResolvePublicURL(c.Service, listener.Addr()); err != nil {
+		return err
+	}
 	server, err := app.New(ctx, c.Config, log, c.Service)
 	if err != nil {
 		return err

@@ -2,14 +2,18 @@ package export
 
 import (
 	"context"
+	"encoding/json"
+	"fmt"
 	"net/http"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/orderfeed/orderfeed/internal/api/httpapi"
 	"github.com/orderfeed/orderfeed/internal/api/idempotency"
 	"github.com/orderfeed/orderfeed/internal/api/input"
 	"github.com/orderfeed/orderfeed/internal/api/paging"
+	"github.com/orderfeed/orderfeed/internal/webhook/outbox"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 	"github.com/orderfeed/orderfeed/services/export/internal/jobs"
 )
@@ -29,12 +33,32 @@ func (s *Service) create(w http.ResponseWriter, r *httpapi.Request) error {
 	if err != nil {
 		return err
 	}
-	response, err := s.jobs.Accept(r.Context(), s.call(r, http.StatusAccepted), spec, r.BaseURL()+exportsPath)
-	if err == nil {
-		w.Header().Set("Retry-After", strconv.Itoa(minPollSeconds))
-		httpapi.Send(w, response)
+	response, err := s.jobs.Accept(r.Context(), s.call(r, http.StatusAccepted), spec)
+	if err != nil {
+		return err
 	}
-	return err
+	w.Header().Set("Retry-After", strconv.Itoa(minPollSeconds))
+	return s.send(w, response)
+}
+
+// send answers a write with its export. A replayed answer may be of database format 1, whose links had the host that
+// the first request named, so its links are made again.
+func (s *Service) send(w http.ResponseWriter, response idempotency.Response) (err error) {
+	if response.Replayed {
+		var export contract.Export
+		if err := json.Unmarshal(response.Body, &export); err != nil {
+			return fmt.Errorf("read the recorded answer: %w", err)
+		}
+		statusURL := outbox.StatusURL(s.PublicURL, export.ID)
+		export.EventsURL = statusURL + strings.TrimPrefix(export.EventsURL, export.StatusURL)
+		export.StatusURL = statusURL
+		response.Body, err = httpapi.Marshal(export)
+		if err != nil {
+			return err
+		}
+	}
+	httpapi.Send(w, response)
+	return nil
 }
 
 // call is a write that is answered with its export.
@@ -114,10 +138,10 @@ func (s *Service) cancel(w http.ResponseWriter, r *httpapi.Request) error {
 		return err
 	}
 	response, err := s.jobs.Cancel(r.Context(), s.call(r, http.StatusOK), r.Var("id"))
-	if err == nil {
-		httpapi.Send(w, response)
+	if err != nil {
+		return err
 	}
-	return err
+	return s.send(w, response)
 }
 
 func (s *Service) delete(w http.ResponseWriter, r *httpapi.Request) error {

@@ -39,6 +39,8 @@ type Dependencies struct {
 	Ledger *idempotency.Ledger
 	Keys   *keyring.Keyring
 	Bucket objectstore.Store
+	// PublicURL is where callers reach the API, without a final slash.
+	PublicURL string
 	// Callbacks judges callback URLs.
 	Callbacks *addressguard.Guard
 	// Foreground has the requests to which exports give way.
@@ -59,7 +61,7 @@ func New(ctx context.Context, config Config, with Dependencies) (*Service, error
 		return nil, err
 	}
 	limits := jobs.Limits{Running: config.RunningLimit, Queued: config.QueueLimit, PartOrders: config.PartOrders, Retention: config.Retention}
-	store, err := jobs.Open(ctx, limits, with.DB, with.Orders, with.Ledger)
+	store, err := jobs.Open(ctx, limits, with.DB, with.Orders, with.Ledger, with.PublicURL)
 	if err != nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/orderfeed/orderfeed/internal/api/httpapi"
 	"github.com/orderfeed/orderfeed/internal/webhook/addressguard"
+	"github.com/orderfeed/orderfeed/internal/webhook/outbox"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 	"github.com/orderfeed/orderfeed/services/export/internal/jobs"
 	"github.com/orderfeed/orderfeed/services/export/internal/partfile"
@@ -29,7 +30,7 @@ func (s *Service) newView(r *httpapi.Request) *view { return &view{service: s, r
 
 func (v *view) show(ctx context.Context, job jobs.Job) (contract.Export, error) {
 	job.Request.CallbackURL = addressguard.WithoutPassword(job.Request.CallbackURL)
-	statusURL := v.request.BaseURL() + exportsPath + "/" + job.ID
+	statusURL := outbox.StatusURL(v.service.PublicURL, job.ID)
 	export := contract.Export{
 		ID: job.ID, Status: job.Status, Request: job.Request, Error: job.Error, PollAfterSeconds: pollHint(job, time.Now()),
 		StatusURL: statusURL, EventsURL: statusURL + "/events?" + tokenParam + "=" + v.service.eventsToken(v.request, job.ID),

@@ -46,15 +46,6 @@ func (r *Request) Var(name string) string {
 	return strings.ToValidUTF8(value, "\ufffd")
 }
 
-// BaseURL is where the caller reaches the API, without a final slash.
-func (r *Request) BaseURL() string {
-	scheme := "http"
-	if r.TLS != nil || r.Header.Get("X-Forwarded-Proto") == "https" {
-		scheme = "https"
-	}
-	return strings.TrimSuffix(cmp.Or(r.router.PublicURL, scheme+"://"+r.Host), "/")
-}
-
 // readWrite reads the body and the idempotency key of a write.
 func (r *Request) readWrite(w http.ResponseWriter, route Route) error {
 	if route.Method == http.MethodGet {

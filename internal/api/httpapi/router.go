@@ -58,8 +58,6 @@ type Config struct {
 	Log  *slog.Logger
 	// RateLimit is in requests a second for each tenant; 0 is none.
 	RateLimit int
-	// PublicURL is where callers reach the API. If empty, each request's own host is used.
-	PublicURL string
 	// Tracer, unless nil, gets a span for each request.
 	Tracer trace.Tracer
 	// Draining is closed when the server starts to shut down.

@@ -24,6 +24,9 @@ type Notice struct {
 	Body []byte `bson:"body"`
 }
 
+// StatusURL is the link to an export. publicURL is the operator's setting, and never comes from a request.
+func StatusURL(publicURL, exportID string) string { return publicURL + "/v1/exports/" + exportID }
+
 // Outbox holds the notices that wait for the notify service.
 type Outbox struct{ notices *mongo.Collection }
 

@@ -21,9 +21,8 @@ type Call struct {
 	Respond func(context.Context, Job) (idempotency.Response, error)
 }
 
-// Accept fixes a new job's snapshot, keeps its history readable and adds its tasks. collectionURL is where its caller
-// finds exports.
-func (s *Store) Accept(ctx context.Context, call Call, spec Spec, collectionURL string) (idempotency.Response, error) {
+// Accept fixes a new job's snapshot, keeps its history readable and adds its tasks.
+func (s *Store) Accept(ctx context.Context, call Call, spec Spec) (idempotency.Response, error) {
 	head, err := s.orders.Head(ctx, call.Tenant)
 	if err != nil {
 		return idempotency.Response{}, err
@@ -36,7 +35,7 @@ func (s *Store) Accept(ctx context.Context, call Call, spec Spec, collectionURL 
 	}
 	id, now := ids.New("exp_"), time.Now()
 	draft := Job{
-		ID: id, Tenant: call.Tenant, Status: contract.ExportQueued, Revision: 1, StatusURL: collectionURL + "/" + id,
+		ID: id, Tenant: call.Tenant, Status: contract.ExportQueued, Revision: 1,
 		Spec: spec, At: head.Position(), CreatedAt: now, UpdatedAt: now, ExpiresAt: now.Add(s.limits.Retention),
 		Deadline: now.Add(time.Duration(spec.Request.TimeoutSeconds) * time.Second),
 	}

@@ -112,7 +112,7 @@ func (s *Store) finish(ctx context.Context, job *Job, status contract.ExportStat
 		job.ExpiresAt = now.Add(s.limits.Retention)
 	}
 	webhook := contract.Webhook{Type: webhookTypes[status], Timestamp: contract.NewTime(now), Data: contract.ExportSummary{
-		ID: job.ID, Status: status, StatusURL: job.StatusURL,
+		ID: job.ID, Status: status, StatusURL: outbox.StatusURL(s.publicURL, job.ID),
 	}}
 	if status == contract.ExportCompleted {
 		webhook.Data.RecordCount = &job.Records

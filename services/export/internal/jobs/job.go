@@ -17,9 +17,8 @@ type Job struct {
 	Tenant string                `bson:"tenant"`
 	Status contract.ExportStatus `bson:"status"`
 	// Revision rises with each change.
-	Revision  int64  `bson:"revision"`
-	StatusURL string `bson:"statusUrl"`
-	Spec      `bson:",inline"`
+	Revision int64 `bson:"revision"`
+	Spec     `bson:",inline"`
 
 	// At is where the snapshot stands, and Mark the tenant's state there.
 	At   orderstore.Position `bson:"at"`

@@ -33,12 +33,15 @@ type Store struct {
 	ledger                     *idempotency.Ledger
 	outbox                     *outbox.Outbox
 	listeners                  listeners
+	publicURL                  string
 }
 
 var unfinished = bson.M{"$in": []contract.ExportStatus{contract.ExportQueued, contract.ExportRunning, contract.ExportPartial}}
 
-// Open prepares the Store's collections.
-func Open(ctx context.Context, limits Limits, db *mongo.Database, orders *orderstore.Store, ledger *idempotency.Ledger) (*Store, error) {
+// Open prepares the Store's collections. publicURL starts the links in webhooks.
+func Open(
+	ctx context.Context, limits Limits, db *mongo.Database, orders *orderstore.Store, ledger *idempotency.Ledger, publicURL string,
+) (*Store, error) {
 	notices, err := outbox.Open(ctx, db)
 	if err != nil {
 		return nil, err
@@ -49,7 +52,7 @@ func Open(ctx context.Context, limits Limits, db *mongo.Database, orders *orders
 		return setup.Ensure(ctx, mongodb.Schema{Name: name, Indexes: indexes})
 	}
 	s := &Store{
-		limits: limits, db: db, orders: orders, ledger: ledger, outbox: notices,
+		limits: limits, db: db, orders: orders, ledger: ledger, outbox: notices, publicURL: publicURL,
 		jobs:   ensure("exports", index("tenant", "_id"), index("status", "tenant", "_id"), index("sweepAt")),
 		tasks:  ensure("export_tasks", index("queued", "turn", "_id"), index("job")),
 		parts:  ensure("export_parts", index("job", "index")),
