@@ -68,7 +68,7 @@ func (s *Server) apiServer(stopping <-chan struct{}) (*http.Server, error) {
 		Keys: apikeys.New(s.db), Log: s.log, RateLimit: s.config.RateLimit, Draining: stopping,
 	}
 	if s.tracing != nil {
-		config.Tracer = s.tracing.Tracer("orderfeed")
+		config.Tracing = s.tracing
 	}
 	router, err := httpapi.NewRouter(config, s.routes)
 	if err != nil {

@@ -18,3 +18,13 @@ func collectSooner() {
 		debug.SetGCPercent(60)
 	}
 }
+
+// ordersMemoryLimit leaves room under 512 MiB for the program's code. Admission bounds the memory that is in use, and
+// this limit makes the collector free the rest in time.
+const ordersMemoryLimit = 420 << 20
+
+func limitMemory() {
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(ordersMemoryLimit)
+	}
+}

@@ -42,6 +42,9 @@ func (c *serveCommand) Run(ctx context.Context) error {
 		yieldProcessors()
 		collectSooner()
 	}
+	if c.Service == "orders" {
+		limitMemory()
+	}
 	log.Info("serving", "service", c.Service, "address", listener.Addr().String())
 	return server.Run(ctx, listener)
 }

@@ -9,6 +9,7 @@ import (
 
 	"go.mongodb.org/mongo-driver/v2/mongo"
 
+	"github.com/orderfeed/orderfeed/internal/api/admission"
 	"github.com/orderfeed/orderfeed/internal/api/httpapi"
 	"github.com/orderfeed/orderfeed/internal/api/paging"
 	"github.com/orderfeed/orderfeed/internal/base/background"
@@ -21,6 +22,9 @@ import (
 
 // maxOrderBody leaves room for an order at the size limit that is indented or has all its text escaped.
 const maxOrderBody = 8 * contract.MaxOrderBytes
+
+// itemsMemory covers an order's live version, an older one, and their decoded items.
+const itemsMemory = 3 * admission.OrderBytes
 
 // Config holds the service's settings, which are all the feed's.
 type Config = feed.Config
@@ -45,24 +49,36 @@ func (s *Service) Run(ctx context.Context) error { return s.feed.Run(ctx) }
 
 // Routes lists the service's routes.
 func (s *Service) Routes() []httpapi.Route {
-	read := func(path string, handle httpapi.Handler, params ...string) httpapi.Route {
-		return httpapi.Route{Method: http.MethodGet, Path: path, Scopes: []contract.Scope{contract.ScopeOrdersRead}, Params: params, Handle: handle}
+	// A list takes its own memory, once it knows the size of the page.
+	list := func(path string, handle httpapi.Handler, params ...string) httpapi.Route {
+		return httpapi.Route{
+			Method: http.MethodGet, Path: path, Scopes: []contract.Scope{contract.ScopeOrdersRead}, Params: params, Handle: handle,
+		}
 	}
+	read := func(path string, memory int64, handle httpapi.Handler, params ...string) httpapi.Route {
+		route := list(path, handle, params...)
+		route.Memory = memory
+		return route
+	}
+	// Even a write with no body may load and return an order of the largest size.
 	write := func(method, path string, maxBody int64, handle httpapi.Handler) httpapi.Route {
-		return httpapi.Route{Method: method, Path: path, Scopes: []contract.Scope{contract.ScopeOrdersWrite}, MaxBody: maxBody, Handle: handle}
+		return httpapi.Route{
+			Method: method, Path: path, Scopes: []contract.Scope{contract.ScopeOrdersWrite},
+			MaxBody: maxBody, Memory: admission.OrderBytes, Handle: handle,
+		}
 	}
 	routes := []httpapi.Route{
-		read("/v1/orders", s.list, listParams...),
+		list("/v1/orders", s.list, listParams...),
 		write(http.MethodPost, "/v1/orders", maxOrderBody, s.create),
-		read("/v1/orders/{id}", s.get, "fields"),
+		read("/v1/orders/{id}", admission.OrderBytes, s.get, "fields"),
 		write(http.MethodPut, "/v1/orders/{id}", maxOrderBody, s.edit(rules.Replace)),
 		write(http.MethodPatch, "/v1/orders/{id}", maxOrderBody, s.edit(rules.Patch)),
 		write(http.MethodDelete, "/v1/orders/{id}", httpapi.DefaultMaxBody, s.delete),
 		write(http.MethodPost, "/v1/order-batches", contract.MaxBatchBytes, s.createBatch),
-		read("/v1/order-digest", s.digest),
-		read("/v1/customers/{customerId}/orders", s.list, listParams...),
-		read("/v1/orders/{id}/items", s.listItems, paging.Params()...),
-		read("/v1/orders/{id}/versions", s.listVersions, paging.Params()...),
+		read("/v1/order-digest", 0, s.digest),
+		list("/v1/customers/{customerId}/orders", s.list, listParams...),
+		read("/v1/orders/{id}/items", itemsMemory, s.listItems, paging.Params()...),
+		list("/v1/orders/{id}/versions", s.listVersions, paging.Params()...),
 		{Method: http.MethodGet, Path: "/v1/me", Handle: s.me},
 	}
 	for _, step := range rules.Steps {

@@ -1,7 +1,6 @@
 package httpapi
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"log/slog"
@@ -11,8 +10,9 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"go.opentelemetry.io/contrib/instrumentation/net/http/otelhttp"
 	"go.opentelemetry.io/otel/attribute"
-	"go.opentelemetry.io/otel/codes"
 	"go.opentelemetry.io/otel/propagation"
 	"go.opentelemetry.io/otel/trace"
 )
@@ -20,7 +20,7 @@ import (
 const (
 	// unmatched stands for a path or method that no route has, so that callers cannot invent labels.
 	unmatched = "unmatched"
-	// statusCallerLeft is nginx's. It keeps impatient callers out of the server's error rate.
+	// statusCallerLeft is the status that nginx uses. It keeps callers that hang up out of the server's error rate.
 	statusCallerLeft = 499
 )
 
@@ -34,75 +34,50 @@ var (
 	}, []string{"method", "route"})
 )
 
-// exchange is a response on its way, watched for metrics, a span and the debug log.
-type exchange struct {
-	http.ResponseWriter
-	request *Request
-	// method and path are the route's, or unmatched.
-	method, path string
-	longLived    bool
-	started      time.Time
-	span         trace.Span
-	status       int
+// instrument times and traces the handler of a route.
+func (r *router) instrument(route Route, handler http.Handler) http.Handler {
+	if !route.LongLived {
+		seconds := requestSeconds.MustCurryWith(prometheus.Labels{"method": route.Method, "route": route.Path})
+		handler = promhttp.InstrumentHandlerDuration(seconds, handler)
+	}
+	if r.Tracing == nil || route.Untraced {
+		return handler
+	}
+	name := route.Method + " " + route.Path
+	return otelhttp.NewHandler(handler, name,
+		otelhttp.WithTracerProvider(r.Tracing),
+		otelhttp.WithPropagators(propagation.TraceContext{}),
+		otelhttp.WithSpanNameFormatter(func(string, *http.Request) string { return name }))
 }
 
-func (e *exchange) WriteHeader(status int) {
-	e.status = cmp.Or(e.status, status)
-	e.ResponseWriter.WriteHeader(status)
-}
-
-// Unwrap lets streams flush and set deadlines.
-func (e *exchange) Unwrap() http.ResponseWriter { return e.ResponseWriter }
-
-// observe starts watching a request. The route is empty if none matched.
-func (r *router) observe(w http.ResponseWriter, raw *http.Request, route Route) *exchange {
-	e := &exchange{
-		ResponseWriter: w, request: &Request{Request: raw, router: r},
-		method: unmatched, path: unmatched, longLived: route.LongLived, started: time.Now(),
+// record counts and logs an answered request. promhttp's counter would name the label "code" and could not give 499.
+func (r *router) record(request *Request, route Route, status int, elapsed time.Duration) {
+	requestsAnswered.WithLabelValues(route.Method, route.Path, strconv.Itoa(status)).Inc()
+	tenant := request.Caller.Tenant
+	if span := trace.SpanFromContext(request.Context()); span.IsRecording() {
+		// The real path may hold a customer's id, so the route replaces it.
+		span.SetAttributes(attribute.String("http.route", route.Path), attribute.String("url.path", route.Path),
+			attribute.String("orderfeed.tenant", tenant))
 	}
-	if route.Path != "" {
-		e.method, e.path = raw.Method, route.Path
-	}
-	if r.Tracer != nil && !route.Untraced {
-		_, e.span = r.Tracer.Start(callerTrace(raw), e.method+" "+e.path, trace.WithSpanKind(trace.SpanKindServer))
-		e.request.traceID = e.span.SpanContext().TraceID().String()
-	}
-	return e
-}
-
-func (e *exchange) finish() {
-	status, elapsed := cmp.Or(e.status, http.StatusOK), time.Since(e.started)
-	requestsAnswered.WithLabelValues(e.method, e.path, strconv.Itoa(status)).Inc()
-	if !e.longLived {
-		requestSeconds.WithLabelValues(e.method, e.path).Observe(elapsed.Seconds())
-	}
-	tenant := e.request.Caller.Tenant
-	if e.span != nil {
-		e.span.SetAttributes(attribute.String("http.request.method", e.method), attribute.String("http.route", e.path),
-			attribute.Int("http.response.status_code", status), attribute.String("orderfeed.tenant", tenant))
-		if status >= http.StatusInternalServerError {
-			e.span.SetStatus(codes.Error, "")
-		}
-		e.span.End()
-	}
-	if log := e.request.router.Log; log.Enabled(context.Background(), slog.LevelDebug) {
-		log.Debug("request", "method", e.method, "route", e.path, "status", status, "seconds", elapsed.Seconds(),
-			"tenant", tenant, "traceId", e.request.TraceID())
+	if r.Log.Enabled(context.Background(), slog.LevelDebug) {
+		r.Log.Debug("request", "method", route.Method, "route", route.Path, "status", status, "seconds", elapsed.Seconds(),
+			"tenant", tenant, "traceId", request.TraceID())
 	}
 }
 
 // TraceID ties an error that the caller sees to the server's log and trace, and to the caller's own traceparent.
 func (r *Request) TraceID() string {
-	if r.traceID == "" {
-		id := trace.SpanContextFromContext(callerTrace(r.Request)).TraceID()
-		if !id.IsValid() {
-			_, _ = rand.Read(id[:])
-		}
-		r.traceID = id.String()
+	if r.traceID != "" {
+		return r.traceID
 	}
+	id := trace.SpanContextFromContext(r.Context()).TraceID()
+	if !id.IsValid() {
+		caller := propagation.TraceContext{}.Extract(r.Context(), propagation.HeaderCarrier(r.Header))
+		id = trace.SpanContextFromContext(caller).TraceID()
+	}
+	if !id.IsValid() {
+		_, _ = rand.Read(id[:])
+	}
+	r.traceID = id.String()
 	return r.traceID
-}
-
-func callerTrace(r *http.Request) context.Context {
-	return propagation.TraceContext{}.Extract(r.Context(), propagation.HeaderCarrier(r.Header))
 }

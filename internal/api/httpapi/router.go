@@ -4,6 +4,7 @@
 package httpapi
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"net/http"
@@ -16,6 +17,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/orderfeed/orderfeed/internal/api/admission"
 	"github.com/orderfeed/orderfeed/internal/api/apikeys"
 	"github.com/orderfeed/orderfeed/internal/api/input"
 	"github.com/orderfeed/orderfeed/internal/base/background"
@@ -36,6 +38,8 @@ type Route struct {
 	Params []string
 	// MaxBody is the largest body in bytes, if it differs from DefaultMaxBody.
 	MaxBody int64
+	// Memory is how many bytes Handle needs besides those for the body. A route that reads pages takes its own.
+	Memory int64
 	// Public routes need no key.
 	Public bool
 	// KeyHash, if set, may find the caller's key somewhere else than in the Authorization header, or return "".
@@ -58,77 +62,117 @@ type Config struct {
 	Log  *slog.Logger
 	// RateLimit is in requests a second for each tenant; 0 is none.
 	RateLimit int
-	// Tracer, unless nil, gets a span for each request.
-	Tracer trace.Tracer
+	// Tracing, unless nil, gets a span for each request.
+	Tracing trace.TracerProvider
 	// Draining is closed when the server starts to shut down.
 	Draining <-chan struct{}
 }
 
 type router struct {
 	Config
-	limits *rateLimits
+	rates    *rateLimits
+	control  *admission.Control
+	compress func(http.Handler) http.HandlerFunc
 }
 
 // NewRouter serves the routes.
 func NewRouter(config Config, routes []Route) (http.Handler, error) {
-	r := &router{Config: config, limits: newRateLimits(config.RateLimit)}
-	byPath := map[string]map[string]Route{}
-	// Encoded matching lets a customer id hold a slash, and no cleaning means no redirect outside the error format.
-	paths := mux.NewRouter().UseEncodedPath().SkipClean(true)
-	for _, route := range routes {
-		if byPath[route.Path] == nil {
-			byPath[route.Path] = map[string]Route{}
-			paths.Handle(route.Path, r.dispatch(byPath[route.Path]))
-		}
-		byPath[route.Path][route.Method] = route
-	}
-	paths.NotFoundHandler = r.dispatch(nil)
-	// Streams stay plain: a compressor for each would cost more memory than all else that they hold.
-	compress, err := gzhttp.NewWrapper(gzhttp.CompressionLevel(gzip.BestSpeed), gzhttp.EnableZstd(false),
-		gzhttp.ExceptContentTypes([]string{contract.MediaEventStream, contract.MediaNDJSON}))
+	compress, err := gzhttp.NewWrapper(gzhttp.CompressionLevel(gzip.BestSpeed), gzhttp.EnableZstd(false))
 	if err != nil {
 		return nil, err
 	}
-	return compress(paths), nil
+	r := &router{Config: config, rates: newRateLimits(config.RateLimit), control: admission.NewControl(), compress: compress}
+	byPath := map[string][]Route{}
+	var inOrder []string
+	for _, route := range routes {
+		if byPath[route.Path] == nil {
+			inOrder = append(inOrder, route.Path)
+		}
+		byPath[route.Path] = append(byPath[route.Path], route)
+	}
+	// Encoded matching lets a customer id hold a slash. Cleaning a path would redirect, outside the error format.
+	paths := mux.NewRouter().UseEncodedPath().SkipClean(true)
+	for _, path := range inOrder {
+		paths.Handle(path, r.byMethod(byPath[path]))
+	}
+	paths.NotFoundHandler = r.unmatchedHandler(func(_ http.ResponseWriter, request *Request) error {
+		return contract.Errorf(contract.CodeNotFound, "There is no route %s. /openapi.yaml lists the routes.", input.Clip(request.URL.Path))
+	})
+	return paths, nil
 }
 
-func (r *router) dispatch(methods map[string]Route) http.HandlerFunc {
+// byMethod serves the routes of one path.
+func (r *router) byMethod(routes []Route) http.HandlerFunc {
+	handlers := map[string]http.Handler{}
+	var methods []string
+	for _, route := range routes {
+		methods = append(methods, route.Method)
+		handlers[route.Method] = r.handler(route)
+		if route.Method == http.MethodGet && !route.LongLived {
+			route.Method = http.MethodHead
+			handlers[route.Method] = r.handler(route)
+		}
+	}
+	slices.Sort(methods)
+	allowed := strings.Join(methods, ", ")
+	notAllowed := r.unmatchedHandler(func(w http.ResponseWriter, _ *Request) error {
+		w.Header().Set("Allow", allowed)
+		return contract.Errorf(contract.CodeMethodNotAllowed, "This path takes %s.", allowed)
+	})
 	return func(w http.ResponseWriter, raw *http.Request) {
+		handler, known := handlers[raw.Method]
+		if !known {
+			handler = notAllowed
+		}
+		handler.ServeHTTP(w, raw)
+	}
+}
+
+func (r *router) unmatchedHandler(refuse Handler) http.Handler {
+	return r.handler(Route{Method: unmatched, Path: unmatched, Public: true, Handle: refuse})
+}
+
+// handler serves one route. The request's Ticket is closed only when the compressor has sent its last byte.
+func (r *router) handler(route Route) http.Handler {
+	return r.instrument(route, http.HandlerFunc(func(w http.ResponseWriter, raw *http.Request) {
+		started := time.Now()
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		w.Header().Set("Cache-Control", "no-store")
-		route, err := choose(w, raw, methods)
 		allowOrigin(w.Header(), raw.Header.Get("Origin"), route.Origins)
-		response := r.observe(w, raw, route)
-		defer response.finish()
-		if err == nil {
-			err = r.serve(response, response.request, route)
-		}
-		if err != nil {
-			if raw.Context().Err() != nil {
-				response.status = statusCallerLeft
+		request := &Request{Request: raw, router: r}
+		response := &responseWriter{request: request}
+		defer func() {
+			if request.Ticket != nil {
+				request.Ticket.Close()
 			}
-			response.request.fail(response, err)
+		}()
+		r.compress(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			response.ResponseWriter = w
+			r.answer(response, request, route)
+		}))(w, raw)
+		r.record(request, route, cmp.Or(response.status, http.StatusOK), time.Since(started))
+		if request.mayBeSending() {
+			request.discardBody(w)
 		}
-	}
+	}))
 }
 
-func choose(w http.ResponseWriter, r *http.Request, methods map[string]Route) (Route, error) {
-	if route, ok := methods[r.Method]; ok {
-		return route, nil
+// answer writes the route's response or its error.
+func (r *router) answer(response *responseWriter, request *Request, route Route) {
+	connection := request.Context()
+	err := r.serve(response, request, route)
+	if err == nil {
+		return
 	}
-	if route, ok := methods[http.MethodGet]; ok && r.Method == http.MethodHead && !route.LongLived {
-		return route, nil
+	if connection.Err() != nil {
+		response.status = statusCallerLeft
 	}
-	if methods == nil {
-		return Route{}, contract.Errorf(contract.CodeNotFound, "There is no route %s. /openapi.yaml lists the routes.", input.Clip(r.URL.Path))
+	if request.mayBeSending() {
+		// These let the refusal go out before the body has arrived.
+		response.Header().Set("Connection", "close")
+		_ = http.NewResponseController(response).EnableFullDuplex()
 	}
-	var allowed []string
-	for method := range methods {
-		allowed = append(allowed, method)
-	}
-	slices.Sort(allowed)
-	w.Header().Set("Allow", strings.Join(allowed, ", "))
-	return Route{}, contract.Errorf(contract.CodeMethodNotAllowed, "This path takes %s.", w.Header().Get("Allow"))
+	request.fail(response, err)
 }
 
 func allowOrigin(header http.Header, origin string, allowed []string) {
@@ -136,7 +180,8 @@ func allowOrigin(header http.Header, origin string, allowed []string) {
 		return
 	}
 	header.Add("Vary", "Origin")
-	if origin != "" && slices.ContainsFunc(allowed, func(one string) bool { return one == "*" || strings.EqualFold(one, origin) }) {
+	matches := func(one string) bool { return one == "*" || strings.EqualFold(one, origin) }
+	if origin != "" && slices.ContainsFunc(allowed, matches) {
 		header.Set("Access-Control-Allow-Origin", origin)
 		header.Set("Access-Control-Expose-Headers", "Retry-After")
 	}
@@ -149,51 +194,18 @@ func (r *router) serve(w http.ResponseWriter, request *Request, route Route) (er
 		if err := r.admit(w, request, route); err != nil {
 			return err
 		}
-		if len(route.Params) == 0 && request.Query.Err() != nil {
-			return request.Query.Err()
-		}
-		if err := request.readWrite(w, route); err != nil {
-			return err
-		}
 	}
 	ctx, cancel := r.lifetime(request, route)
 	defer cancel()
 	request.Request = request.WithContext(ctx)
-	if err = route.Handle(w, request); err != nil && ctx.Err() != nil {
+	err = route.Handle(w, request)
+	if err != nil && ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
 	return err
 }
 
-// admit authenticates the caller and applies its rate limit and scopes.
-func (r *router) admit(w http.ResponseWriter, request *Request, route Route) (err error) {
-	var hash string
-	if route.KeyHash != nil {
-		if hash, err = route.KeyHash(request); err != nil {
-			return err
-		}
-	}
-	if hash == "" {
-		scheme, secret, _ := strings.Cut(request.Header.Get("Authorization"), " ")
-		if !strings.EqualFold(scheme, "Bearer") {
-			return contract.Errorf(contract.CodeUnauthenticated, "Send your API key as the header Authorization: Bearer KEY.")
-		}
-		hash = apikeys.Hash(strings.TrimSpace(secret))
-	}
-	if request.Caller, err = r.Keys.Authenticate(request.Context(), hash); err != nil {
-		return err
-	}
-	if err := r.limits.take(w.Header(), request.Caller.Tenant); err != nil {
-		return err
-	}
-	for _, scope := range route.Scopes {
-		if !slices.Contains(request.Caller.Scopes, scope) {
-			return contract.Errorf(contract.CodeForbidden, "The API key lacks the scope %s.", scope)
-		}
-	}
-	return nil
-}
-
+// lifetime is the context of a route's handler.
 func (r *router) lifetime(request *Request, route Route) (context.Context, context.CancelFunc) {
 	if !route.LongLived {
 		return context.WithTimeout(request.Context(), requestTimeout)

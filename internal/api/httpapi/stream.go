@@ -1,7 +1,7 @@
 package httpapi
 
 import (
-	"bytes"
+	"bufio"
 	"cmp"
 	"context"
 	"errors"
@@ -22,8 +22,9 @@ const (
 	HeartbeatInterval = 10 * time.Second
 	// stalledReaderTimeout drops a reader that takes nothing for this long. It can resume from its last event.
 	stalledReaderTimeout = 2 * time.Minute
-	// gatherBytes makes few large writes of many messages, where net/http would make a system call for each 4 KiB.
-	gatherBytes = 128 << 10
+	// StreamBufferBytes makes few large writes of many messages, where net/http would make a system call for each 4 KiB.
+	// Messages that fit it together are copied, so a slow reader does not keep their own memory in use.
+	StreamBufferBytes = 64 << 10
 )
 
 // Stream is a response of JSON messages, as server-sent events or as lines. Writing blocks while the reader is slow.
@@ -32,10 +33,10 @@ type Stream struct {
 	control *http.ResponseController
 	sse     bool
 	// queued is nil when all is sent, so that an idle stream holds no buffer.
-	queued *bytes.Buffer
+	queued *bufio.Writer
 }
 
-var streamBuffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+var streamBuffers = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, StreamBufferBytes) }}
 
 // StreamType is the streaming media type that the request accepts, or "" if it has none or prefers another type.
 func (r *Request) StreamType() (chosen string) {
@@ -57,7 +58,7 @@ func (r *Request) StreamType() (chosen string) {
 func (r *Request) Stream(w http.ResponseWriter, media string, produce func(*Stream) error) {
 	w.Header().Set("Content-Type", media)
 	w.Header().Set("X-Accel-Buffering", "no")
-	// The router's compressor would hold the header back until the first message.
+	// A compressor would hold messages back, and would need more memory than all else that a stream holds.
 	w.Header().Set(gzhttp.HeaderNoCompression, "1")
 	w.WriteHeader(http.StatusOK)
 	_, _ = w.Write(nil) // A reader that has left shows at the Flush.
@@ -90,36 +91,39 @@ func (s *Stream) Heartbeat(cursor string) error {
 
 // Flush sends what is queued, and gives the reader its time for what follows.
 func (s *Stream) Flush() error {
-	if s.control.SetWriteDeadline(time.Now().Add(stalledReaderTimeout)) != nil || s.send() != nil || s.control.Flush() != nil {
-		return context.Canceled
+	err := s.control.SetWriteDeadline(time.Now().Add(stalledReaderTimeout))
+	if err == nil {
+		err = s.send()
 	}
-	return nil
+	if err == nil {
+		err = s.control.Flush()
+	}
+	return readerLeft(err)
 }
 
 func (s *Stream) write(name, id string, message []byte) error {
 	if s.queued == nil {
-		s.queued = streamBuffers.Get().(*bytes.Buffer)
+		s.queued = streamBuffers.Get().(*bufio.Writer)
+		s.queued.Reset(s.w)
 	}
+	// A bufio.Writer repeats its first error, so only the last write is checked.
+	end := "\n"
 	if s.sse {
 		s.field("event: ", name)
 		s.field("id: ", id)
-		s.queued.WriteString("data: ")
+		_, _ = s.queued.WriteString("data: ")
+		end = "\n\n"
 	}
-	s.queued.Write(message)
-	if s.queued.WriteByte('\n'); s.sse {
-		s.queued.WriteByte('\n')
-	}
-	if s.queued.Len() < gatherBytes {
-		return nil
-	}
-	return s.send()
+	_, _ = s.queued.Write(message)
+	_, err := s.queued.WriteString(end)
+	return readerLeft(err)
 }
 
 func (s *Stream) field(label, value string) {
 	if value != "" {
-		s.queued.WriteString(label)
-		s.queued.WriteString(value)
-		s.queued.WriteByte('\n')
+		_, _ = s.queued.WriteString(label)
+		_, _ = s.queued.WriteString(value)
+		_ = s.queued.WriteByte('\n')
 	}
 }
 
@@ -127,10 +131,16 @@ func (s *Stream) send() error {
 	if s.queued == nil {
 		return nil
 	}
-	_, err := s.w.Write(s.queued.Bytes())
-	s.queued.Reset()
+	err := s.queued.Flush()
+	s.queued.Reset(nil)
 	streamBuffers.Put(s.queued)
-	if s.queued = nil; err != nil {
+	s.queued = nil
+	return err
+}
+
+// readerLeft turns a failed write into context.Canceled, which is neither logged nor sent.
+func readerLeft(err error) error {
+	if err != nil {
 		return context.Canceled
 	}
 	return nil

@@ -2,6 +2,7 @@ package paging
 
 import (
 	"net/http"
+	"slices"
 	"sync"
 
 	"github.com/orderfeed/orderfeed/internal/api/httpapi"
@@ -14,12 +15,13 @@ var buffers = sync.Pool{New: func() any { return new([]byte) }}
 // Send answers with a contract.Page whose items render appends, without decoding them.
 func Send[Row any](w http.ResponseWriter, rows []Row, info contract.PageInfo, notes Notes, render func([]byte, Row) []byte) error {
 	const opening = `{"items":[`
-	empty, err := httpapi.Marshal(contract.Page[struct{}]{Items: []struct{}{}, Page: info, FeedCursor: notes.FeedCursor, UpdatedAsOf: notes.UpdatedAsOf})
+	empty, err := httpapi.Marshal(contract.Page[struct{}]{
+		Items: []struct{}{}, Page: info, FeedCursor: notes.FeedCursor, UpdatedAsOf: notes.UpdatedAsOf,
+	})
 	if err != nil {
 		return err
 	}
 	buffer := buffers.Get().(*[]byte)
-	defer buffers.Put(buffer)
 	json := append((*buffer)[:0], opening...)
 	for i, row := range rows {
 		if i > 0 {
@@ -28,6 +30,14 @@ func Send[Row any](w http.ResponseWriter, rows []Row, info contract.PageInfo, no
 		json = render(json, row)
 	}
 	*buffer = append(json, empty[len(opening):]...)
-	httpapi.Send(w, idempotency.Response{Status: http.StatusOK, Body: *buffer})
+	body := *buffer
+	// A slow reader is charged for the length of its page, so it must not hold a much larger buffer.
+	if cap(body) > 2*len(body) {
+		body = slices.Clone(body)
+		buffers.Put(buffer)
+	} else {
+		defer buffers.Put(buffer)
+	}
+	httpapi.Send(w, idempotency.Response{Status: http.StatusOK, Body: body})
 	return nil
 }
