@@ -23,8 +23,8 @@ import (
 	"github.com/orderfeed/orderfeed/internal/storage/objectstore"
 )
 
-// patience is how long a test waits for what should take a moment, so that a loaded computer does not fail it.
-const patience = time.Minute
+// waitLimit is how long a test waits for what should take a moment, so that a loaded computer does not fail it.
+const waitLimit = time.Minute
 
 var (
 	// root holds the shared servers' folders. Main sets it.
@@ -58,7 +58,7 @@ func makeRoot() (lock *flock.Flock, err error) {
 	others, _ := filepath.Glob(filepath.Join(os.TempDir(), pattern, "in-use"))
 	for _, other := range others {
 		// A young lock may be about to be taken.
-		if info, err := os.Stat(other); err != nil || time.Since(info.ModTime()) < patience {
+		if info, err := os.Stat(other); err != nil || time.Since(info.ModTime()) < waitLimit {
 			continue
 		}
 		lock := flock.New(other)
@@ -124,7 +124,7 @@ func MongoURI(t testing.TB) string {
 	database := randomName()
 	uri := shared(t, sharedMongo).DatabaseURI(database)
 	t.Cleanup(func() {
-		ctx, cancel := context.WithTimeout(context.Background(), patience)
+		ctx, cancel := context.WithTimeout(context.Background(), waitLimit)
 		defer cancel()
 		client, err := mongo.Connect(options.Client().ApplyURI(uri))
 		check(t, err)
@@ -174,10 +174,10 @@ func OwnS3(t testing.TB) (*localstack.S3, objectstore.Config) {
 // Eventually waits until holds returns true, and fails the test if that takes more than a minute.
 func Eventually(t testing.TB, what string, holds func() bool) {
 	t.Helper()
-	deadline := time.Now().Add(patience)
+	deadline := time.Now().Add(waitLimit)
 	for pause := time.Millisecond; !holds(); pause = min(2*pause, 50*time.Millisecond) {
 		if time.Now().After(deadline) {
-			t.Fatalf("waited %s in vain for: %s", patience, what)
+			t.Fatalf("waited %s in vain for: %s", waitLimit, what)
 		}
 		time.Sleep(pause)
 	}
