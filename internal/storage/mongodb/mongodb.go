@@ -1,5 +1,6 @@
 // Package mongodb is how every service talks to MongoDB: the connection, transactions, snapshots and change streams.
-// Reads see only majority-committed data, and a write returns only once a majority has journaled it.
+// Reads see only majority-committed data, and a write returns only once a majority has journaled it. No call waits for
+// ever, even if its context has no deadline: see silence.go.
 package mongodb
 
 import (
@@ -18,12 +19,16 @@ import (
 	"go.mongodb.org/mongo-driver/v2/mongo/writeconcern"
 	"go.mongodb.org/mongo-driver/v2/x/mongo/driver"
 	"go.mongodb.org/mongo-driver/v2/x/mongo/driver/connstring"
+
+	"github.com/orderfeed/orderfeed/internal/base/background"
 )
 
 const (
 	appName = "orderfeed"
 	// selectionTimeout is how long a request waits for a primary before it is answered 503.
 	selectionTimeout = 2 * time.Second
+	// cleanupTimeout bounds a call that frees something on the server after its caller has left.
+	cleanupTimeout = time.Second
 	// wireVersion8 is MongoDB 8.0, the first that writes to several collections in one command.
 	wireVersion8 = 25
 )
@@ -40,10 +45,19 @@ func Connect(ctx context.Context, uri string) (*mongo.Database, error) {
 	journal := true
 	servers := &deployment{}
 	var client *mongo.Client
-	client, err = mongo.Connect(options.Client().SetServerSelectionTimeout(selectionTimeout).ApplyURI(uri).
+	connections := &dialer{}
+	// The URI can change the options that come before it, and not those after it.
+	client, err = mongo.Connect(options.Client().
+		SetServerSelectionTimeout(selectionTimeout).
+		SetConnectTimeout(connectTimeout).
+		SetMaxConnIdleTime(maxIdleTime).
+		ApplyURI(uri).
 		SetAppName(appName).
+		SetDialer(connections).
+		SetHeartbeatInterval(heartbeatInterval).
 		SetServerMonitor(&event.ServerMonitor{
 			ServerDescriptionChanged: servers.countPrimary,
+			ServerHeartbeatFailed:    connections.heartbeatFailed,
 			TopologyClosed:           func(*event.TopologyClosedEvent) { deployments.Delete(client) },
 		}).
 		SetReadPreference(readpref.Primary()).
@@ -54,11 +68,18 @@ func Connect(ctx context.Context, uri string) (*mongo.Database, error) {
 	}
 	db := client.Database(parsed.Database)
 	if servers.sharded, err = Sharded(ctx, db); err != nil {
-		_ = client.Disconnect(context.WithoutCancel(ctx))
+		Disconnect(ctx, db)
 		return nil, err
 	}
 	deployments.Store(client, servers)
 	return db, nil
+}
+
+// Disconnect closes the database's connections, even if ctx has ended. It waits only briefly for calls under way.
+func Disconnect(ctx context.Context, db *mongo.Database) {
+	ctx, cancel := background.Grace(ctx, cleanupTimeout)
+	defer cancel()
+	_ = db.Client().Disconnect(ctx) // The connections are closed either way.
 }
 
 // Sharded tells a sharded cluster from a replica set, and fails on anything else.

@@ -25,6 +25,9 @@ type Schema struct {
 
 // Ensure creates the collection and its indexes unless they exist. Replicas may race to do so.
 func Ensure(ctx context.Context, db *mongo.Database, schema Schema) (*mongo.Collection, error) {
+	// Building an index or sharding a large collection can take hours.
+	long, cancel := LongCall(ctx)
+	defer cancel()
 	create := options.CreateCollection()
 	if schema.Clustered {
 		create.SetClusteredIndex(bson.D{{Key: "key", Value: Keys("_id")}, {Key: "unique", Value: true}})
@@ -39,7 +42,7 @@ func Ensure(ctx context.Context, db *mongo.Database, schema Schema) (*mongo.Coll
 	}
 	collection := db.Collection(schema.Name)
 	if schema.Sharded && Routed(db) {
-		if err := shard(ctx, collection); err != nil {
+		if err := shard(long, collection); err != nil {
 			return nil, fmt.Errorf("shard collection %s on {_id: 1}: %w", schema.Name, err)
 		}
 	}
@@ -51,7 +54,7 @@ func Ensure(ctx context.Context, db *mongo.Database, schema Schema) (*mongo.Coll
 				indexes[i].Options = &options.IndexOptionsBuilder{Opts: slices.Clone(index.Options.Opts)}
 			}
 		}
-		if _, err := collection.Indexes().CreateMany(ctx, indexes); err != nil {
+		if _, err := collection.Indexes().CreateMany(long, indexes); err != nil {
 			return nil, fmt.Errorf("index collection %s: %w", schema.Name, err)
 		}
 	}

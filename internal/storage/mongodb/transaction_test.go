@@ -22,9 +22,7 @@ func must(t *testing.T, err error) {
 // A caller takes any error but an Unavailable one as leave to do the work again.
 func TestACommitInDoubtIsNeitherRunAgainNorCalledAFailure(t *testing.T) {
 	ctx := t.Context()
-	db, err := mongodb.Connect(ctx, teststack.MongoURI(t))
-	must(t, err)
-	defer func() { must(t, db.Client().Disconnect(ctx)) }()
+	db := connect(t, teststack.MongoURI(t))
 	notes, err := mongodb.Ensure(ctx, db, mongodb.Schema{Name: "notes"})
 	must(t, err)
 
@@ -36,19 +34,14 @@ func TestACommitInDoubtIsNeitherRunAgainNorCalledAFailure(t *testing.T) {
 		"the error is of no kind":   {"errorCode": internalError},
 	} {
 		failure["failCommands"] = bson.A{"commitTransaction"}
-		failCommits := func(times int) {
-			must(t, db.Client().Database("admin").RunCommand(ctx, bson.D{
-				{Key: "configureFailPoint", Value: "failCommand"}, {Key: "mode", Value: bson.M{"times": times}}, {Key: "data", Value: failure},
-			}).Err())
-		}
-		failCommits(3)
+		commits := teststack.FailCommand(t, db, 3, failure)
 		runs := 0
 		err := mongodb.Transact(ctx, db, func(ctx context.Context) error {
 			runs++
 			_, err := notes.InsertOne(ctx, bson.M{"case": name})
 			return err
 		})
-		failCommits(0)
+		commits.Off()
 		if runs != 1 || err != nil && !mongodb.Unavailable(err) {
 			t.Errorf("when %s, the work ran %d times and gave: %v", name, runs, err)
 		}
