@@ -1,6 +1,5 @@
-// Package background runs work that no caller waits for: a loop around one step, the signal that wakes it early, and
-// the way in which heavy work lets requests go first.
-// A failed step is logged and tried again; only the context ends a loop.
+// Package background runs work that no caller waits for. A job is a loop around one step. A step that fails, panics or
+// stalls is logged, counted and tried again, and only the context ends the loop.
 package background
 
 import (
@@ -10,19 +9,27 @@ import (
 )
 
 // Loop runs step at once, and again after each pause or when wake is raised, until ctx ends. wake may be nil.
-func Loop(ctx context.Context, log *slog.Logger, job string, pause time.Duration, wake Signal, step func(context.Context) error) {
-	for failing := false; ctx.Err() == nil; {
-		err := step(ctx)
-		if ctx.Err() != nil {
-			return
+//
+// The name labels the job's metrics, so it must not hold a tenant or an id. A step that can run for long calls Progress.
+// The step's context ends when the step returns.
+func Loop(ctx context.Context, log *slog.Logger, name string, pause time.Duration, wake Signal, step func(context.Context) error) {
+	j := &job{name: name, log: log, metrics: newJobMetrics(name), parent: jobOf(ctx)}
+	running.Store(j, nil)
+	defer running.Delete(j)
+	if j.parent != nil {
+		j.parent.addChildren(1)
+		defer j.parent.addChildren(-1)
+	}
+	// The checks go on after ctx has ended, because a step can also hang on its way out.
+	checking, stopChecking := context.WithCancel(context.Background())
+	defer stopChecking()
+	go func() {
+		for Sleep(checking, checkPeriod) {
+			j.check()
 		}
-		// An outage is logged when it starts and ends, not at each try.
-		if err != nil && !failing {
-			log.Warn("background job failed and will be retried", "job", job, "error", err)
-		} else if err == nil && failing {
-			log.Info("background job recovered", "job", job)
-		}
-		failing = err != nil
+	}()
+	for ctx.Err() == nil {
+		j.run(ctx, step)
 		wake.Wait(ctx, pause)
 	}
 }

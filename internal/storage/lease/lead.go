@@ -2,6 +2,7 @@ package lease
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 	"time"
 
@@ -13,16 +14,22 @@ import (
 )
 
 // Lead runs work on one replica at a time, until ctx ends. When the leader dies, another starts within about term.
+//
+// The role is a background job, and an error from work is its failure. Work that runs for long must call
+// background.Progress, or be a background.Loop itself.
 func Lead(ctx context.Context, log *slog.Logger, db *mongo.Database, role string, term time.Duration, work func(context.Context) error) {
 	leaders, byRole := db.Collection("leaders"), bson.M{"_id": role}
 	background.Loop(ctx, log, role, term/10, nil, func(ctx context.Context) error {
 		create := bson.M{"$setOnInsert": byRole}
 		if _, err := leaders.UpdateOne(ctx, byRole, create, options.UpdateOne().SetUpsert(true)); err != nil {
-			return err
+			return fmt.Errorf("create the leader's record: %w", err)
 		}
 		lease, _, err := Claim[struct{}](ctx, leaders, byRole, nil, term)
-		if lease == nil {
+		if err != nil {
 			return err
+		}
+		if lease == nil {
+			return background.ErrStandby
 		}
 		defer lease.Release(ctx)
 		return lease.Hold(ctx, work)

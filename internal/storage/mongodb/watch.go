@@ -1,7 +1,10 @@
 package mongodb
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"log/slog"
 	"time"
 
@@ -11,9 +14,9 @@ import (
 	"github.com/orderfeed/orderfeed/internal/base/background"
 )
 
-// shardedLookPause bounds how late a change is noticed on a sharded cluster. A mongos holds each event back until it has
+// shardedPollPause bounds how late a change is noticed on a sharded cluster. A mongos holds each event back until it has
 // heard from every shard and the config server, and an idle one speaks only every ten seconds.
-const shardedLookPause = 250 * time.Millisecond
+const shardedPollPause = 250 * time.Millisecond
 
 // gatherPause follows each batch of changes. The first change after a quiet spell is told at once; under load, one round
 // trip serves several commits instead of competing with each.
@@ -26,11 +29,10 @@ const gatherPause = 8 * time.Millisecond
 func Watch(ctx context.Context, log *slog.Logger, collection *mongo.Collection, changed func(id string)) {
 	const reconnectPause = 500 * time.Millisecond
 	if Routed(collection.Database()) {
-		go func() {
-			for background.Sleep(ctx, shardedLookPause) {
-				changed("")
-			}
-		}()
+		go background.Loop(ctx, log, "poll "+collection.Name(), shardedPollPause, nil, func(context.Context) error {
+			changed("")
+			return nil
+		})
 	}
 	background.Loop(ctx, log, "watch "+collection.Name(), reconnectPause, nil, func(ctx context.Context) error {
 		stream, err := collection.Watch(ctx, []bson.M{
@@ -38,16 +40,37 @@ func Watch(ctx context.Context, log *slog.Logger, collection *mongo.Collection, 
 			{"$project": bson.M{"documentKey": 1}},
 		})
 		if err != nil {
-			return err
+			return fmt.Errorf("open a change stream: %w", err)
 		}
-		defer stream.Close(ctx)
+		defer func() {
+			ctx, cancel := background.Grace(ctx, cleanupTimeout)
+			defer cancel()
+			_ = stream.Close(ctx) // The server also drops a cursor that nobody reads.
+		}()
 		changed("")
-		for stream.Next(ctx) {
+		return follow(ctx, stream, changed)
+	})
+}
+
+// follow reads a change stream until it fails.
+func follow(ctx context.Context, stream *mongo.ChangeStream, changed func(id string)) error {
+	for {
+		// With no change to tell, the server answers after a second. That shows that the stream is alive.
+		found := stream.TryNext(ctx)
+		if err := cmp.Or(stream.Err(), ctx.Err()); err != nil {
+			return fmt.Errorf("read the change stream: %w", err)
+		}
+		if found {
 			id, _ := stream.Current.Lookup("documentKey", "_id").StringValueOK()
-			if changed(id); stream.RemainingBatchLength() == 0 {
+			changed(id)
+		} else if stream.ID() == 0 {
+			return errors.New("MongoDB ended the change stream, as it does when the collection is dropped")
+		}
+		if stream.RemainingBatchLength() == 0 {
+			background.Progress(ctx)
+			if found {
 				background.Sleep(ctx, gatherPause)
 			}
 		}
-		return stream.Err()
-	})
+	}
 }
