@@ -34,7 +34,8 @@ func (s *Service) createBatch(w http.ResponseWriter, r *httpapi.Request) error {
 	}
 	var write orderstore.Write
 	for _, entry := range entries {
-		write.ExternalIDs, write.CreateKeys = append(write.ExternalIDs, entry.draft.ExternalID), append(write.CreateKeys, entry.key)
+		write.ExternalIDs = append(write.ExternalIDs, entry.draft.ExternalID)
+		write.CreateKeys = append(write.CreateKeys, entry.key)
 	}
 	traceID := r.TraceID()
 	return s.commit(w, r, write, func(tx *orderstore.Tx) (idempotency.Response, error) {
@@ -78,7 +79,8 @@ func readEntries(envelope *input.Body) (entries []batchEntry) {
 		body := input.NewBody(envelope.Raw())
 		body.MaxFaults = max(batchFaults-faults, leastFaults)
 		draft, invalid := rules.Draft(body)
-		if faults += len(body.Faults); invalid != nil {
+		faults += len(body.Faults)
+		if invalid != nil {
 			draft = contract.Order{}
 		}
 		entries = append(entries, batchEntry{draft: draft, invalid: invalid})
@@ -105,11 +107,12 @@ func (e batchEntry) create(tx *orderstore.Tx, traceID string) contract.BatchResu
 	err := e.invalid
 	if err == nil {
 		var created codec.Version
-		if created, err = createDraft(tx, e.draft, e.key); err == nil {
+		created, err = createDraft(tx, e.draft, e.key)
+		if err == nil {
 			return contract.BatchResult{Status: http.StatusCreated, ID: string(created.ID())}
 		}
 	}
-	// Rules and a Tx fail in no other way.
+	// Every error of the rules and of a Tx is a contract.Error.
 	refusal, _ := errors.AsType[*contract.Error](err)
 	refusal.TraceID = traceID
 	return contract.BatchResult{Status: refusal.Code.HTTPStatus(), Error: refusal}

@@ -75,7 +75,10 @@ func (s *Store) Create(ctx context.Context, tenant string, scopes ...contract.Sc
 	_, err := s.keys.InsertOne(ctx, Key{
 		ID: ids.New("key_"), Hash: Hash(secret), Hint: secret[:hintLength], Tenant: tenant, Scopes: granted, CreatedAt: time.Now(),
 	})
-	return secret, err
+	if err != nil {
+		return "", fmt.Errorf("store the API key: %w", err)
+	}
+	return secret, nil
 }
 
 // List returns a tenant's keys, or all keys if tenant is empty, oldest first.
@@ -84,15 +87,22 @@ func (s *Store) List(ctx context.Context, tenant string) ([]Key, error) {
 	if tenant != "" {
 		filter["tenant"] = tenant
 	}
-	return mongodb.FindAll[Key](ctx, s.keys, filter, options.Find().SetSort(mongodb.Keys("id")))
+	keys, err := mongodb.FindAll[Key](ctx, s.keys, filter, options.Find().SetSort(mongodb.Keys("id")))
+	if err != nil {
+		return nil, fmt.Errorf("list the API keys: %w", err)
+	}
+	return keys, nil
 }
 
 // Revoke ends a key, given its id or the key itself.
 func (s *Store) Revoke(ctx context.Context, idOrSecret string) error {
 	result, err := s.keys.UpdateOne(ctx, bson.M{"$or": []bson.M{{"id": idOrSecret}, {"_id": Hash(idOrSecret)}}},
 		bson.M{"$min": bson.M{"revokedAt": time.Now()}})
-	if err == nil && result.MatchedCount == 0 {
+	if err != nil {
+		return fmt.Errorf("revoke the API key: %w", err)
+	}
+	if result.MatchedCount == 0 {
 		return errors.New("no such key; give the key itself or an id from `orderfeed keys list`")
 	}
-	return err
+	return nil
 }

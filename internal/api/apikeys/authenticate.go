@@ -2,6 +2,7 @@ package apikeys
 
 import (
 	"context"
+	"fmt"
 	"sync/atomic"
 	"time"
 
@@ -19,7 +20,7 @@ const (
 	lookupTimeout = 3 * time.Second
 	// maxRenewed bounds how long a request waits for a renewal. Further keys are looked up one by one.
 	maxRenewed = 2000
-	// renewal names the one lookup that is for no single hash.
+	// renewal is the name of the lookup that renews many keys. Other lookups are named by their hash.
 	renewal = "renewal"
 )
 
@@ -44,7 +45,8 @@ func (s *Store) Authenticate(ctx context.Context, hash string) (Key, error) {
 		if err := s.lookUp(ctx, hash, func() []string { return []string{hash} }); err != nil {
 			return Key{}, err
 		}
-		if known = s.use(hash); known == nil {
+		known = s.use(hash)
+		if known == nil {
 			return Key{}, contract.Errorf(contract.CodeUnauthenticated, "The API key is unknown or revoked.")
 		}
 	}
@@ -64,7 +66,8 @@ func (s *Store) use(hash string) *trustedKey {
 func (s *Store) expiring() (hashes []string) {
 	soon, idle := time.Now().Add(TrustPeriod/2), time.Now().Add(-time.Minute)
 	for hash, entry := range s.trusted.Range {
-		if known := entry.(*trustedKey); known.used.Load() && known.until.Before(soon) && len(hashes) < maxRenewed {
+		known := entry.(*trustedKey)
+		if known.used.Load() && known.until.Before(soon) && len(hashes) < maxRenewed {
 			hashes = append(hashes, known.Hash)
 		} else if known.until.Before(idle) {
 			s.trusted.CompareAndDelete(hash, entry)
@@ -73,15 +76,18 @@ func (s *Store) expiring() (hashes []string) {
 	return hashes
 }
 
-// lookUp trusts those of the hashes that are of live keys, and forgets the others. Callers with one name share it.
+// lookUp caches the live keys among the hashes, and forgets the others. Concurrent calls with one name share a query.
 func (s *Store) lookUp(ctx context.Context, name string, hashes func() []string) error {
 	_, err, _ := s.lookups.Do(name, func() (any, error) {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lookupTimeout)
 		defer cancel()
-		wanted, until := append([]string{}, hashes()...), time.Now().Add(TrustPeriod)
-		keys, err := mongodb.FindAll[Key](ctx, s.keys, bson.M{"_id": bson.M{"$in": wanted}, "revokedAt": nil}, options.Find().SetBatchSize(maxRenewed+1))
+		// MongoDB refuses a null list, so the slice must not be nil.
+		wanted := append([]string{}, hashes()...)
+		until := time.Now().Add(TrustPeriod)
+		filter := bson.M{"_id": bson.M{"$in": wanted}, "revokedAt": nil}
+		keys, err := mongodb.FindAll[Key](ctx, s.keys, filter, options.Find().SetBatchSize(maxRenewed+1))
 		if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("look up API keys: %w", err)
 		}
 		live := make(map[string]bool, len(keys))
 		for _, key := range keys {

@@ -32,7 +32,8 @@ func (l *rateLimits) take(header http.Header, tenant string) error {
 		bucket = rate.NewLimiter(rate.Limit(l.perSecond), l.perSecond)
 		l.buckets[tenant] = bucket
 	}
-	allowed, left := bucket.Allow(), bucket.Tokens()
+	allowed := bucket.Allow()
+	left := bucket.Tokens()
 	l.mutex.Unlock()
 
 	header.Set("X-RateLimit-Limit", strconv.Itoa(l.perSecond))

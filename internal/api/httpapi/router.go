@@ -96,7 +96,8 @@ func NewRouter(config Config, routes []Route) (http.Handler, error) {
 		paths.Handle(path, r.byMethod(byPath[path]))
 	}
 	paths.NotFoundHandler = r.unmatchedHandler(func(_ http.ResponseWriter, request *Request) error {
-		return contract.Errorf(contract.CodeNotFound, "There is no route %s. /openapi.yaml lists the routes.", input.Clip(request.URL.Path))
+		return contract.Errorf(contract.CodeNotFound,
+			"There is no route %s. /openapi.yaml lists the routes.", input.Clip(request.URL.Path))
 	})
 	return paths, nil
 }

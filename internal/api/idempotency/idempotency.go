@@ -66,8 +66,9 @@ func Open(ctx context.Context, db *mongo.Database, keys *keyring.Keyring) (*Ledg
 }
 
 // Do runs write in a transaction with its record, unless the key has been used. write may run more than once.
-func (l *Ledger) Do(ctx context.Context, key *Key, write func(context.Context) (Response, error)) (response Response, err error) {
-	err = mongodb.Transact(ctx, l.records.Database(), func(ctx context.Context) error {
+func (l *Ledger) Do(ctx context.Context, key *Key, write func(context.Context) (Response, error)) (Response, error) {
+	var response Response
+	err := mongodb.Transact(ctx, l.records.Database(), func(ctx context.Context) (err error) {
 		if key == nil {
 			response, err = write(ctx)
 			return err
@@ -80,11 +81,14 @@ func (l *Ledger) Do(ctx context.Context, key *Key, write func(context.Context) (
 			response, err = l.Replay(record, key)
 			return err
 		}
-		if response, err = write(ctx); err != nil {
+		response, err = write(ctx)
+		if err != nil {
 			return err
 		}
-		_, err = l.records.InsertOne(ctx, l.Record(key, response))
-		return err
+		if _, err := l.records.InsertOne(ctx, l.Record(key, response)); err != nil {
+			return fmt.Errorf("store the idempotency record: %w", err)
+		}
+		return nil
 	})
 	return response, err
 }
@@ -97,14 +101,16 @@ func (l *Ledger) Find(ctx context.Context, keyIDs []string) (map[string]Record, 
 	}
 	cursor, err := l.records.Find(ctx, bson.M{"_id": bson.M{"$in": keyIDs}})
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("find idempotency records: %w", err)
 	}
 	var records []Record
-	err = cursor.All(ctx, &records)
+	if err := cursor.All(ctx, &records); err != nil {
+		return nil, fmt.Errorf("read idempotency records: %w", err)
+	}
 	for _, record := range records {
 		found[record.ID] = record
 	}
-	return found, err
+	return found, nil
 }
 
 // Replay returns the recorded response if key came with the same request.

@@ -14,7 +14,7 @@ import (
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 
-// Body reads a JSON body in one pass. Each method reads the value at hand; one of the wrong type is noted as a fault
+// Body reads a JSON body in one pass. Each method reads the current value; one of the wrong type is noted as a fault
 // and read as the zero value, as is null without a fault. Call Err after the last read.
 type Body struct {
 	Faults Faults
@@ -64,7 +64,7 @@ func (b *Body) Err() error {
 	return b.Faults.Err(contract.CodeValidationFailed)
 }
 
-// Path names the value at hand, as "items[2].quantity", or a field of it.
+// Path names the current value, as "items[2].quantity", or a field of it.
 func (b *Body) Path(field ...string) string {
 	var path strings.Builder
 	for _, step := range b.path {
@@ -80,14 +80,14 @@ func (b *Body) Path(field ...string) string {
 	return strings.TrimPrefix(path.String(), ".")
 }
 
-// Fault notes a fault in the value at hand.
+// Fault notes a fault in the current value.
 func (b *Body) Fault(format string, args ...any) {
 	if len(b.Faults) < b.MaxFaults {
 		b.Faults.Add(b.Path(), format, args...)
 	}
 }
 
-// Require notes that a field of the object at hand is missing, unless it has another fault. since is how many faults
+// Require notes that a field of the current object is missing, unless it has another fault. since is how many faults
 // there were before the object.
 func (b *Body) Require(field string, since int, reason string) {
 	if len(b.Faults) < b.MaxFaults && !b.Faults[since:].Has(b.Path(field)) {
@@ -95,7 +95,7 @@ func (b *Body) Require(field string, since int, reason string) {
 	}
 }
 
-// Kind tells the type of the value at hand without reading it.
+// Kind tells the type of the current value without reading it.
 func (b *Body) Kind() jsontext.Kind {
 	if b.broken != nil {
 		return jsontext.KindInvalid
@@ -116,7 +116,7 @@ func (b *Body) Raw() []byte {
 // Null reads the value only if it is null, and reports whether it was.
 func (b *Body) Null() bool { return b.Kind() == 'n' && b.Raw() != nil }
 
-// expect reports whether the value at hand is of the kind, and reads past it if not.
+// expect reports whether the current value is of the kind, and reads past it if not.
 func (b *Body) expect(kind jsontext.Kind, description string) bool {
 	if b.Kind() == kind {
 		return true
@@ -128,7 +128,7 @@ func (b *Body) expect(kind jsontext.Kind, description string) bool {
 	return false
 }
 
-// Members yields each name of an object, with its value at hand. The loop must read that value, and must not break.
+// Members yields each name of an object, whose value is then the current one. The loop must read that value, and must not break.
 func (b *Body) Members() iter.Seq[string] { return b.members(nil, false) }
 
 // Fields is Members for an object with fixed names. It notes the others as faults.
@@ -139,22 +139,31 @@ func (b *Body) members(known []string, fixed bool) iter.Seq[string] {
 		if !b.expect('{', "an object") {
 			return
 		}
-		for b.enter(); b.more('}'); b.path = b.path[:len(b.path)-1] {
-			name := b.unquote(b.Raw())
-			if i := slices.IndexFunc(known, func(field string) bool { return field == string(name) }); i >= 0 {
-				b.path = append(b.path, step{known[i], -1})
-			} else if b.path = append(b.path, step{string(name), -1}); fixed {
+		b.enter()
+		for b.more('}') {
+			name, isKnown := b.memberName(known)
+			b.path = append(b.path, step{name, -1})
+			if fixed && !isKnown {
+				// Finding the nearest known name is slow, so it is done only for a fault that is kept.
 				if len(b.Faults) < b.MaxFaults {
-					b.Fault("%s", unknown("field", string(name), known))
+					b.Fault("%s", unknown("field", name, known))
 				}
 				b.Raw()
-				continue
-			}
-			if !yield(b.path[len(b.path)-1].name) {
+			} else if !yield(name) {
 				return
 			}
+			b.path = b.path[:len(b.path)-1]
 		}
 	}
+}
+
+// memberName reads a member's name. A known one needs no new string.
+func (b *Body) memberName(known []string) (name string, isKnown bool) {
+	text := b.unquote(b.Raw())
+	if i := slices.IndexFunc(known, func(field string) bool { return field == string(text) }); i >= 0 {
+		return known[i], true
+	}
+	return string(text), false
 }
 
 // Elements yields each index of an array, as Members does names. Elements past the limit are one fault.

@@ -26,9 +26,10 @@ var (
 func ParseTime(text string) (time.Time, error) {
 	parsed, err := time.Parse(time.RFC3339, text)
 	if err != nil {
-		if parsed, err = parseLooseTime(strings.ToUpper(strings.TrimSpace(text))); err != nil {
-			return time.Time{}, err
-		}
+		parsed, err = parseLooseTime(strings.ToUpper(strings.TrimSpace(text)))
+	}
+	if err != nil {
+		return time.Time{}, err
 	}
 	parsed = parsed.UTC().Truncate(time.Millisecond)
 	if parsed.Year() < 1 || parsed.Year() > 9999 {
@@ -79,7 +80,8 @@ func OneOf[Choice ~string](choices ...Choice) func(string) (Choice, error) {
 		if i := slices.IndexFunc(choices, func(choice Choice) bool { return strings.EqualFold(string(choice), text) }); i >= 0 {
 			return choices[i], nil
 		}
-		return "", fmt.Errorf("%q is not one of %s", Clip(text), strings.ReplaceAll(strings.Trim(fmt.Sprint(choices), "[]"), " ", ", "))
+		listed := strings.ReplaceAll(strings.Trim(fmt.Sprint(choices), "[]"), " ", ", ")
+		return "", fmt.Errorf("%q is not one of %s", Clip(text), listed)
 	}
 }
 
@@ -87,7 +89,8 @@ func OneOf[Choice ~string](choices ...Choice) func(string) (Choice, error) {
 func ListOf[Value ~string](parse func(string) (Value, error)) func(string) ([]Value, error) {
 	return func(text string) (values []Value, err error) {
 		for part := range strings.SplitSeq(text, ",") {
-			if part = strings.TrimSpace(part); part == "" {
+			part = strings.TrimSpace(part)
+			if part == "" {
 				continue
 			}
 			value, err := parse(part)

@@ -2,6 +2,7 @@ package paging
 
 import (
 	"context"
+	"fmt"
 	"maps"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
@@ -23,9 +24,10 @@ func Newest[Document, Item any, Query comparable](ctx context.Context, walk *Wal
 	if walk.From != "" {
 		rest["_id"] = bson.M{beyond: walk.From}
 	}
-	found, err := mongodb.FindAll[bson.Raw](ctx, collection, rest, options.Find().SetSort(mongodb.Keys(sort)).SetLimit(int64(walk.Limit)+1))
+	find := options.Find().SetSort(mongodb.Keys(sort)).SetLimit(int64(walk.Limit) + 1)
+	found, err := mongodb.FindAll[bson.Raw](ctx, collection, rest, find)
 	if err != nil {
-		return page, err
+		return page, fmt.Errorf("read a page of %s: %w", collection.Name(), err)
 	}
 	rows, _ := Fit(found[:min(len(found), walk.Limit)])
 	page.Page = Finish(walk, rows, len(rows) < len(found), func(row bson.Raw) string { return row.Lookup("_id").StringValue() })
@@ -33,14 +35,16 @@ func Newest[Document, Item any, Query comparable](ctx context.Context, walk *Wal
 	for i, row := range rows {
 		var document Document
 		if err := bson.Unmarshal(row, &document); err != nil {
-			return page, err
+			return page, fmt.Errorf("decode a document of %s: %w", collection.Name(), err)
 		}
 		page.Items[i] = present(document)
 	}
 	if walk.Count {
 		count, err := mongodb.Count(ctx, collection, filter)
+		if err != nil {
+			return page, fmt.Errorf("count %s: %w", collection.Name(), err)
+		}
 		page.Page.TotalCount = &count
-		return page, err
 	}
 	return page, nil
 }

@@ -28,7 +28,8 @@ func TestAPageFromANewPrimaryHasEveryAcknowledgedDocument(t *testing.T) {
 	must(notes.InsertOne(ctx, bson.M{"_id": "a"}))
 	for _, member := range set.Members {
 		teststack.Eventually(t, "every member knows that the first note is committed", func() bool {
-			reply := must(member.Command(ctx, db.Name(), bson.D{{Key: "find", Value: "notes"}, {Key: "readConcern", Value: bson.M{"level": "majority"}}}))
+			find := bson.D{{Key: "find", Value: "notes"}, {Key: "readConcern", Value: bson.M{"level": "majority"}}}
+			reply := must(member.Command(ctx, db.Name(), find))
 			return !reply.Lookup("cursor", "firstBatch", "0").IsZero()
 		})
 	}

@@ -29,7 +29,7 @@ type Walk[Query, Key comparable] struct {
 	From Key `json:"k,omitzero"`
 	// Backward steps read against the collection's order.
 	Backward bool `json:"b,omitzero"`
-	// Notes travel with the walk's cursors without binding them.
+	// Notes are stored in the walk's cursors, but a request need not match them.
 	Notes Notes `json:"n,omitzero"`
 
 	Limit int  `json:"-"`
@@ -50,17 +50,25 @@ type Notes struct {
 
 // Begin reads the paging parameters, and fails on any fault in the request's query so far. query is what the request
 // asks for; unless it is explicit, a cursor's own query replaces it.
-func Begin[Key, Query comparable](keys *keyring.Keyring, r *httpapi.Request, collection string, query Query, explicit bool) (*Walk[Query, Key], error) {
-	walk := &Walk[Query, Key]{Limit: Limit(r), Count: r.Query.Bool("count", false), keys: keys, purpose: r.Caller.Tenant + "/" + collection}
+func Begin[Key, Query comparable](keys *keyring.Keyring, r *httpapi.Request, collection string, query Query, explicit bool,
+) (*Walk[Query, Key], error) {
+	walk := &Walk[Query, Key]{
+		Limit: Limit(r), Count: r.Query.Bool("count", false), keys: keys, purpose: r.Caller.Tenant + "/" + collection,
+	}
 	cursor := r.Query.Text("cursor")
 	if err := r.Query.Err(); err != nil {
 		return nil, err
 	}
-	if walk.Resumed = cursor != ""; !walk.Resumed {
+	walk.Resumed = cursor != ""
+	if !walk.Resumed {
 		walk.Query = query
 		return walk, nil
 	}
-	if payload, ok := keys.Verify(walk.purpose, cursor); !ok || json.Unmarshal(payload, walk) != nil {
+	payload, valid := keys.Verify(walk.purpose, cursor)
+	if valid {
+		valid = json.Unmarshal(payload, walk) == nil
+	}
+	if !valid {
 		return nil, InvalidCursor("is not a cursor of this collection and tenant; send nextCursor or prevCursor unchanged")
 	}
 	if explicit && walk.Query != query {
@@ -78,7 +86,8 @@ func InvalidCursor(reason string) error {
 func Fit[Row ~[]byte](rows []Row) ([]Row, bool) {
 	size := 0
 	for i, row := range rows {
-		if size += len(row); size > MaxPageBytes && i > 0 {
+		size += len(row)
+		if size > MaxPageBytes && i > 0 {
 			return rows[:i], true
 		}
 	}
