@@ -91,7 +91,7 @@ func (s *Server) build(ctx context.Context, name string) (err error) {
 	if s.ledger, err = idempotency.Open(ctx, s.db, s.keys); err != nil {
 		return err
 	}
-	if s.orders, err = orderstore.Open(ctx, s.db, s.ledger); err != nil {
+	if s.orders, err = orderstore.Open(ctx, s.db); err != nil {
 		return err
 	}
 	s.routes = s.publicRoutes()

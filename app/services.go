@@ -45,5 +45,7 @@ func buildNotify(ctx context.Context, s *Server) (service, error) {
 
 func buildOrders(_ context.Context, s *Server) (service, error) {
 	s.routes = append(s.routes, console.Routes()...)
-	return orders.New(s.config.Orders, s.config.NATSURL, s.log, s.db, s.orders, s.keys, s.foreground)
+	return orders.New(s.config.Orders, orders.Dependencies{
+		Log: s.log, NATSURL: s.config.NATSURL, Store: s.orders, Ledger: s.ledger, Keys: s.keys, Foreground: s.foreground,
+	})
 }

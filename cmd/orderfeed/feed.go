@@ -27,7 +27,7 @@ func (*feedResetCommand) Help() string {
 
 func (*feedResetCommand) Run(ctx context.Context, parent *feedCommand, out *terminal.Terminal) error {
 	return parent.withDatabase(ctx, func(db *mongo.Database) error {
-		store, err := orderstore.Open(ctx, db, nil) // A reset records no idempotency key.
+		store, err := orderstore.Open(ctx, db)
 		if err != nil {
 			return err
 		}

@@ -94,7 +94,7 @@ func TestTheFileEqualsTheServerThroughRepeatsGapsAndResets(t *testing.T) {
 		t.Fatalf("it logged %q", logged.String())
 	}
 
-	store, err := orderstore.Open(t.Context(), c.DB(), nil)
+	store, err := orderstore.Open(t.Context(), c.DB())
 	apptest.Must(t, err)
 	c.Create()
 	following("loaded 24 orders at sequence 27\n", func() {

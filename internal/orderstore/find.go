@@ -3,27 +3,31 @@ package orderstore
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
-	"time"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
 	"go.mongodb.org/mongo-driver/v2/mongo"
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
 
 	"github.com/orderfeed/orderfeed/internal/order/codec"
+	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 
-// findBatch reads one reply of at most limit documents, and tells whether more match. The versions share that reply's
+// FindBatch reads one reply of at most limit documents, and tells whether more match. The versions share that reply's
 // memory, which the driver does not reuse.
-func findBatch(ctx context.Context, collection *mongo.Collection, filter bson.D, find *options.FindOptionsBuilder, limit int) ([]codec.Version, bool, error) {
+func FindBatch(
+	ctx context.Context, collection *mongo.Collection, filter bson.D, find *options.FindOptionsBuilder, limit int,
+) ([]codec.Version, bool, error) {
 	cursor, err := collection.Find(ctx, filter, find.SetLimit(int64(limit)+1).SetBatchSize(int32(limit)+2))
 	if err != nil {
-		return nil, false, err
+		return nil, false, fmt.Errorf("read %s: %w", collection.Name(), err)
 	}
-	return firstReply(ctx, cursor, limit)
+	return FirstReply(ctx, cursor, limit)
 }
 
-func firstReply(ctx context.Context, cursor *mongo.Cursor, limit int) ([]codec.Version, bool, error) {
+// FirstReply is FindBatch for a cursor that is open already. It closes the cursor.
+func FirstReply(ctx context.Context, cursor *mongo.Cursor, limit int) ([]codec.Version, bool, error) {
 	defer cursor.Close(ctx)
 	versions := make([]codec.Version, 0, cursor.RemainingBatchLength())
 	for cursor.RemainingBatchLength() > 0 && cursor.Next(ctx) {
@@ -32,33 +36,12 @@ func firstReply(ctx context.Context, cursor *mongo.Cursor, limit int) ([]codec.V
 	return versions[:min(len(versions), limit)], len(versions) > limit || cursor.ID() != 0, cursor.Err()
 }
 
-// read is findBatch by a plan. The projection may be nil.
-func (p plan) read(ctx context.Context, limit int, projection bson.D) ([]codec.Version, bool, error) {
-	find := options.Find().SetSort(p.sort).SetHint(p.index)
-	if projection != nil {
-		find.SetProjection(projection)
-	}
-	return findBatch(ctx, p.collection, p.filter, find, limit)
-}
-
-// readWithin is read, given up by MongoDB after a time. The driver has no way to ask that of a find.
-func (p plan) readWithin(ctx context.Context, allowed time.Duration, limit int, projection bson.D) ([]codec.Version, bool, error) {
-	stages := []bson.M{{"$match": p.filter}, {"$sort": p.sort}, {"$limit": limit + 1}}
-	if projection != nil {
-		stages = append(stages, bson.M{"$project": projection})
-	}
-	timed := options.Aggregate().SetCustom(bson.M{"maxTimeMS": allowed.Milliseconds()}) //nolint:staticcheck // A context's deadline is not sent for a cursor.
-	cursor, err := p.collection.Aggregate(ctx, stages, timed.SetHint(p.index).SetBatchSize(int32(limit)+2))
-	if err != nil {
-		return nil, false, err
-	}
-	return firstReply(ctx, cursor, limit)
-}
-
-func findAll(ctx context.Context, collection *mongo.Collection, filter bson.D, find *options.FindOptionsBuilder) (versions []codec.Version, err error) {
+// FindAll reads every document that matches.
+func FindAll(ctx context.Context, collection *mongo.Collection, filter bson.D, find *options.FindOptionsBuilder) ([]codec.Version, error) {
+	var versions []codec.Version
 	cursor, err := collection.Find(ctx, filter, find.SetBatchSize(100_000))
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("read %s: %w", collection.Name(), err)
 	}
 	defer cursor.Close(ctx)
 	for cursor.Next(ctx) {
@@ -67,27 +50,31 @@ func findAll(ctx context.Context, collection *mongo.Collection, filter bson.D, f
 	return versions, cursor.Err()
 }
 
-// findOrders reads the live orders with these _ids, and tells whether the reply had no room for all.
-func (s *Store) findOrders(ctx context.Context, keys []string) (found []codec.Version, cut bool, err error) {
-	switch keys = slices.Compact(slices.Sorted(slices.Values(keys))); len(keys) {
+// FindOrders reads the live orders with these _ids, and tells whether the reply had no room for all.
+func (s *Store) FindOrders(ctx context.Context, keys []string) (found []codec.Version, cut bool, err error) {
+	keys = slices.Compact(slices.Sorted(slices.Values(keys)))
+	switch len(keys) {
 	case 0:
 		return nil, false, nil
 	case 1:
 		// MongoDB skips its planner for this form only.
-		order, err := s.orders.FindOne(ctx, bson.D{{Key: "_id", Value: keys[0]}}).Raw()
+		order, err := s.Live.FindOne(ctx, bson.D{{Key: "_id", Value: keys[0]}}).Raw()
 		if errors.Is(err, mongo.ErrNoDocuments) {
 			return nil, false, nil
 		}
 		return []codec.Version{codec.Version(order)}, false, err
 	}
-	return findBatch(ctx, s.orders, anyOf(keys), options.Find(), len(keys))
+	return FindBatch(ctx, s.Live, AnyOf(keys), options.Find(), len(keys))
 }
 
-// anyOf gives each _id a range, to which MongoDB seeks. For $in it would scan from the least to the greatest.
-func anyOf(keys []string) bson.D {
+// AnyOf gives each _id a range, to which MongoDB seeks. For $in it would scan from the least to the greatest.
+func AnyOf(keys []string) bson.D {
 	branches := make([]bson.D, len(keys))
 	for i, key := range keys {
-		branches[i] = idRange{justBefore(key), justAfter(key)}.filter()
+		branches[i] = Around(key).Filter()
 	}
 	return bson.D{{Key: "$or", Value: branches}}
 }
+
+// ErrNoOrder is the answer for an id that names no live order of the tenant.
+func ErrNoOrder() error { return contract.Errorf(contract.CodeNotFound, "There is no such order.") }

@@ -1,49 +1,39 @@
 package orderstore
 
 import (
-	"go.mongodb.org/mongo-driver/v2/bson"
+	"slices"
 
-	"github.com/orderfeed/orderfeed/internal/base/ids"
+	"go.mongodb.org/mongo-driver/v2/bson"
+	"go.mongodb.org/mongo-driver/v2/x/bsonx/bsoncore"
 )
 
-// idRange is the _ids between start and end, in the live orders and in the history alike. Neither bound is ever a
-// document's _id: scanning a clustered collection backwards, MongoDB 8.0 mixes up which of them is included.
-type idRange struct{ start, end string }
+// IDRange is the _ids between Start and End, in the live orders and in the history alike. Neither bound is ever a
+// document's _id, because MongoDB 8.0 mixes up which of them is included when it scans a clustered collection backwards.
+type IDRange struct{ Start, End string }
 
-// justAfter sorts after the key and all that start with it, and before any other.
-func justAfter(key string) string { return key + "~" }
+// JustAfter sorts after the key and all that start with it, and before any other.
+func JustAfter(key string) string { return key + "~" }
 
-// justBefore sorts before the key, and after any smaller one.
-func justBefore(key string) string { return justAfter(key[:len(key)-1] + string(key[len(key)-1]-1)) }
+// JustBefore sorts before the key, and after any smaller one.
+func JustBefore(key string) string { return JustAfter(key[:len(key)-1] + string(key[len(key)-1]-1)) }
 
-func everyID(tenant string) idRange { return idRange{tenant + "/", justAfter(tenant + "/")} }
+// EveryID is the range of all of a tenant's orders.
+func EveryID(tenant string) IDRange { return IDRange{tenant + "/", JustAfter(tenant + "/")} }
 
-// filter also routes a query to the tenant's shards.
-func (r idRange) filter() bson.D {
-	return bson.D{{Key: "_id", Value: bson.D{{Key: "$gte", Value: r.start}, {Key: "$lt", Value: r.end}}}}
+// Around is the range of one order, given by its live _id, and of all its earlier versions.
+func Around(key string) IDRange { return IDRange{JustBefore(key), JustAfter(key)} }
+
+// Filter matches the range. It also routes a query to the tenant's shards.
+func (r IDRange) Filter() bson.D {
+	return bson.D{{Key: "_id", Value: bson.D{{Key: "$gte", Value: r.Start}, {Key: "$lt", Value: r.End}}}}
 }
 
-func (q Query) idRange() idRange {
-	r := everyID(q.Tenant)
-	prefix := r.start
-	if q.CreatedFrom != nil {
-		r.start = prefix + ids.Bound(IDPrefix, *q.CreatedFrom)
-	}
-	if q.CreatedBefore != nil {
-		r.end = prefix + ids.Bound(IDPrefix, *q.CreatedBefore)
-	}
-	if q.Sort != ByCreation {
-		return r
-	}
-	low, high, beside := q.After.ID, q.Through.ID, justAfter
-	if q.Descending {
-		low, high, beside = high, low, justBefore
-	}
-	if low != "" {
-		r.start = max(r.start, beside(prefix+low))
-	}
-	if high != "" {
-		r.end = min(r.end, beside(prefix+high))
-	}
-	return r
+// OfTenant matches a tenant's versions that meet the conditions, through an index that begins with the tenant.
+func OfTenant(tenant string, conditions ...bson.E) bson.D {
+	return slices.Concat(EveryID(tenant).Filter(), bson.D{{Key: "tenant", Value: tenant}}, conditions)
+}
+
+// WithID matches one document, for a mongodb.Batch.
+func WithID(key string) bson.Raw {
+	return bsoncore.BuildDocument(nil, bsoncore.AppendStringElement(nil, "_id", key))
 }

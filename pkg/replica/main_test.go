@@ -229,7 +229,7 @@ func (m *mirror) delete(id string) {
 
 func (m *mirror) resetFeed() {
 	m.t.Helper()
-	store, err := orderstore.Open(m.t.Context(), m.DB(), nil)
+	store, err := orderstore.Open(m.t.Context(), m.DB())
 	apptest.Must(m.t, err)
 	_, err = store.ResetFeed(m.t.Context())
 	apptest.Must(m.t, err)

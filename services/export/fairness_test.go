@@ -41,7 +41,7 @@ func TestAnExportThatOutlivesAFeedResetFails(t *testing.T) {
 	t.Parallel()
 	c, resume := holdAllTasks(t)
 	id := start(c, `{}`).ID
-	store, err := orderstore.Open(t.Context(), c.DB(), nil)
+	store, err := orderstore.Open(t.Context(), c.DB())
 	apptest.Must(t, err)
 	_, err = store.ResetFeed(t.Context())
 	apptest.Must(t, err)

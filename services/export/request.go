@@ -9,6 +9,7 @@ import (
 	"github.com/orderfeed/orderfeed/internal/api/httpapi"
 	"github.com/orderfeed/orderfeed/internal/api/input"
 	"github.com/orderfeed/orderfeed/internal/orderstore"
+	"github.com/orderfeed/orderfeed/internal/orderstore/search"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 	"github.com/orderfeed/orderfeed/services/export/internal/jobs"
 )
@@ -82,7 +83,7 @@ func (s *Service) readSpec(r *httpapi.Request) (spec jobs.Spec, err error) {
 	return spec, faults.Err(contract.CodeInvalidCursor)
 }
 
-func readFilter(body *input.Body) (echo contract.ExportFilter, filter orderstore.Filter) {
+func readFilter(body *input.Body) (echo contract.ExportFilter, filter search.Filter) {
 	for field := range body.Fields("status", "customerId", "fromDate", "toDate") {
 		if body.Null() {
 			body.Fault("is null; give a value or leave the field out")

@@ -16,6 +16,7 @@ import (
 	"github.com/orderfeed/orderfeed/internal/api/paging"
 	"github.com/orderfeed/orderfeed/internal/base/background"
 	"github.com/orderfeed/orderfeed/internal/orderstore"
+	"github.com/orderfeed/orderfeed/internal/orderstore/search"
 	"github.com/orderfeed/orderfeed/internal/storage/keyring"
 	"github.com/orderfeed/orderfeed/internal/storage/mongodb"
 	"github.com/orderfeed/orderfeed/internal/storage/objectstore"
@@ -82,7 +83,8 @@ func (s *Service) Run(ctx context.Context) error {
 	group.Go(func() { s.jobs.Watch(ctx, s.Log) })
 	pool := worker.Pool{
 		Workers: s.config.workers(), PartBytes: s.config.PartBytes, PartOrders: s.config.PartOrders, Patience: s.config.S3Patience,
-		ChunkBytes: s.chunkBytes, Log: s.Log, Jobs: s.jobs, Orders: s.Orders, Bucket: s.Bucket, Foreground: s.Foreground,
+		ChunkBytes: s.chunkBytes, Log: s.Log, Jobs: s.jobs, Orders: s.Orders, Search: search.New(s.Orders),
+		Bucket: s.Bucket, Foreground: s.Foreground,
 	}
 	pool.Run(ctx)
 	group.Wait()

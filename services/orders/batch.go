@@ -8,7 +8,7 @@ import (
 	"github.com/orderfeed/orderfeed/internal/api/idempotency"
 	"github.com/orderfeed/orderfeed/internal/api/input"
 	"github.com/orderfeed/orderfeed/internal/order/codec"
-	"github.com/orderfeed/orderfeed/internal/orderstore"
+	"github.com/orderfeed/orderfeed/internal/orderstore/commit"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 	"github.com/orderfeed/orderfeed/services/orders/internal/rules"
 )
@@ -23,7 +23,7 @@ const (
 // batchEntry is one order of a batch, or why it is faulty.
 type batchEntry struct {
 	draft   contract.Order
-	key     orderstore.CreateKey
+	key     commit.CreateKey
 	invalid error
 }
 
@@ -32,13 +32,13 @@ func (s *Service) createBatch(w http.ResponseWriter, r *httpapi.Request) error {
 	if err != nil {
 		return err
 	}
-	var write orderstore.Write
+	var write commit.Write
 	for _, entry := range entries {
 		write.ExternalIDs = append(write.ExternalIDs, entry.draft.ExternalID)
 		write.CreateKeys = append(write.CreateKeys, entry.key)
 	}
 	traceID := r.TraceID()
-	return s.commit(w, r, write, func(tx *orderstore.Tx) (idempotency.Response, error) {
+	return s.commit(w, r, write, func(tx *commit.Tx) (idempotency.Response, error) {
 		results := make([]contract.BatchResult, len(entries))
 		for i, entry := range entries {
 			results[i] = entry.create(tx, traceID)
@@ -50,7 +50,7 @@ func (s *Service) createBatch(w http.ResponseWriter, r *httpapi.Request) error {
 
 func readBatch(raw []byte) (entries []batchEntry, err error) {
 	envelope := input.NewEnvelope(raw)
-	var keys []orderstore.CreateKey
+	var keys []commit.CreateKey
 	for name := range envelope.Fields("orders", "keys") {
 		if name == "orders" && entries == nil {
 			entries = readEntries(envelope)
@@ -88,19 +88,19 @@ func readEntries(envelope *input.Body) (entries []batchEntry) {
 	return entries
 }
 
-func readKeys(envelope *input.Body) (keys []orderstore.CreateKey) {
+func readKeys(envelope *input.Body) (keys []commit.CreateKey) {
 	for range envelope.Elements(contract.MaxBatchOrders) {
 		faults := len(envelope.Faults)
 		key := envelope.Text(input.MaxIdentifier)
 		if key == "" && len(envelope.Faults) == faults {
 			envelope.Fault("must not be empty")
 		}
-		keys = append(keys, orderstore.NewCreateKey(key))
+		keys = append(keys, commit.NewCreateKey(key))
 	}
 	return keys
 }
 
-func (e batchEntry) create(tx *orderstore.Tx, traceID string) contract.BatchResult {
+func (e batchEntry) create(tx *commit.Tx, traceID string) contract.BatchResult {
 	if id := tx.Created(e.key); id != "" {
 		return contract.BatchResult{Status: http.StatusOK, ID: id}
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/orderfeed/orderfeed/internal/api/paging"
 	"github.com/orderfeed/orderfeed/internal/order/codec"
 	"github.com/orderfeed/orderfeed/internal/orderstore"
+	"github.com/orderfeed/orderfeed/internal/orderstore/search"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 
@@ -18,7 +19,7 @@ const maxOffset = 10_000
 
 var listParams = paging.Params(append([]string{"fields", "page"}, selectionParams...)...)
 
-type listWalk = paging.Walk[selection, orderstore.Key]
+type listWalk = paging.Walk[selection, search.Key]
 
 func (s *Service) list(w http.ResponseWriter, r *httpapi.Request) error {
 	walk, offset, err := s.beginList(r)
@@ -26,19 +27,8 @@ func (s *Service) list(w http.ResponseWriter, r *httpapi.Request) error {
 		return err
 	}
 	ctx, query := r.Context(), walk.Query.query(r.Caller.Tenant)
-	if !walk.Resumed {
-		head, err := s.store.Head(ctx, query.Tenant)
-		if err != nil {
-			return err
-		}
-		walk.Notes.FeedCursor, walk.Notes.UpdatedAsOf = head.Position().Cursor(query.Tenant), contract.NewTime(head.Time).String()
-	}
-	if walk.Query.Snapshot {
-		position, err := orderstore.ParseCursor(query.Tenant, walk.Notes.FeedCursor)
-		if err != nil {
-			return err
-		}
-		query.At = &position
+	if query.At, err = s.placeWalk(ctx, query.Tenant, walk); err != nil {
+		return err
 	}
 	listing, err := s.readPage(ctx, query, walk, offset)
 	if err != nil {
@@ -52,9 +42,9 @@ func (s *Service) list(w http.ResponseWriter, r *httpapi.Request) error {
 		r.Query.Faults.Add("limit", "makes a page of over 16 MiB; lower it to %d, or follow nextCursor without page", len(versions))
 		return r.Query.Err()
 	}
-	info := paging.Finish(walk, versions, listing.More || cut, orderstore.KeyOf)
+	info := paging.Finish(walk, versions, listing.More || cut, search.KeyOf)
 	if walk.Count {
-		count, err := s.store.Count(ctx, query)
+		count, err := s.search.Count(ctx, query)
 		if err != nil {
 			return err
 		}
@@ -77,7 +67,7 @@ func (s *Service) beginList(r *httpapi.Request) (walk *listWalk, offset int, err
 	if r.Query.Has("page") && r.Query.Has("cursor") {
 		r.Query.Faults.Add("page", "cannot be combined with cursor")
 	}
-	if walk, err = paging.Begin[orderstore.Key](s.keys, r, "orders", selected, r.Query.Has(selectionParams...)); err != nil {
+	if walk, err = paging.Begin[search.Key](s.Keys, r, "orders", selected, r.Query.Has(selectionParams...)); err != nil {
 		return nil, 0, err
 	}
 	if customer != "" && walk.Query.CustomerID != customer {
@@ -92,24 +82,68 @@ func (s *Service) beginList(r *httpapi.Request) (walk *listWalk, offset int, err
 	return walk, offset, r.Query.Err()
 }
 
-func (s *Service) readPage(ctx context.Context, query orderstore.Query, walk *listWalk, offset int) (orderstore.Listing, error) {
+// placeWalk notes the head on a walk's first page. On a later page it checks that no restore has undone what the walk
+// builds on. It returns the position whose state the walk reads, or nil for the present.
+func (s *Service) placeWalk(ctx context.Context, tenant string, walk *listWalk) (*orderstore.Position, error) {
+	if !walk.Resumed {
+		head, err := s.Store.Head(ctx, tenant)
+		if err != nil {
+			return nil, err
+		}
+		walk.Notes.FeedCursor = head.Position().Cursor(tenant)
+		walk.Notes.UpdatedAsOf = contract.NewTime(head.Time).String()
+	}
+	// Ids keep their order through any restore.
+	if !walk.Query.pinned() && !walk.Query.ByUpdate {
+		return nil, nil
+	}
+	start, err := orderstore.ParseCursor(tenant, walk.Notes.FeedCursor)
+	if err != nil {
+		return nil, err
+	}
+	if walk.Resumed {
+		latest := start
+		if !walk.Query.pinned() && walk.From.Sequence > start.Sequence {
+			latest.Sequence, latest.Tag = walk.From.Sequence, walk.From.Tag
+		}
+		err = s.Store.Snapshot(ctx, tenant, func(ctx context.Context, head orderstore.Head) error {
+			return s.Store.CheckHistory(ctx, head, latest)
+		})
+	}
+	if err != nil || !walk.Query.pinned() {
+		return nil, err
+	}
+	return &start, nil
+}
+
+func (s *Service) readPage(ctx context.Context, query search.Query, walk *listWalk, offset int) (search.Listing, error) {
 	if offset > 0 {
 		var err error
-		if walk.From, err = s.store.Seek(ctx, query, offset); err != nil {
-			return orderstore.Listing{}, err
+		if walk.From, err = s.search.Seek(ctx, query, offset); err != nil {
+			return search.Listing{}, err
 		}
 	}
 	query.After, query.Descending = walk.From, query.Descending != walk.Backward
-	return s.store.List(ctx, query, walk.Limit)
+	listing, err := s.search.List(ctx, query, walk.Limit)
+	if err != nil || !walk.Query.Snapshot {
+		return listing, err
+	}
+	// A snapshot promises the committed state, as an export does.
+	for _, version := range listing.Versions {
+		if _, err := version.Content(); err != nil {
+			return listing, err
+		}
+	}
+	return listing, nil
 }
 
 func (s *Service) listVersions(w http.ResponseWriter, r *httpapi.Request) error {
 	id := r.Var("id")
-	walk, err := paging.Begin[int64](s.keys, r, "versions", id, true)
+	walk, err := paging.Begin[int64](s.Keys, r, "versions", id, true)
 	if err != nil {
 		return err
 	}
-	listing, total, err := s.store.Versions(r.Context(), r.Caller.Tenant, id, walk.From, walk.Backward, walk.Limit)
+	listing, total, err := s.search.Versions(r.Context(), r.Caller.Tenant, id, walk.From, walk.Backward, walk.Limit)
 	if err != nil {
 		return err
 	}
@@ -129,7 +163,7 @@ type itemKey struct {
 
 func (s *Service) listItems(w http.ResponseWriter, r *httpapi.Request) error {
 	id := r.Var("id")
-	walk, err := paging.Begin[itemKey](s.keys, r, "items", id, true)
+	walk, err := paging.Begin[itemKey](s.Keys, r, "items", id, true)
 	if err != nil {
 		return err
 	}
@@ -159,11 +193,11 @@ func (s *Service) listItems(w http.ResponseWriter, r *httpapi.Request) error {
 
 // versionOrLive returns a version of a live order, or with number 0 its latest.
 func (s *Service) versionOrLive(ctx context.Context, tenant, id string, number int64) (codec.Version, error) {
-	live, err := s.store.Get(ctx, tenant, id)
+	live, err := s.search.Get(ctx, tenant, id)
 	if err != nil || number == 0 || live.Number() == number {
 		return live, err
 	}
-	listing, _, err := s.store.Versions(ctx, tenant, id, number-1, false, 1)
+	listing, _, err := s.search.Versions(ctx, tenant, id, number-1, false, 1)
 	if err != nil {
 		return nil, err
 	}

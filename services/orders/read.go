@@ -16,7 +16,7 @@ func (s *Service) get(w http.ResponseWriter, r *httpapi.Request) error {
 	if err := r.Query.Err(); err != nil {
 		return err
 	}
-	version, err := s.store.Get(r.Context(), r.Caller.Tenant, r.Var("id"))
+	version, err := s.search.Get(r.Context(), r.Caller.Tenant, r.Var("id"))
 	switch {
 	case err != nil:
 		return err
@@ -35,16 +35,16 @@ func orderResponse(version codec.Version, fields ...string) idempotency.Response
 }
 
 func (s *Service) digest(w http.ResponseWriter, r *httpapi.Request) error {
-	head, err := s.store.Head(r.Context(), r.Caller.Tenant)
+	head, err := s.Store.Head(r.Context(), r.Caller.Tenant)
 	if err != nil {
 		return err
 	}
 	return httpapi.JSON(w, http.StatusOK, contract.HeadState{
-		State: head.State(), ContentDigest: contract.Digest(head.SignedContent),
+		State: head.State(), ContentDigest: head.ContentDigest(),
 		Sequence: head.Sequence, FeedCursor: head.Position().Cursor(head.Tenant),
 	})
 }
 
 func (s *Service) me(w http.ResponseWriter, r *httpapi.Request) error {
-	return httpapi.JSON(w, http.StatusOK, contract.Me{ServerID: s.keys.ServerID, Tenant: r.Caller.Tenant, Scopes: r.Caller.Scopes})
+	return httpapi.JSON(w, http.StatusOK, contract.Me{ServerID: s.Keys.ServerID, Tenant: r.Caller.Tenant, Scopes: r.Caller.Scopes})
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/orderfeed/orderfeed/internal/api/input"
 	"github.com/orderfeed/orderfeed/internal/base/ids"
 	"github.com/orderfeed/orderfeed/internal/orderstore"
+	"github.com/orderfeed/orderfeed/internal/orderstore/search"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 
@@ -106,8 +107,12 @@ func parseID(text string) (string, error) {
 	return text, nil
 }
 
-func (s selection) query(tenant string) orderstore.Query {
-	query := orderstore.Query{Tenant: tenant, Descending: s.Descending, Filter: orderstore.Filter{
+// pinned tells whether the walk reads the state at its first page throughout. A walk from the newest change must: an order
+// that changes would move behind it, and be on no page.
+func (s selection) pinned() bool { return s.Snapshot || s.ByUpdate && s.Descending }
+
+func (s selection) query(tenant string) search.Query {
+	query := search.Query{Tenant: tenant, Descending: s.Descending, Filter: search.Filter{
 		CustomerID: s.CustomerID, ExternalID: s.ExternalID,
 		CreatedFrom: s.CreatedFrom.time(), CreatedBefore: s.CreatedBefore.time(),
 		UpdatedSince: s.UpdatedSince.time(), UpdatedBefore: s.UpdatedBefore.time(),
@@ -121,10 +126,10 @@ func (s selection) query(tenant string) orderstore.Query {
 		query.IDs = strings.Split(s.IDs, ",")
 	}
 	if s.ByUpdate {
-		query.Sort = orderstore.ByUpdate
+		query.Sort = search.ByUpdate
 	}
 	if s.IncludeDeleted {
-		query.Kinds = orderstore.LiveAndDeleted
+		query.Kinds = search.LiveAndDeleted
 	}
 	return query
 }

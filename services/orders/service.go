@@ -6,17 +6,24 @@ import (
 	"context"
 	"log/slog"
 	"net/http"
-
-	"go.mongodb.org/mongo-driver/v2/mongo"
+	"sync"
+	"time"
 
 	"github.com/orderfeed/orderfeed/internal/api/admission"
 	"github.com/orderfeed/orderfeed/internal/api/httpapi"
+	"github.com/orderfeed/orderfeed/internal/api/idempotency"
 	"github.com/orderfeed/orderfeed/internal/api/paging"
 	"github.com/orderfeed/orderfeed/internal/base/background"
+	"github.com/orderfeed/orderfeed/internal/changes"
 	"github.com/orderfeed/orderfeed/internal/orderstore"
+	"github.com/orderfeed/orderfeed/internal/orderstore/commit"
+	"github.com/orderfeed/orderfeed/internal/orderstore/retention"
+	"github.com/orderfeed/orderfeed/internal/orderstore/search"
 	"github.com/orderfeed/orderfeed/internal/storage/keyring"
+	"github.com/orderfeed/orderfeed/internal/storage/lease"
 	"github.com/orderfeed/orderfeed/pkg/contract"
-	"github.com/orderfeed/orderfeed/services/orders/internal/feed"
+	"github.com/orderfeed/orderfeed/services/orders/internal/feedhttp"
+	"github.com/orderfeed/orderfeed/services/orders/internal/relay"
 	"github.com/orderfeed/orderfeed/services/orders/internal/rules"
 )
 
@@ -26,26 +33,69 @@ const maxOrderBody = 8 * contract.MaxOrderBytes
 // itemsMemory covers an order's live version, an older one, and their decoded items.
 const itemsMemory = 3 * admission.OrderBytes
 
+// retentionTerm is how long a dead replica keeps others from purging.
+const retentionTerm = 5 * time.Second
+
 // Config holds the service's settings, which are all the feed's.
-type Config = feed.Config
+type Config = relay.Config
+
+// Dependencies is what the Service works with.
+type Dependencies struct {
+	Log     *slog.Logger
+	NATSURL string
+	Store   *orderstore.Store
+	Ledger  *idempotency.Ledger
+	Keys    *keyring.Keyring
+	// Foreground is told of each request but the feed's, which may last for days.
+	Foreground *background.Foreground
+}
 
 // Service serves orders.
 type Service struct {
-	store *orderstore.Store
-	keys  *keyring.Keyring
-	feed  *feed.Feed
-	// foreground is told of each request but the feed's, which may last for days.
-	foreground *background.Foreground
+	Dependencies
+	config    Config
+	committer *commit.Committer
+	search    *search.Reader
+	hubs      *changes.Hubs
+	feed      *feedhttp.Feed
+	relay     *relay.Relay
 }
 
-// New makes the Service.
-func New(config Config, natsURL string, log *slog.Logger, db *mongo.Database, store *orderstore.Store, keys *keyring.Keyring, foreground *background.Foreground) (*Service, error) {
-	changes, err := feed.New(config, natsURL, log, db, store)
-	return &Service{store: store, keys: keys, feed: changes, foreground: foreground}, err
+// New makes the Service. NATS need not be up.
+func New(config Config, with Dependencies) (*Service, error) {
+	reader := changes.NewReader(with.Store, with.Log)
+	publisher, err := relay.New(config, with.NATSURL, with.Log, with.Store, reader)
+	if err != nil {
+		return nil, err
+	}
+	hubs := changes.NewHubs(with.Log, reader)
+	return &Service{
+		Dependencies: with, config: config, committer: commit.New(with.Store, with.Ledger), search: search.New(with.Store),
+		hubs: hubs, feed: feedhttp.New(with.Store, reader, hubs), relay: publisher,
+	}, nil
 }
 
-// Run feeds changes out until ctx ends.
-func (s *Service) Run(ctx context.Context) error { return s.feed.Run(ctx) }
+// Run feeds changes out and purges old ones, until ctx ends.
+func (s *Service) Run(ctx context.Context) error {
+	var jobs sync.WaitGroup
+	jobs.Go(func() { s.relay.Run(ctx) })
+	jobs.Go(func() { lease.Lead(ctx, s.Log, s.Store.DB, "retention", retentionTerm, s.keepPurging) })
+	s.Store.WatchHeads(ctx, s.Log, func(tenant string) {
+		s.hubs.Wake(tenant)
+		s.relay.Wake(tenant)
+	})
+	jobs.Wait()
+	return nil
+}
+
+// keepPurging lets history outstay the retention by a tenth of it, or by a minute if that is less.
+func (s *Service) keepPurging(ctx context.Context) error {
+	pause := min(s.config.Retention/10, time.Minute)
+	background.Loop(ctx, s.Log, "purge history", pause, nil, func(ctx context.Context) error {
+		return retention.Purge(ctx, s.Store, time.Now().Add(-s.config.Retention))
+	})
+	return nil
+}
 
 // Routes lists the service's routes.
 func (s *Service) Routes() []httpapi.Route {
@@ -86,7 +136,7 @@ func (s *Service) Routes() []httpapi.Route {
 	}
 	for i, route := range routes {
 		routes[i].Handle = func(w http.ResponseWriter, r *httpapi.Request) error {
-			return s.foreground.Serve(func() error { return route.Handle(w, r) })
+			return s.Foreground.Serve(func() error { return route.Handle(w, r) })
 		}
 	}
 	return append(routes, s.feed.Routes()...)

@@ -1,13 +1,16 @@
 package orders
 
 import (
+	"fmt"
 	"net/http"
+	"slices"
+	"strings"
 
 	"github.com/orderfeed/orderfeed/internal/api/httpapi"
 	"github.com/orderfeed/orderfeed/internal/api/idempotency"
 	"github.com/orderfeed/orderfeed/internal/api/input"
 	"github.com/orderfeed/orderfeed/internal/order/codec"
-	"github.com/orderfeed/orderfeed/internal/orderstore"
+	"github.com/orderfeed/orderfeed/internal/orderstore/commit"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 	"github.com/orderfeed/orderfeed/services/orders/internal/rules"
 )
@@ -18,7 +21,7 @@ func (s *Service) create(w http.ResponseWriter, r *httpapi.Request) error {
 	if invalid != nil && r.IdempotencyKey == nil {
 		return invalid
 	}
-	return s.commit(w, r, orderstore.Write{ExternalIDs: []string{draft.ExternalID}}, func(tx *orderstore.Tx) (response idempotency.Response, err error) {
+	return s.commit(w, r, commit.Write{ExternalIDs: []string{draft.ExternalID}}, func(tx *commit.Tx) (response idempotency.Response, err error) {
 		if invalid != nil {
 			return response, invalid
 		}
@@ -32,7 +35,7 @@ func (s *Service) create(w http.ResponseWriter, r *httpapi.Request) error {
 	})
 }
 
-func createDraft(tx *orderstore.Tx, draft contract.Order, key orderstore.CreateKey) (codec.Version, error) {
+func createDraft(tx *commit.Tx, draft contract.Order, key commit.CreateKey) (codec.Version, error) {
 	order, err := rules.Dated(draft, tx.Now())
 	if err != nil {
 		return nil, err
@@ -59,7 +62,7 @@ func (s *Service) transition(step rules.Step) httpapi.Handler {
 }
 
 func (s *Service) replace(w http.ResponseWriter, r *httpapi.Request, externalID string, change func(contract.Order, contract.Time) (contract.Order, error)) error {
-	return s.commit(w, r, orderstore.Write{OrderID: r.Var("id"), ExternalIDs: []string{externalID}}, func(tx *orderstore.Tx) (response idempotency.Response, err error) {
+	return s.commit(w, r, commit.Write{OrderID: r.Var("id"), ExternalIDs: []string{externalID}}, func(tx *commit.Tx) (response idempotency.Response, err error) {
 		order, err := target(tx, r)
 		if err != nil {
 			return response, err
@@ -76,20 +79,20 @@ func (s *Service) replace(w http.ResponseWriter, r *httpapi.Request, externalID 
 }
 
 func (s *Service) delete(w http.ResponseWriter, r *httpapi.Request) error {
-	return s.commit(w, r, orderstore.Write{OrderID: r.Var("id")}, func(tx *orderstore.Tx) (idempotency.Response, error) {
+	return s.commit(w, r, commit.Write{OrderID: r.Var("id")}, func(tx *commit.Tx) (idempotency.Response, error) {
 		order, err := target(tx, r)
 		if err == nil {
 			err = rules.CheckDeletion(order, r.JSON)
 		}
 		if err == nil {
-			err = tx.Delete(order)
+			_, err = tx.Delete(order)
 		}
 		return idempotency.Response{Status: http.StatusNoContent}, err
 	})
 }
 
 // target is the order that a write names, if the request's conditions hold for it.
-func target(tx *orderstore.Tx, r *httpapi.Request) (contract.Order, error) {
+func target(tx *commit.Tx, r *httpapi.Request) (contract.Order, error) {
 	version, err := tx.Get(r.Var("id"))
 	if err != nil {
 		return contract.Order{}, err
@@ -101,11 +104,16 @@ func target(tx *orderstore.Tx, r *httpapi.Request) (contract.Order, error) {
 }
 
 // commit answers with the outcome of a write that names only what apply needs to know.
-func (s *Service) commit(w http.ResponseWriter, r *httpapi.Request, write orderstore.Write, apply func(*orderstore.Tx) (idempotency.Response, error)) error {
+func (s *Service) commit(w http.ResponseWriter, r *httpapi.Request, write commit.Write, apply func(*commit.Tx) (idempotency.Response, error)) error {
 	write.Tenant, write.Key, write.Bytes, write.Apply = r.Caller.Tenant, r.IdempotencyKey, len(r.JSON), apply
-	response, err := s.store.Commit(r.Context(), write)
-	if err == nil {
-		httpapi.Send(w, response)
+	response, err := s.committer.Commit(r.Context(), write)
+	if err != nil {
+		return err
 	}
-	return err
+	// This also covers a replay of what a key with more scopes was told.
+	if write.OrderID != "" && len(response.Body) > 0 && !slices.Contains(r.Caller.Scopes, contract.ScopeOrdersRead) {
+		response.Body = fmt.Appendf(nil, `{"id":%q,"version":%s}`, write.OrderID, strings.Trim(response.ETag, `"`))
+	}
+	httpapi.Send(w, response)
+	return nil
 }

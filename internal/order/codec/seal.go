@@ -68,6 +68,9 @@ func (v Version) hashJSON() contract.Digest {
 	return contract.ContentDigest(*json)
 }
 
+// SealedContent is the content digest with which the version was committed, whatever it holds now.
+func (v Version) SealedContent() contract.Digest { return contract.Digest(v.Int(contentField)) }
+
 // Content returns the content digest with which the version was committed. It fails with DIGEST_MISMATCH, naming the
 // order, if the version now holds anything else.
 func (v Version) Content() (contract.Digest, error) {

@@ -7,6 +7,7 @@ import (
 	"github.com/orderfeed/orderfeed/internal/api/idempotency"
 	"github.com/orderfeed/orderfeed/internal/base/ids"
 	"github.com/orderfeed/orderfeed/internal/orderstore"
+	"github.com/orderfeed/orderfeed/internal/orderstore/search"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 
@@ -29,7 +30,7 @@ func (s *Store) Accept(ctx context.Context, call Call, spec Spec) (idempotency.R
 	}
 	var idBounds []string
 	if slice := max(s.limits.PartOrders/slicesPerPart, 1); spec.Since == nil && head.Count > int64(slice) {
-		if idBounds, err = s.orders.Split(ctx, call.Tenant, spec.Filter, slice); err != nil {
+		if idBounds, err = search.New(s.orders).Split(ctx, call.Tenant, spec.Filter, slice); err != nil {
 			return idempotency.Response{}, err
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/orderfeed/orderfeed/internal/orderstore"
+	"github.com/orderfeed/orderfeed/internal/orderstore/search"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 
@@ -53,7 +54,7 @@ type Job struct {
 type Spec struct {
 	// Request has its defaults filled in. The other fields are parsed from it.
 	Request contract.ExportRequest `bson:"request"`
-	Filter  orderstore.Filter      `bson:"filter"`
+	Filter  search.Filter          `bson:"filter"`
 	Since   *orderstore.Position   `bson:"since,omitempty"`
 	AsOf    *orderstore.Position   `bson:"-"`
 }

@@ -3,7 +3,7 @@ package jobs
 import (
 	"fmt"
 
-	"github.com/orderfeed/orderfeed/internal/orderstore"
+	"github.com/orderfeed/orderfeed/internal/orderstore/search"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 
@@ -21,24 +21,24 @@ const (
 
 // plan cuts a job into tasks. idBounds cut a full export's orders into slices; an incremental one is cut by sequence.
 func (s *Store) plan(job *Job, idBounds []string) (tasks []Task) {
-	add := func(kind contract.PartKind, after, through orderstore.Key) {
+	add := func(kind contract.PartKind, after, through search.Key) {
 		tasks = append(tasks, Task{
 			ID: fmt.Sprintf("%s/%06d", job.ID, len(tasks)), JobID: job.ID, Turn: len(tasks),
 			Queued: true, Kind: kind, From: Place{After: after}, Through: through,
 		})
 		job.Pending.add(kind, 1)
 	}
-	var start orderstore.Key
-	var bounds []orderstore.Key
+	var start search.Key
+	var bounds []search.Key
 	perPart := slicesPerPart
 	for _, id := range idBounds {
-		bounds = append(bounds, orderstore.Key{ID: id})
+		bounds = append(bounds, search.Key{ID: id})
 	}
 	if job.Since != nil {
 		start.Sequence, perPart = job.Since.Sequence, changeSlicesPerPart
 		step := max(int64(s.limits.PartOrders/perPart), (job.At.Sequence-start.Sequence)/maxChangeSlices, 1)
 		for sequence := start.Sequence + step; sequence+step/2 < job.At.Sequence; sequence += step {
-			bounds = append(bounds, orderstore.Key{Sequence: sequence})
+			bounds = append(bounds, search.Key{Sequence: sequence})
 		}
 	}
 	small, after := len(bounds) == 0, start
@@ -47,9 +47,9 @@ func (s *Store) plan(job *Job, idBounds []string) (tasks []Task) {
 		add(contract.PartOrders, after, bounds[slices-1])
 		after, bounds = bounds[slices-1], bounds[slices:]
 	}
-	add(contract.PartOrders, after, orderstore.Key{})
+	add(contract.PartOrders, after, search.Key{})
 	if job.Since != nil {
-		add(contract.PartDeletions, start, orderstore.Key{})
+		add(contract.PartDeletions, start, search.Key{})
 	}
 	for i := range tasks {
 		tasks[i].Quick = small

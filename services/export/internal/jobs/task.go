@@ -1,7 +1,7 @@
 package jobs
 
 import (
-	"github.com/orderfeed/orderfeed/internal/orderstore"
+	"github.com/orderfeed/orderfeed/internal/orderstore/search"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 
@@ -20,24 +20,24 @@ type Task struct {
 
 	Kind    contract.PartKind `bson:"kind"`
 	From    Place             `bson:"from"`
-	Through orderstore.Key    `bson:"through"`
+	Through search.Key        `bson:"through"`
 }
 
 // Place is where a stretch starts.
 type Place struct {
-	After orderstore.Key `bson:"after"`
+	After search.Key `bson:"after"`
 	// Row is how many CSV rows of the next order are in earlier parts.
 	Row int `bson:"row,omitempty"`
 }
 
 // Query selects what is left of a task's stretch.
-func (j *Job) Query(task Task) orderstore.Query {
-	query := orderstore.Query{Tenant: j.Tenant, Filter: j.Filter, At: &j.At, After: task.From.After, Through: task.Through}
+func (j *Job) Query(task Task) search.Query {
+	query := search.Query{Tenant: j.Tenant, Filter: j.Filter, At: &j.At, After: task.From.After, Through: task.Through}
 	if j.Since != nil {
-		query.Sort = orderstore.BySequence
+		query.Sort = search.BySequence
 	}
 	if task.Kind == contract.PartDeletions {
-		query.Kinds = orderstore.Deleted
+		query.Kinds = search.Deleted
 	}
 	return query
 }

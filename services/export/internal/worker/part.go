@@ -6,7 +6,7 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/orderfeed/orderfeed/internal/orderstore"
+	"github.com/orderfeed/orderfeed/internal/orderstore/search"
 	"github.com/orderfeed/orderfeed/services/export/internal/jobs"
 	"github.com/orderfeed/orderfeed/services/export/internal/partfile"
 )
@@ -42,10 +42,10 @@ func (p *Pool) makePart(ctx context.Context, claim *jobs.Claim) error {
 
 // fill adds a query's versions to the file until it is full, starting at a CSV row of the first. It sets the result's
 // Content and Rest, and fails at a version that was changed from outside.
-func (p *Pool) fill(ctx context.Context, file *partfile.File, query orderstore.Query, row int) (jobs.Result, error) {
+func (p *Pool) fill(ctx context.Context, file *partfile.File, query search.Query, row int) (jobs.Result, error) {
 	var result jobs.Result
 	for limit := firstChunk; ; {
-		chunk, err := p.Orders.List(ctx, query, limit)
+		chunk, err := p.Search.List(ctx, query, limit)
 		if err != nil || len(chunk.Versions) == 0 {
 			return result, err
 		}
@@ -71,7 +71,7 @@ func (p *Pool) fill(ctx context.Context, file *partfile.File, query orderstore.Q
 			}
 			if !hasRoom || row != 0 {
 				if i > 0 {
-					query.After = orderstore.KeyOf(chunk.Versions[i-1])
+					query.After = search.KeyOf(chunk.Versions[i-1])
 				}
 				result.Rest = &jobs.Place{After: query.After, Row: row}
 				return result, nil
@@ -81,7 +81,7 @@ func (p *Pool) fill(ctx context.Context, file *partfile.File, query orderstore.Q
 		if !chunk.More {
 			return result, nil
 		}
-		query.After = orderstore.KeyOf(chunk.Versions[len(chunk.Versions)-1])
+		query.After = search.KeyOf(chunk.Versions[len(chunk.Versions)-1])
 		limit = min(nextBytes/(size/len(chunk.Versions))+1, maxChunk)
 	}
 }

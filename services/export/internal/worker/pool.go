@@ -13,6 +13,7 @@ import (
 
 	"github.com/orderfeed/orderfeed/internal/base/background"
 	"github.com/orderfeed/orderfeed/internal/orderstore"
+	"github.com/orderfeed/orderfeed/internal/orderstore/search"
 	"github.com/orderfeed/orderfeed/internal/storage/lease"
 	"github.com/orderfeed/orderfeed/internal/storage/mongodb"
 	"github.com/orderfeed/orderfeed/internal/storage/objectstore"
@@ -37,6 +38,7 @@ type Pool struct {
 	Log        *slog.Logger
 	Jobs       *jobs.Store
 	Orders     *orderstore.Store
+	Search     *search.Reader
 	Bucket     objectstore.Store
 	Foreground *background.Foreground
 }

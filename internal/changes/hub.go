@@ -1,0 +1,135 @@
+package changes
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/orderfeed/orderfeed/internal/orderstore"
+	"github.com/orderfeed/orderfeed/pkg/contract"
+)
+
+const (
+	// ringBytes is how much of its latest events a hub keeps: a few seconds of a busy tenant's.
+	ringBytes = 4 << 20
+	// maxHubBacklog is far more than a ring holds. Past it a hub skips to the head, rather than keep readers there waiting.
+	maxHubBacklog = 20_000
+)
+
+// hub holds a tenant's new events for all its waiting readers. It never waits for a reader: one that falls behind
+// the ring reads the store itself.
+type hub struct {
+	reader *Reader
+	tenant string
+	// followers is guarded by the mutex of Hubs.
+	followers int
+
+	mutex sync.Mutex
+	ring  ring
+}
+
+// ring is a hub's events at one moment. A copy stays valid, as events are only ever added behind it.
+type ring struct {
+	Batch
+	bytes int
+	// restarts counts the times that the hub could not go on from its position. Each follower then asks the store
+	// itself, and so learns the cause.
+	restarts int
+	// replaced is closed when there is a newer ring.
+	replaced chan struct{}
+}
+
+func (h *hub) current() ring {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	return h.ring
+}
+
+// advance takes in a read that began at the ring's end, and reports whether more is to be read.
+func (h *hub) advance(backlog Backlog) (more bool, err error) {
+	next, head := h.current(), backlog.Head
+	read, err := new(Memory).Render(backlog)
+	switch {
+	case head.Err != nil:
+		next.restarts++
+	case err != nil:
+		next = ring{Batch: Batch{After: head.Position()}, restarts: next.restarts + 1}
+	case len(read.Events) == 0:
+		return false, nil
+	case backlog.length() > maxHubBacklog:
+		next.Batch, next.bytes = Batch{After: head.Position()}, 0
+	default:
+		next.add(read)
+	}
+	next.replaced = make(chan struct{})
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	close(h.ring.replaced)
+	h.ring = next
+	if contract.HasCode(err, contract.CodeCursorExpired) {
+		return false, nil
+	}
+	return err == nil && next.Head > next.End().Sequence, err
+}
+
+func (r *ring) add(read Batch) {
+	// Dropping half at a time pays for the copy, which lets go of the dropped events' memory.
+	if r.bytes > ringBytes {
+		dropped := 0
+		for ; r.bytes > ringBytes/2; dropped++ {
+			r.bytes -= len(r.Events[dropped].JSON)
+		}
+		r.After = r.positionAfter(dropped)
+		r.Events = slices.Clone(r.Events[dropped:])
+	}
+	r.bytes += read.Bytes()
+	r.Events = append(r.Events, read.Events...)
+	r.Head = read.Head
+}
+
+// after returns the ring's events after a position, and false if only the store can tell what follows it. A position
+// beyond the ring has no events yet.
+func (r *ring) after(position orderstore.Position) ([]Event, bool) {
+	skip := position.Sequence - r.After.Sequence
+	if skip < 0 || position.Epoch != r.After.Epoch {
+		return nil, false
+	}
+	if skip > int64(len(r.Events)) {
+		return nil, true
+	}
+	return r.Events[skip:], r.positionAfter(int(skip)) == position
+}
+
+// Follower is one reader's hold on a hub.
+type Follower struct {
+	hub *hub
+	// checked is the hub's restarts when the store last held the reader's position.
+	checked int
+	// Leave ends the hold.
+	Leave func()
+}
+
+// Next returns the events after a position, at most limit. If there are none it waits for some, or for timeout.
+func (f *Follower) Next(ctx context.Context, after orderstore.Position, limit int, timeout <-chan time.Time) (Batch, error) {
+	for {
+		ring := f.hub.current()
+		events, known := ring.after(after)
+		if !known || f.checked != ring.restarts {
+			f.checked = ring.restarts
+			read, err := f.hub.reader.Read(ctx, new(Memory), f.hub.tenant, after, limit)
+			if err != nil || len(read.Events) > 0 {
+				return read, err
+			}
+		} else if len(events) > 0 {
+			return Batch{After: after, Events: events[:min(len(events), limit)], Head: ring.Head}, nil
+		}
+		select {
+		case <-ring.replaced:
+		case <-timeout:
+			return Batch{After: after, Head: after.Sequence}, nil
+		case <-ctx.Done():
+			return Batch{}, ctx.Err()
+		}
+	}
+}

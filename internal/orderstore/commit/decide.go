@@ -1,0 +1,136 @@
+package commit
+
+import (
+	"errors"
+	"maps"
+
+	"go.mongodb.org/mongo-driver/v2/bson"
+	"go.mongodb.org/mongo-driver/v2/x/bsonx/bsoncore"
+
+	"github.com/orderfeed/orderfeed/internal/api/idempotency"
+	"github.com/orderfeed/orderfeed/internal/orderstore"
+	"github.com/orderfeed/orderfeed/internal/storage/mongodb"
+)
+
+// maxMadeBytes ends a group early. A small request can make large versions, which only applying it shows.
+const maxMadeBytes = 2 * maxGroupBytes
+
+// errPostponed is the outcome of a write that goes back to the queue, for the next group.
+var errPostponed = errors.New("the group had no room for the write")
+
+// decision is what a group has to store.
+type decision struct {
+	tenants map[string]*Tx
+	records []idempotency.Record
+}
+
+// decide applies the group's writes in order, and leaves each one's outcome in it.
+func (c *Committer) decide(group []*pending, found reads) decision {
+	decided := decision{tenants: found.begin(group)}
+	recorded := map[string]idempotency.Record{}
+	maps.Copy(recorded, found.records)
+	made := 0
+	for _, p := range group {
+		tx := decided.tenants[p.Tenant]
+		if made > maxMadeBytes || found.ordersCut && p.OrderID != "" && tx.orders[p.OrderID] == nil {
+			p.err = errPostponed
+			continue
+		}
+		before := tx.made
+		if record, used := recorded[p.keyID()]; used {
+			p.response, p.err = c.ledger.Replay(record, p.Key)
+		} else {
+			p.response, p.err = p.Apply(tx)
+			if p.err == nil && p.Key != nil {
+				recorded[p.Key.ID] = c.ledger.Record(p.Key, p.response)
+				decided.records = append(decided.records, recorded[p.Key.ID])
+			}
+		}
+		made += tx.made - before + len(p.response.Body)
+	}
+	return decided
+}
+
+func (p *pending) keyID() string {
+	if p.Key == nil {
+		return ""
+	}
+	return p.Key.ID
+}
+
+// begin starts a Tx for each of the group's tenants.
+func (found reads) begin(group []*pending) map[string]*Tx {
+	tenants := map[string]*Tx{}
+	for _, head := range found.heads {
+		tenants[head.Tenant] = newTx(head, false)
+	}
+	for _, p := range group {
+		if tenants[p.Tenant] == nil {
+			tenants[p.Tenant] = newTx(found.blank.For(p.Tenant), true)
+		}
+	}
+	for _, order := range found.orders {
+		tenants[order.Tenant()].orders[string(order.ID())] = &slot{key: string(order.Key()), live: order, stored: true}
+	}
+	for _, holder := range found.holders {
+		tenants[holder.Tenant()].holders[holder.Text("externalId")] = string(holder.ID())
+	}
+	for _, order := range found.created {
+		tenants[order.Tenant()].created[createKeyOf(order)] = string(order.ID())
+	}
+	return tenants
+}
+
+// batch is a decision's writes. Heads come first, so that a conflict with another replica shows before any other work
+// is done; the rest go collection by collection, as MongoDB is faster with a run of inserts.
+func (c *Committer) batch(decided decision, guessed bool) *mongodb.Batch {
+	var batch mongodb.Batch
+	for _, tx := range decided.tenants {
+		if tx.head.Sequence == tx.start.Sequence {
+			continue
+		}
+		if tx.headIsNew {
+			head, _ := bson.Marshal(tx.head) // It holds strings, numbers and times.
+			batch.Insert(c.store.HeadDocuments, head)
+			continue
+		}
+		// A head that was read needs no condition: MongoDB aborts the transaction if it has changed since.
+		filter := bsoncore.AppendStringElement(nil, "_id", tx.head.Tenant)
+		if guessed {
+			filter = appendMark(bsoncore.AppendInt64Element(filter, "epoch.id", tx.head.Epoch.ID), tx.start)
+		}
+		moved := bsoncore.AppendInt64Element(appendMark(nil, tx.head.Mark), "content", tx.head.SignedContent)
+		batch.Update(c.store.HeadDocuments, document(filter), document(bsoncore.AppendDocumentElement(nil, "$set", document(moved))))
+	}
+	for _, record := range decided.records {
+		c.ledger.Insert(&batch, record)
+	}
+	for _, tx := range decided.tenants {
+		for _, slot := range tx.changed {
+			switch {
+			case slot.live == nil:
+				batch.Delete(c.store.Live, orderstore.WithID(slot.key))
+			case slot.stored:
+				batch.Update(c.store.Live, orderstore.WithID(slot.key), bson.Raw(slot.live))
+			default:
+				batch.Insert(c.store.Live, bson.Raw(slot.live))
+			}
+		}
+	}
+	for _, tx := range decided.tenants {
+		for _, version := range tx.history {
+			batch.Insert(c.store.History, bson.Raw(version))
+		}
+	}
+	return &batch
+}
+
+func document(elements []byte) bson.Raw { return bsoncore.BuildDocument(nil, elements) }
+
+func appendMark(elements []byte, mark orderstore.Mark) []byte {
+	elements = bsoncore.AppendInt64Element(elements, "seq", mark.Sequence)
+	elements = bsoncore.AppendInt32Element(elements, "tag", mark.Tag)
+	elements = bsoncore.AppendTimeElement(elements, "updatedAt", mark.Time)
+	elements = bsoncore.AppendInt64Element(elements, "count", mark.Count)
+	return bsoncore.AppendInt64Element(elements, "digest", mark.SignedDigest)
+}

@@ -1,0 +1,158 @@
+package commit
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"go.mongodb.org/mongo-driver/v2/mongo"
+
+	"github.com/orderfeed/orderfeed/internal/base/background"
+	"github.com/orderfeed/orderfeed/internal/orderstore"
+	"github.com/orderfeed/orderfeed/internal/storage/mongodb"
+)
+
+// sharedConflictTimeout is how long several tenants retry together. After it, one of them is probably held up by a
+// stalled replica, and each goes on alone.
+const sharedConflictTimeout = 250 * time.Millisecond
+
+var errContended = errors.New("a tenant of the group stays locked")
+
+// commitOrDivide commits a group and reports each tenant's writes as finished. If the group fails for a cause that may
+// lie in one tenant or one write, it is divided so that the others succeed.
+func (c *Committer) commitOrDivide(ctx context.Context, group []*pending, finished func([]*pending)) {
+	byTenant := map[string][]*pending{}
+	for _, p := range group {
+		byTenant[p.Tenant] = append(byTenant[p.Tenant], p)
+	}
+	whole := &groupCommit{Committer: c, group: group, tenants: slices.Collect(maps.Keys(byTenant)), mayGrow: true}
+	err := whole.commit(ctx)
+	group = whole.group
+	switch divisible := err != nil && !mongodb.Unavailable(err); {
+	case divisible && len(byTenant) > 1:
+		var tenants sync.WaitGroup
+		for _, writes := range byTenant {
+			tenants.Go(func() { c.commitOrDivide(ctx, writes, finished) })
+		}
+		tenants.Wait()
+		return
+	case divisible && len(group) > 1:
+		for _, p := range group {
+			alone := &groupCommit{Committer: c, group: []*pending{p}, tenants: []string{p.Tenant}}
+			if err := alone.commit(ctx); err != nil {
+				p.err = err
+			}
+		}
+	case err != nil:
+		for _, p := range group {
+			p.err = err
+		}
+	}
+	finished(group)
+}
+
+// groupCommit is a group on its way into MongoDB.
+//
+// The first try guesses, to save reads: that every idempotency key is new, and that a head which only this process has
+// moved lately is where it was left. A wrong guess makes a write fail, and the group is then decided again from reads.
+type groupCommit struct {
+	*Committer
+	group   []*pending
+	tenants []string
+	// mayGrow lets in the writes that came while the group waited for another replica.
+	mayGrow bool
+
+	started     time.Time
+	attempts    int
+	readRecords bool
+	decided     decision
+}
+
+// commit leaves each write's outcome in it.
+func (g *groupCommit) commit(ctx context.Context) (err error) {
+	defer background.Recover(&err)
+	g.started = time.Now()
+	err = mongodb.Transact(ctx, g.store.DB, g.attempt)
+	if guessedWrong := mongodb.DuplicateKey(err) || errors.Is(err, mongodb.ErrUnmatched); guessedWrong {
+		g.readRecords = true
+		err = mongodb.Transact(ctx, g.store.DB, g.attempt)
+	}
+	if err == nil {
+		commits.Inc()
+		g.queue.left.note(g.decided.tenants)
+	}
+	return err
+}
+
+func (g *groupCommit) attempt(ctx context.Context) error {
+	g.attempts++
+	if g.attempts > 1 {
+		commitConflicts.Inc()
+	}
+	if len(g.tenants) > 1 && time.Since(g.started) > sharedConflictTimeout {
+		return errContended
+	}
+	heads, guessed, err := g.startingHeads(ctx)
+	if err != nil {
+		return err
+	}
+	found, err := g.read(ctx, g.group, heads)
+	if err != nil {
+		return err
+	}
+	if len(heads) < len(g.tenants) {
+		if found.blank, err = g.store.BlankHead(ctx); err != nil {
+			return err
+		}
+	}
+	if !g.readRecords {
+		g.decided = g.decide(g.group, found)
+		// A repeat must be replayed even though, as a new write, it would fail.
+		g.readRecords = slices.ContainsFunc(g.group, func(p *pending) bool { return p.Key != nil && p.err != nil })
+	}
+	if g.readRecords {
+		if found.records, err = g.ledger.Find(ctx, keyIDs(g.group)); err != nil {
+			return err
+		}
+		g.decided = g.decide(g.group, found)
+	}
+	return g.batch(g.decided, guessed).Run(ctx)
+}
+
+// startingHeads locks, guesses or reads the heads of those tenants that have one.
+func (g *groupCommit) startingHeads(ctx context.Context) (heads []orderstore.Head, guessed bool, err error) {
+	if tenant := g.tenants[0]; len(g.tenants) == 1 {
+		if g.attempts > 1 || g.queue.left.contended(tenant) {
+			// Taking the head first makes losing it cheap.
+			head, err := g.store.LockHead(ctx, tenant)
+			if errors.Is(err, mongo.ErrNoDocuments) {
+				return nil, false, nil
+			}
+			if err == nil && g.mayGrow {
+				g.group = g.queue.fill(g.group)
+			}
+			return []orderstore.Head{head}, false, err
+		}
+		if head, likely := g.queue.left.guess(tenant); likely {
+			return []orderstore.Head{head}, true, nil
+		}
+	}
+	heads, err = g.store.FindHeads(ctx, g.tenants)
+	for _, head := range heads {
+		err = cmp.Or(err, head.Err)
+	}
+	return heads, false, err
+}
+
+func keyIDs(group []*pending) (keys []string) {
+	for _, p := range group {
+		if p.Key != nil {
+			keys = append(keys, p.Key.ID)
+		}
+	}
+	return keys
+}
