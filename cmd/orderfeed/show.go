@@ -11,6 +11,7 @@ import (
 
 	"github.com/orderfeed/orderfeed/cmd/orderfeed/internal/terminal"
 	"github.com/orderfeed/orderfeed/pkg/contract"
+	"github.com/orderfeed/orderfeed/pkg/contract/schema"
 )
 
 // shortTime is a time in a table.
@@ -54,7 +55,8 @@ func newOrderList(out *terminal.Terminal, byUpdate bool) orderList {
 		var order contract.Order
 		err := json.Unmarshal(raw, &order)
 		return []any{
-			order.ID, order.Version, statusOf(order), totalOf(order), shortTime(order.TimeField(timeField).Time),
+			order.ID, order.Version, statusOf(order), totalOf(order),
+			shortTime(schema.Order.Field(timeField).Time(schema.Of(&order)).Time),
 			terminal.Clip(order.CustomerID), terminal.Clip(order.ExternalID),
 		}, err
 	}}
@@ -62,9 +64,10 @@ func newOrderList(out *terminal.Terminal, byUpdate bool) orderList {
 
 // newFieldList shows a column for each chosen field.
 func newFieldList(out *terminal.Terminal, chosen []string) orderList {
-	names := slices.DeleteFunc(slices.Clone(contract.OrderFields), func(name string) bool {
-		return name != "id" && name != "version" && !slices.Contains(chosen, name)
-	})
+	names := schema.Names(schema.LiveFields(chosen))
+	if slices.Contains(chosen, schema.Deleted.Name) {
+		names = append(names, schema.Deleted.Name)
+	}
 	return orderList{out, out.Table(names...), func(raw json.RawMessage) (row []any, err error) {
 		var fields map[string]json.RawMessage
 		err = json.Unmarshal(raw, &fields)
@@ -118,7 +121,7 @@ func showOrder(out *terminal.Terminal, raw json.RawMessage) error {
 		return err
 	}
 	table := out.Table()
-	for _, name := range contract.OrderFields {
+	for _, name := range schema.Order.Names {
 		switch value, set := fields[name]; {
 		case !set || name == "items":
 		case name == "metadata":

@@ -1,5 +1,9 @@
 package contract
 
+import "slices"
+
+//go:generate go run ../../internal/order/generate ../..
+
 // Limits on orders and batches.
 const (
 	MaxOrderItems  = 5000
@@ -24,6 +28,15 @@ const (
 // Statuses lists every Status.
 var Statuses = []Status{StatusPending, StatusApproved, StatusPaid, StatusShipped, StatusDelivered, StatusCancelled}
 
+// Choices lists the values that a field of this type may have.
+func (Status) Choices() []string {
+	names := make([]string, len(Statuses))
+	for i, status := range Statuses {
+		names[i] = string(status)
+	}
+	return names
+}
+
 // Transition is a change of status, named as in its route: POST /v1/orders/{id}/{transition}.
 type Transition string
 
@@ -41,98 +54,86 @@ type Money string
 
 // Order is one version of an order or, when Deleted, its tombstone. It also serves as input: a create needs only
 // Currency and Items.
+//
+// This type is the one definition of an order. Package schema explains its tags. A field's comment is its description
+// in OpenAPI and in the docs.
 type Order struct {
-	ID              string            `json:"id,omitempty"`
-	Version         int64             `json:"version,omitempty"`
-	ExternalID      string            `json:"externalId,omitempty"`
-	CustomerID      string            `json:"customerId,omitempty"`
-	Status          Status            `json:"status,omitempty"`
-	Currency        string            `json:"currency,omitempty"`
-	Items           []Item            `json:"items,omitempty"`
-	Total           Money             `json:"total,omitempty"`
-	ShippingAddress Address           `json:"shippingAddress,omitzero"`
-	DeliveryDate    string            `json:"deliveryDate,omitempty"`
-	Note            string            `json:"note,omitempty"`
-	Metadata        map[string]string `json:"metadata,omitempty"`
-	ApprovedAt      Time              `json:"approvedAt,omitzero"`
-	PaidAt          Time              `json:"paidAt,omitzero"`
-	ShippedAt       Time              `json:"shippedAt,omitzero"`
-	DeliveredAt     Time              `json:"deliveredAt,omitzero"`
-	CancelledAt     Time              `json:"cancelledAt,omitzero"`
-	CreatedAt       Time              `json:"createdAt,omitzero"`
-	UpdatedAt       Time              `json:"updatedAt,omitzero"`
-	Deleted         bool              `json:"deleted,omitempty"`
-}
-
-// OrderFields names the fields of an Order in the order in which they are written.
-var OrderFields = []string{
-	"id", "version", "externalId", "customerId", "status", "currency", "items", "total", "shippingAddress",
-	"deliveryDate", "note", "metadata", "approvedAt", "paidAt", "shippedAt", "deliveredAt", "cancelledAt",
-	"createdAt", "updatedAt", "deleted",
-}
-
-// TimeField returns the time with the JSON name, or nil if there is none.
-func (o *Order) TimeField(name string) *Time {
-	switch name {
-	case "approvedAt":
-		return &o.ApprovedAt
-	case "paidAt":
-		return &o.PaidAt
-	case "shippedAt":
-		return &o.ShippedAt
-	case "deliveredAt":
-		return &o.DeliveredAt
-	case "cancelledAt":
-		return &o.CancelledAt
-	case "createdAt":
-		return &o.CreatedAt
-	case "updatedAt":
-		return &o.UpdatedAt
-	}
-	return nil
+	// Starts with `ord_`.
+	ID string `json:"id,omitempty" order:"server,tombstone,notnull"`
+	// Starts at 1 and rises by one with each change.
+	Version int64 `json:"version,omitempty" order:"server,tombstone,notnull"`
+	// Your own id for the order. Unique among the tenant's live orders.
+	ExternalID string `json:"externalId,omitempty" order:"max=255,tombstone"`
+	// Your own id for the customer.
+	CustomerID string `json:"customerId,omitempty" order:"max=255,personal"`
+	// `PENDING` unless a create gives another. After that, only transitions change it.
+	Status Status `json:"status,omitempty" order:"create,dictionary"`
+	// An ISO 4217 code, current or withdrawn.
+	Currency string `json:"currency,omitempty" order:"currency,required,dictionary"`
+	// The order's lines.
+	Items []Item `json:"items,omitempty" order:"max=5000,required,notnull"`
+	// The exact sum of each item's quantity times its price.
+	Total Money `json:"total,omitempty" order:"server,notnull"`
+	// Where the order is shipped.
+	ShippingAddress Address `json:"shippingAddress,omitzero"`
+	// The day of delivery, at most one day before the UTC day of `createdAt`.
+	DeliveryDate string `json:"deliveryDate,omitempty" order:"date"`
+	// Free text.
+	Note string `json:"note,omitempty" order:"personal"`
+	// Your own text by key.
+	Metadata map[string]string `json:"metadata,omitempty" order:"max=1000,personal"`
+	// When the order was approved.
+	ApprovedAt Time `json:"approvedAt,omitzero" order:"create"`
+	// When the order was paid.
+	PaidAt Time `json:"paidAt,omitzero" order:"create"`
+	// When the order was shipped.
+	ShippedAt Time `json:"shippedAt,omitzero" order:"create"`
+	// When the order was delivered.
+	DeliveredAt Time `json:"deliveredAt,omitzero" order:"create"`
+	// When the order was cancelled.
+	CancelledAt Time `json:"cancelledAt,omitzero" order:"create"`
+	// When the order was placed. The time of the create, unless that gives another.
+	CreatedAt Time `json:"createdAt,omitzero" order:"create,tombstone"`
+	// When this version was made.
+	UpdatedAt Time `json:"updatedAt,omitzero" order:"server,tombstone"`
+	// True in a tombstone.
+	Deleted bool `json:"deleted,omitempty" order:"server,tombstone"`
 }
 
 // Item is one line of an order. Returns have a negative quantity, adjustments a negative price.
 type Item struct {
-	SKU       string `json:"sku"`
-	Name      string `json:"name,omitempty"`
-	Quantity  int64  `json:"quantity"`
-	UnitPrice Money  `json:"unitPrice"`
+	// Your own id for the product. May repeat within an order.
+	SKU string `json:"sku" order:"max=255,required,notnull,dictionary"`
+	// The product's name.
+	Name string `json:"name,omitempty" order:"dictionary"`
+	// Not zero. Negative for a return.
+	Quantity int64 `json:"quantity" order:"required,notnull"`
+	// The price of one. Negative for an adjustment.
+	UnitPrice Money `json:"unitPrice" order:"required,notnull"`
 }
 
 // Address is where an order is shipped.
 type Address struct {
-	Name       string `json:"name,omitempty"`
-	Line1      string `json:"line1,omitempty"`
-	Line2      string `json:"line2,omitempty"`
-	City       string `json:"city,omitempty"`
-	Region     string `json:"region,omitempty"`
-	PostalCode string `json:"postalCode,omitempty"`
-	Country    string `json:"country,omitempty"`
+	// The recipient.
+	Name string `json:"name,omitempty" order:"max=1000,personal"`
+	// The street and number.
+	Line1 string `json:"line1,omitempty" order:"max=1000,personal"`
+	// The flat, floor or building.
+	Line2 string `json:"line2,omitempty" order:"max=1000,personal"`
+	// The city or town.
+	City string `json:"city,omitempty" order:"max=1000,personal"`
+	// The state, province or county.
+	Region string `json:"region,omitempty" order:"max=1000,personal"`
+	// The postal code.
+	PostalCode string `json:"postalCode,omitempty" order:"max=1000,personal"`
+	// Kept as given. An ISO 3166-1 two-letter code is usual.
+	Country string `json:"country,omitempty" order:"max=1000"`
 }
 
-// AddressFields names the fields of an Address in the order in which they are written.
-var AddressFields = []string{"name", "line1", "line2", "city", "region", "postalCode", "country"}
-
-// Field returns the field with the JSON name, or nil if there is none.
-func (a *Address) Field(name string) *string {
-	switch name {
-	case "name":
-		return &a.Name
-	case "line1":
-		return &a.Line1
-	case "line2":
-		return &a.Line2
-	case "city":
-		return &a.City
-	case "region":
-		return &a.Region
-	case "postalCode":
-		return &a.PostalCode
-	case "country":
-		return &a.Country
-	}
-	return nil
+// Selects reports whether a request for the chosen fields of an order gets the named one. A request that chooses none
+// gets all. Every request gets id, version and a tombstone's deleted.
+func Selects(chosen []string, name string) bool {
+	return len(chosen) == 0 || name == "id" || name == "version" || name == "deleted" || slices.Contains(chosen, name)
 }
 
 // BatchResponse answers POST /v1/order-batches with a result for each order, in input order.

@@ -171,7 +171,11 @@ func (s *Service) listItems(w http.ResponseWriter, r *httpapi.Request) error {
 	if err != nil {
 		return err
 	}
-	items, step := version.Order().Items, 1
+	order, err := version.Order()
+	if err != nil {
+		return err
+	}
+	items, step := order.Items, 1
 	if walk.Backward {
 		step = -1
 	}

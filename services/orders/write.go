@@ -100,7 +100,7 @@ func target(tx *commit.Tx, r *httpapi.Request) (contract.Order, error) {
 	if failsIfMatch(r, version) || failsIfNoneMatch(r, version) {
 		return contract.Order{}, rules.VersionMismatch(version.Number())
 	}
-	return version.Order(), nil
+	return version.Order()
 }
 
 // commit answers with the outcome of a write that names only what apply needs to know.

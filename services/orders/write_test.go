@@ -9,6 +9,7 @@ import (
 
 	"github.com/orderfeed/orderfeed/app/apptest"
 	"github.com/orderfeed/orderfeed/pkg/contract"
+	"github.com/orderfeed/orderfeed/pkg/contract/schema"
 )
 
 func order(r *apptest.Reply) contract.Order { return apptest.Decode[contract.Order](r) }
@@ -116,7 +117,7 @@ func TestEachStatusAllowsOnlyItsTransitions(t *testing.T) {
 			refusal := contract.CodeInvalidState
 			if want, ok := allowed[string(status)+" "+step]; ok {
 				got := order(c.Do("POST", path, `{"metadata":{"b":"2"}}`).Want(200))
-				if got.Status != want || *got.TimeField(timeField) != got.UpdatedAt || len(got.Metadata) != 2 {
+				if got.Status != want || *schema.Order.Field(timeField).Time(schema.Of(&got)) != got.UpdatedAt || len(got.Metadata) != 2 {
 					t.Errorf("%s after %s gave %+v", step, status, got)
 				}
 			}

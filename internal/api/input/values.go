@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/orderfeed/orderfeed/pkg/contract"
+	"github.com/orderfeed/orderfeed/pkg/contract/schema"
 )
 
 // MaxIdentifier is the most characters in a caller's own id, such as a SKU or a customer id.
@@ -112,8 +113,8 @@ var ParseStatus = OneOf(contract.Statuses...)
 
 // ParseOrderField reads the name of one of an order's top-level fields.
 func ParseOrderField(name string) (string, error) {
-	if !slices.Contains(contract.OrderFields, name) {
-		return "", fmt.Errorf("%q is an %s", Clip(name), unknown("field", name, contract.OrderFields))
+	if !slices.Contains(schema.Order.Names, name) {
+		return "", fmt.Errorf("%q is an %s", Clip(name), unknown("field", name, schema.Order.Names))
 	}
 	return name, nil
 }

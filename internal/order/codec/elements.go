@@ -15,6 +15,12 @@ import (
 // elements returns a document's elements, without its length and its final zero.
 func elements(document []byte) []byte { return document[4 : len(document)-1] }
 
+// readable marks the BSON types that nextElement reads. It panics on any other.
+var readable = [256]bool{
+	bson.TypeString: true, bson.TypeEmbeddedDocument: true, bson.TypeArray: true,
+	bson.TypeInt64: true, bson.TypeDateTime: true, bson.TypeInt32: true, bson.TypeBoolean: true,
+}
+
 func nextElement(elements []byte) (kind bson.Type, name, value, rest []byte) {
 	kind = bson.Type(elements[0])
 	end := firstZero(elements)

@@ -9,6 +9,7 @@ import (
 	"go.mongodb.org/mongo-driver/v2/x/bsonx/bsoncore"
 
 	"github.com/orderfeed/orderfeed/pkg/contract"
+	"github.com/orderfeed/orderfeed/pkg/contract/schema"
 )
 
 // Encode makes the live form of an order's version.
@@ -25,65 +26,69 @@ func (v Version) Holds(order *contract.Order) bool {
 	return bytes.Equal(appendOrder(nil, order), v.public())
 }
 
+// storedFields follow the version, which marks the start of the order in a document. The id is part of the _id.
+var storedFields = schema.Order.Where(func(field *schema.Field) bool { return field != schema.ID && field != schema.Version })
+
 func appendOrder(doc []byte, order *contract.Order) []byte {
-	doc = bsoncore.AppendInt64Element(doc, "version", order.Version)
-	doc = appendText(doc, "externalId", order.ExternalID)
-	doc = appendText(doc, "customerId", order.CustomerID)
-	doc = appendText(doc, "status", order.Status)
-	doc = appendText(doc, "currency", order.Currency)
-	doc = appendItems(doc, order.Items)
-	doc = appendText(doc, "total", order.Total)
-	doc = appendAddress(doc, order.ShippingAddress)
-	doc = appendText(doc, "deliveryDate", order.DeliveryDate)
-	doc = appendText(doc, "note", order.Note)
-	doc = appendMetadata(doc, order.Metadata)
-	doc = appendTime(doc, "approvedAt", order.ApprovedAt)
-	doc = appendTime(doc, "paidAt", order.PaidAt)
-	doc = appendTime(doc, "shippedAt", order.ShippedAt)
-	doc = appendTime(doc, "deliveredAt", order.DeliveredAt)
-	doc = appendTime(doc, "cancelledAt", order.CancelledAt)
-	doc = appendTime(doc, "createdAt", order.CreatedAt)
-	doc = appendTime(doc, "updatedAt", order.UpdatedAt)
-	if order.Deleted {
-		doc = bsoncore.AppendBooleanElement(doc, "deleted", true)
+	doc = bsoncore.AppendInt64Element(doc, schema.Version.Name, order.Version)
+	return appendFields(doc, storedFields, schema.Of(order))
+}
+
+// appendFields leaves out what JSON leaves out, as the JSON is made from these bytes alone.
+func appendFields(doc []byte, fields []*schema.Field, record schema.Record) []byte {
+	for _, field := range fields {
+		//exhaustive:enforce
+		switch field.Kind {
+		case schema.Text, schema.Choice, schema.Currency, schema.Date, schema.Money:
+			doc = appendText(doc, field.Name, *field.Text(record))
+		case schema.Time:
+			doc = appendTime(doc, field.Name, *field.Time(record))
+		case schema.Integer:
+			if value := *field.Integer(record); value != 0 || !field.OmitEmpty {
+				doc = bsoncore.AppendInt64Element(doc, field.Name, value)
+			}
+		case schema.Boolean:
+			if value := *field.Boolean(record); value || !field.OmitEmpty {
+				doc = bsoncore.AppendBooleanElement(doc, field.Name, value)
+			}
+		case schema.Map:
+			doc = appendMap(doc, field.Name, *field.Map(record))
+		case schema.Object:
+			if field.IsSet(record) {
+				doc = appendObject(doc, field.Name, field.Object(record))
+			}
+		case schema.List:
+			doc = appendList(doc, field, record)
+		}
 	}
 	return doc
 }
 
-func appendItems(doc []byte, items []contract.Item) []byte {
-	if len(items) == 0 {
-		return doc
-	}
-	array, doc := bsoncore.AppendArrayElementStart(doc, "items")
-	for i, item := range items {
-		var start int32
-		start, doc = bsoncore.AppendDocumentElementStart(doc, strconv.Itoa(i))
-		doc = appendText(doc, "sku", item.SKU)
-		doc = appendText(doc, "name", item.Name)
-		doc = bsoncore.AppendInt64Element(doc, "quantity", item.Quantity)
-		doc = endDocument(appendText(doc, "unitPrice", item.UnitPrice), start)
-	}
-	return endDocument(doc, array)
+func appendObject(doc []byte, name string, object schema.Record) []byte {
+	start, doc := bsoncore.AppendDocumentElementStart(doc, name)
+	return endDocument(appendFields(doc, object.Type().Fields, object), start)
 }
 
-func appendAddress(doc []byte, address contract.Address) []byte {
-	if address == (contract.Address{}) {
+func appendList(doc []byte, field *schema.Field, record schema.Record) []byte {
+	if field.Len(record) == 0 {
 		return doc
 	}
-	start, doc := bsoncore.AppendDocumentElementStart(doc, "shippingAddress")
-	for _, name := range contract.AddressFields {
-		doc = appendText(doc, name, *address.Field(name))
+	start, doc := bsoncore.AppendArrayElementStart(doc, field.Name)
+	for i := range field.Len(record) {
+		doc = appendObject(doc, strconv.Itoa(i), field.Element(record, i))
 	}
 	return endDocument(doc, start)
 }
 
-func appendMetadata(doc []byte, metadata map[string]string) []byte {
-	if len(metadata) == 0 {
+func appendMap(doc []byte, name string, values map[string]string) []byte {
+	if len(values) == 0 {
 		return doc
 	}
-	start, doc := bsoncore.AppendDocumentElementStart(doc, "metadata")
-	for _, key := range slices.Sorted(maps.Keys(metadata)) {
-		doc = bsoncore.AppendStringElement(doc, key, metadata[key])
+	keys := slices.AppendSeq(make([]string, 0, 8), maps.Keys(values))
+	slices.Sort(keys)
+	start, doc := bsoncore.AppendDocumentElementStart(doc, name)
+	for _, key := range keys {
+		doc = bsoncore.AppendStringElement(doc, key, values[key])
 	}
 	return endDocument(doc, start)
 }

@@ -2,30 +2,28 @@ package codec
 
 import (
 	"encoding/binary"
-	"slices"
 	"strconv"
 	"time"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
+
+	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 
 // AppendJSON appends the order's JSON straight from its BSON. Every route, event and export uses it, so one version is
-// the same bytes everywhere. Given fields, it writes only those, with id, version and a tombstone's deleted.
+// the same bytes everywhere. Given fields, it writes only what contract.Selects.
 func (v Version) AppendJSON(json []byte, fields ...string) []byte {
 	json = append(append(append(json, `{"id":"`...), v.ID()...), '"')
 	for rest := v.public(); len(rest) > 0; {
 		kind, name, value, after := nextElement(rest)
-		if rest = after; len(fields) > 0 && !selected(string(name), fields) {
+		rest = after
+		if len(fields) > 0 && !contract.Selects(fields, string(name)) {
 			continue
 		}
 		json = append(appendString(append(json, ','), name), ':')
 		json = appendValue(json, kind, value)
 	}
 	return append(json, '}')
-}
-
-func selected(name string, fields []string) bool {
-	return name == "version" || name == "deleted" || slices.Contains(fields, name)
 }
 
 func appendValue(json []byte, kind bson.Type, value []byte) []byte {
@@ -40,7 +38,7 @@ func appendValue(json []byte, kind bson.Type, value []byte) []byte {
 		return append(appendMembers(append(json, '{'), elements(value), true), '}')
 	case bson.TypeArray:
 		return append(appendMembers(append(json, '['), elements(value), false), ']')
-	default:
+	default: // nextElement lets only integers get here.
 		return strconv.AppendInt(json, intValue(value), 10)
 	}
 }
@@ -52,7 +50,8 @@ func appendMembers(json, members []byte, named bool) []byte {
 			json = append(appendString(json, name), ':')
 		}
 		json = appendValue(json, kind, value)
-		if members = rest; len(members) > 0 {
+		members = rest
+		if len(members) > 0 {
 			json = append(json, ',')
 		}
 	}

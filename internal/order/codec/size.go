@@ -1,6 +1,11 @@
 package codec
 
-import "github.com/orderfeed/orderfeed/pkg/contract"
+import (
+	"github.com/orderfeed/orderfeed/pkg/contract"
+	"github.com/orderfeed/orderfeed/pkg/contract/schema"
+)
+
+var callersFields = schema.Names(schema.Order.Where(func(field *schema.Field) bool { return field.SetBy == schema.ByCaller }))
 
 // CheckSize counts only the caller's own fields, so that an order at the limit can still be paid and shipped.
 func (v Version) CheckSize() error {
@@ -8,9 +13,11 @@ func (v Version) CheckSize() error {
 	if len(v)*longestEscape <= contract.MaxOrderBytes {
 		return nil
 	}
-	content := v.AppendJSON(nil, "externalId", "customerId", "currency", "items", "shippingAddress", "deliveryDate", "note", "metadata")
-	if size := len(content) - len(v.AppendJSON(nil, "version")) + len("{"); size > contract.MaxOrderBytes {
-		return contract.Errorf(contract.CodePayloadTooLarge, "The order is %d bytes of JSON; the limit is %d.", size, contract.MaxOrderBytes)
+	// Every selection has the id and the version, which do not count.
+	size := len(v.AppendJSON(nil, callersFields...)) - len(v.AppendJSON(nil, "version")) + len("{")
+	if size > contract.MaxOrderBytes {
+		return contract.Errorf(contract.CodePayloadTooLarge,
+			"The order is %d bytes of JSON; the limit is %d.", size, contract.MaxOrderBytes)
 	}
 	return nil
 }

@@ -20,7 +20,8 @@ type Stamp struct {
 func (v Version) Stamp() (stamp Stamp) {
 	for rest := elements(v); len(rest) > 0; {
 		_, name, value, after := nextElement(rest)
-		switch rest = after; string(name) {
+		rest = after
+		switch string(name) {
 		case "version":
 			stamp.Number = intValue(value)
 		case "tag":

@@ -45,7 +45,7 @@ func TestConcurrentGetsEachSeeTheirOwnLastWrite(t *testing.T) {
 			for i := range 10 {
 				note := fmt.Sprint(id, i)
 				put(t, store, "shop", id, note)
-				if got, err := store.Get(t.Context(), "shop", id); err != nil || got.Order().Note != note {
+				if got, err := store.Get(t.Context(), "shop", id); err != nil || got.Text("note") != note {
 					t.Errorf("after writing %s: %v, %v", note, got, err)
 				}
 				if _, err := store.Get(t.Context(), "other", foreign); err != nil {

@@ -15,6 +15,7 @@ import (
 	"github.com/orderfeed/orderfeed/internal/api/idempotency"
 	"github.com/orderfeed/orderfeed/internal/changes"
 	"github.com/orderfeed/orderfeed/internal/order/codec"
+	"github.com/orderfeed/orderfeed/internal/order/ordertest"
 	"github.com/orderfeed/orderfeed/internal/orderstore"
 	"github.com/orderfeed/orderfeed/internal/orderstore/commit"
 	"github.com/orderfeed/orderfeed/internal/storage/mongodb"
@@ -76,12 +77,12 @@ func churn(t *testing.T, store *testStore, tenant string) []contract.Order {
 						version, err = tx.Create(order, "")
 					} else if version, err = tx.Get(order.ID); err != nil {
 						return idempotency.Response{}, err
-					} else if order.CreatedAt = version.Order().CreatedAt; remove {
+					} else if order.CreatedAt = ordertest.Decode(t, version).CreatedAt; remove {
 						version, err = tx.Delete(order)
 					} else {
 						version, err = tx.Replace(order)
 					}
-					sequence, made = version.Sequence(), version.Order()
+					sequence, made = version.Sequence(), ordertest.Decode(t, version)
 					return idempotency.Response{}, err
 				}
 				if _, err := store.Commit(t.Context(), write); err == nil {

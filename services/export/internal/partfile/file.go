@@ -3,6 +3,7 @@
 package partfile
 
 import (
+	"cmp"
 	"fmt"
 	"sync"
 
@@ -24,53 +25,39 @@ type File struct {
 	output  *output
 	format  format
 	used    bool
-}
-
-// format writes versions to an output.
-type format interface {
-	// add writes a version from a row on. It returns the row at which it had to stop, or 0 at the version's end.
-	add(version codec.Version, row int) int
-	// size is about what the file would have if it ended now.
-	size() int
-	finish() error
+	// err is from the first version that could not be written.
+	err error
 }
 
 // New starts a file that is full at limit bytes.
 func New(request contract.ExportRequest, kind contract.PartKind, limit int) *File {
 	out := outputs.Get().(*output)
 	out.data, out.limit = out.data[:0], limit
-	file := &File{Kind: kind, request: request, output: out}
-	switch request.Format {
-	case contract.FormatCSV:
-		file.format = newCSV(newText(out, request.Compression), fieldsOf(request, kind), request.EscapeFormulas == nil || *request.EscapeFormulas)
-	case contract.FormatParquet:
-		file.format = newParquet(out, fieldsOf(request, kind), request.Compression)
-	default:
-		file.format = &jsonLines{newText(out, request.Compression), request.Fields}
-	}
-	return file
+	return &File{Kind: kind, request: request, output: out, format: newFormat(out, request, kind)}
 }
 
 // Add writes a version, from a row on. It returns 0, unless the version is so large as CSV that it must go on in another
-// file, from the row returned.
+// file, from the row returned. If the version cannot be written, the file is full and Finish fails.
 func (f *File) Add(version codec.Version, row int) int {
 	f.used = true
 	if row == 0 {
 		f.Records++
 		f.Digest += version.Digest()
 	}
-	return f.format.add(version, row)
+	next, err := f.format.add(version, row)
+	f.err = cmp.Or(f.err, err)
+	return next
 }
 
 // Blank reports whether nothing has been added.
 func (f *File) Blank() bool { return !f.used }
 
 // Full reports whether the file should take no more. A blank one never is.
-func (f *File) Full() bool { return f.used && f.format.size() >= f.output.limit }
+func (f *File) Full() bool { return f.err != nil || f.used && f.format.size() >= f.output.limit }
 
 // Finish ends the file and returns its bytes, which are valid until Recycle.
 func (f *File) Finish() ([]byte, error) {
-	err := f.format.finish()
+	err := cmp.Or(f.err, f.format.finish())
 	return f.output.data, err
 }
 

@@ -8,14 +8,13 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 
-	"github.com/orderfeed/orderfeed/internal/order/codec"
 	"github.com/orderfeed/orderfeed/internal/order/sample"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 
 // Spark and Delta Lake skip each page whose bounds rule out a filter's value, so wrong bounds lose rows.
 func TestEveryParquetValueLiesWithinTheBoundsOfItsPage(t *testing.T) {
-	file := New(contract.ExportRequest{Format: contract.FormatParquet, Compression: contract.CompressionNone}, contract.PartOrders, 1<<30)
+	file := newTable(contract.FormatParquet)
 	for batch := range sample.Batches(1, 3000) {
 		for i, order := range batch {
 			order.ID, order.Version, order.Total = "ord_1", 1, contract.Money(fmt.Sprint(i-500))
@@ -23,7 +22,7 @@ func TestEveryParquetValueLiesWithinTheBoundsOfItsPage(t *testing.T) {
 				long := strings.Repeat("é🎁", 3000) + fmt.Sprint(i)
 				order.Note, order.Items[0].Name, order.Metadata["long"] = long, long, long
 			}
-			file.Add(codec.Encode(&order, codec.Header{Tenant: "shop"}), 0)
+			file.Add(encode(order), 0)
 		}
 	}
 	data, err := file.Finish()

@@ -7,7 +7,6 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 
-	"github.com/orderfeed/orderfeed/internal/order/codec"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 
@@ -27,7 +26,8 @@ func newCompressor(compression contract.Compression) compressor {
 		writer, _ := gzip.NewWriterLevel(nil, gzip.BestSpeed)
 		return writer
 	case contract.CompressionZstd:
-		writer, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(1<<20))
+		writer, _ := zstd.NewWriter(nil,
+			zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(1<<20))
 		return writer
 	default:
 		return &uncompressed{}
@@ -56,14 +56,16 @@ func newText(out *output, compression contract.Compression) text {
 }
 
 func (t *text) endLine() {
-	if t.block = append(t.block, '\n'); len(t.block) >= blockBytes {
+	t.block = append(t.block, '\n')
+	if len(t.block) >= blockBytes {
 		t.flush()
 	}
 }
 
 func (t *text) flush() {
 	_, err := t.compressor.Write(t.block)
-	t.block, t.err = t.block[:0], cmp.Or(t.err, err)
+	t.err = cmp.Or(t.err, err)
+	t.block = t.block[:0]
 }
 
 func (t *text) size() int { return len(t.data) + len(t.block) }
@@ -71,15 +73,4 @@ func (t *text) size() int { return len(t.data) + len(t.block) }
 func (t *text) finish() error {
 	t.flush()
 	return cmp.Or(t.err, t.compressor.Close())
-}
-
-type jsonLines struct {
-	text
-	fields []string
-}
-
-func (j *jsonLines) add(version codec.Version, _ int) int {
-	j.block = version.AppendJSON(j.block, j.fields...)
-	j.endLine()
-	return 0
 }

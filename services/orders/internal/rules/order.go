@@ -3,7 +3,6 @@ package rules
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/shopspring/decimal"
@@ -11,10 +10,21 @@ import (
 	"github.com/orderfeed/orderfeed/internal/api/input"
 	"github.com/orderfeed/orderfeed/internal/order/money"
 	"github.com/orderfeed/orderfeed/pkg/contract"
+	"github.com/orderfeed/orderfeed/pkg/contract/schema"
 )
 
-// fixedTimes cannot be changed by an edit.
-var fixedTimes = []string{"createdAt", "approvedAt", "paidAt", "shippedAt", "deliveredAt", "cancelledAt"}
+var (
+	statusField    = schema.Order.Field("status")
+	createdAtField = schema.Order.Field("createdAt")
+	itemsField     = schema.Order.Field("items")
+	metadataField  = schema.Order.Field("metadata")
+
+	// fixedFields are those that an edit cannot change, in the order in which an error lists them. The status has a
+	// message of its own.
+	fixedFields = append([]*schema.Field{createdAtField}, schema.Order.Where(func(field *schema.Field) bool {
+		return field.SetBy == schema.ByCreate && field != statusField && field != createdAtField
+	})...)
+)
 
 // Draft reads a new order. Dated completes it when its time of creation is known.
 func Draft(body *input.Body) (contract.Order, error) {
@@ -22,8 +32,8 @@ func Draft(body *input.Body) (contract.Order, error) {
 	merge(body, &order, true)
 	order.Status = cmp.Or(order.Status, contract.StatusPending)
 	complete(body, &order)
-	// A faulty request is never stored, so the present stands in for its time. A sound one waits for Dated, because
-	// a repeat must be replayed even after its delivery date has passed.
+	// A valid request has its delivery date checked later, by Dated, so that a repeat is still replayed after that
+	// date. A faulty one is checked now, so that its error lists every fault.
 	if len(body.Faults) > 0 && !body.Faults.Has("createdAt") {
 		checkDeliveryDate(&body.Faults, order.DeliveryDate, cmp.Or(order.CreatedAt.Time, time.Now()))
 	}
@@ -58,11 +68,14 @@ func ExternalID(edit []byte) (externalID string, err error) {
 
 // Replace is the order after a PUT.
 func Replace(current contract.Order, whole []byte) (contract.Order, error) {
-	body, next := input.NewBody(whole), contract.Order{ID: current.ID, Version: current.Version}
+	body := input.NewBody(whole)
+	next := contract.Order{ID: current.ID, Version: current.Version}
 	merge(body, &next, false)
-	next.Status = cmp.Or(next.Status, current.Status)
-	for _, name := range fixedTimes {
-		*next.TimeField(name) = cmp.Or(*next.TimeField(name), *current.TimeField(name))
+	// A PUT keeps what it cannot set.
+	for _, field := range schema.Order.Fields {
+		if field.SetBy != schema.ByCaller && field != schema.Version && !field.IsSet(schema.Of(&next)) {
+			field.Copy(schema.Of(&next), schema.Of(&current))
+		}
 	}
 	return checkEdit(body, current, next)
 }
@@ -91,45 +104,48 @@ func checkEdit(body *input.Body, current, next contract.Order) (contract.Order, 
 	if next.Status != current.Status {
 		body.Require("status", 0, "changes only by POST to the order's approval, payment, shipment, delivery or cancellation")
 	}
-	for _, name := range fixedTimes {
-		if !next.TimeField(name).Equal(current.TimeField(name).Time) {
-			body.Require(name, 0, "cannot be changed")
+	for _, field := range fixedFields {
+		if !field.Equal(schema.Of(&next), schema.Of(&current)) {
+			body.Require(field.Name, 0, "cannot be changed")
 		}
 	}
-	next.Items = slices.Clone(next.Items)
+	copyLists(&next)
 	complete(body, &next)
 	checkDeliveryDate(&body.Faults, next.DeliveryDate, current.CreatedAt.Time)
 	if err := body.Err(); err != nil {
 		return next, err
 	}
 	open := current.Status == contract.StatusPending || current.Status == contract.StatusApproved
-	if !open && (next.Currency != current.Currency || !slices.Equal(next.Items, current.Items)) {
+	if !open && (next.Currency != current.Currency || !itemsField.Equal(schema.Of(&next), schema.Of(&current))) {
 		return next, contract.Errorf(contract.CodeInvalidState,
 			"Items and currency change only while an order is PENDING or APPROVED; this one is %s.", current.Status)
 	}
 	return next, nil
 }
 
-// VersionMismatch is the error for a request made for another version than the order's.
-func VersionMismatch(current int64) error {
-	return contract.Errorf(contract.CodeVersionMismatch, "The order is at version %d. Read it again and repeat the change.", current)
+// copyLists gives the order lists of its own, so that its amounts can be rewritten in place.
+func copyLists(order *contract.Order) {
+	schema.Of(order).Walk(func(field *schema.Field, record schema.Record) {
+		if field.Kind == schema.List {
+			field.Resize(record, field.Len(record))
+		}
+	})
 }
 
-// complete checks what every order needs and, if the body is sound, writes its prices for its currency and sums them.
+// VersionMismatch is the error for a request made for another version than the order's.
+func VersionMismatch(current int64) error {
+	return contract.Errorf(contract.CodeVersionMismatch,
+		"The order is at version %d. Read it again and repeat the change.", current)
+}
+
+// complete checks what every order needs and, if the body is valid, formats its amounts and sets its total.
 func complete(body *input.Body, order *contract.Order) {
-	if order.Currency == "" {
-		body.Require("currency", 0, "is required")
-	}
-	if len(order.Items) == 0 {
-		body.Require("items", 0, "must have at least one item")
-	}
+	requireFields(body, schema.Of(order), 0)
 	if len(body.Faults) > 0 || len(order.Items) == 0 {
 		return
 	}
-	decimals, _ := currencyDecimals(order.Currency)
 	sum := decimal.Zero
 	for i, item := range order.Items {
-		order.Items[i].UnitPrice = money.Format(item.UnitPrice, decimals)
 		line := money.Line(item)
 		if !money.Fits(line) {
 			body.Faults.Add(fmt.Sprintf("items[%d].unitPrice", i), "times the quantity %s", money.ErrTooLarge)
@@ -139,7 +155,13 @@ func complete(body *input.Body, order *contract.Order) {
 	if len(body.Faults) == 0 && !money.Fits(sum) {
 		body.Faults.Add("items", "their total %s", money.ErrTooLarge)
 	}
-	order.Total = money.Format(contract.Money(sum.String()), decimals)
+	order.Total = contract.Money(sum.String())
+	decimals, _ := currencyDecimals(order.Currency)
+	schema.Of(order).Walk(func(field *schema.Field, record schema.Record) {
+		if field.Kind == schema.Money && *field.Money(record) != "" {
+			*field.Money(record) = money.Format(*field.Money(record), decimals)
+		}
+	})
 }
 
 func checkDeliveryDate(faults *input.Faults, date string, createdAt time.Time) {

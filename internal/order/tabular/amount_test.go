@@ -1,4 +1,4 @@
-package partfile
+package tabular
 
 import (
 	"math/big"

@@ -1,4 +1,4 @@
-package partfile
+package tabular
 
 import (
 	"encoding/binary"
@@ -24,14 +24,13 @@ func readDigits(amount contract.Money) (value digits, decimals int, negative boo
 		if text[i] == '.' {
 			decimals = len(text) - 1 - i
 		} else {
-			value = value.shift(uint64(text[i] - '0'))
+			value = value.appendDigit(uint64(text[i] - '0'))
 		}
 	}
 	return value, decimals, negative
 }
 
-// shift appends a digit.
-func (d digits) shift(digit uint64) digits {
+func (d digits) appendDigit(digit uint64) digits {
 	overflow, low := bits.Mul64(d.low, 10)
 	low, carry := bits.Add64(low, digit, 0)
 	return digits{d.high*10 + overflow + carry, low}
@@ -41,7 +40,7 @@ func (d digits) shift(digit uint64) digits {
 func appendDecimal(data []byte, amount contract.Money) []byte {
 	value, decimals, negative := readDigits(amount)
 	for range money.Decimals - decimals {
-		value = value.shift(0)
+		value = value.appendDigit(0)
 	}
 	if negative {
 		low, borrow := bits.Sub64(0, value.low, 0)

@@ -1,4 +1,4 @@
-package partfile
+package tabular
 
 import "testing"
 
@@ -6,10 +6,10 @@ func TestAFormulaAfterAnotherLocalesSeparatorStaysText(t *testing.T) {
 	for text, want := range map[string]string{
 		"x;=1+1;": `"x;'=1+1;"`, "a\r\n-b": "\"a\r\n'-b\"", "a; @b": `"a;' @b"`, "a;b,-1\n\n": "\"a;b,-1\n\n\"",
 	} {
-		if got := string((&csvTable{escapeFormulas: true}).appendText(nil, text)); got != want {
+		if got := string((&CSV{escapeFormulas: true}).appendText(nil, text)); got != want {
 			t.Errorf("%q became %q", text, got)
 		}
-		if got := string(new(csvTable).appendText(nil, text)); got != `"`+text+`"` {
+		if got := string(new(CSV).appendText(nil, text)); got != `"`+text+`"` {
 			t.Errorf("unescaped, %q became %q", text, got)
 		}
 	}
