@@ -84,7 +84,9 @@ func servePlainAPI(ctx context.Context) error {
 	}
 	// The orders service has already created the collection, with its indexes.
 	api := plainAPI{keys: apikeys.New(db), orders: db.Collection(ordersCollection)}
-	if api.records, err = mongodb.Ensure(ctx, db, mongodb.Schema{Name: "plain_records", Indexes: []mongo.IndexModel{mongodb.Expiring("expiresAt")}}); err != nil {
+	records := mongodb.Schema{Name: "plain_records", Indexes: []mongo.IndexModel{mongodb.Expiring("expiresAt")}}
+	api.records, err = mongodb.Ensure(ctx, db, records)
+	if err != nil {
 		return err
 	}
 	routes := http.NewServeMux()
@@ -104,7 +106,8 @@ func servePlainAPI(ctx context.Context) error {
 
 func (a plainAPI) authenticated(handle func(http.ResponseWriter, *http.Request, string) error) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		key, err := a.keys.Authenticate(r.Context(), apikeys.Hash(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")))
+		secret := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
+		key, err := a.keys.Authenticate(r.Context(), apikeys.Hash(secret))
 		if err == nil {
 			err = handle(w, r, key.Tenant)
 		}
@@ -119,7 +122,8 @@ func (a plainAPI) list(w http.ResponseWriter, r *http.Request, tenant string) er
 	if err != nil {
 		return err
 	}
-	cursor, err := a.orders.Find(r.Context(), bson.M{"_id": bson.M{"$gt": tenant + "/" + r.FormValue("cursor"), "$lt": tenant + "/~"}},
+	after := bson.M{"_id": bson.M{"$gt": tenant + "/" + r.FormValue("cursor"), "$lt": tenant + "/~"}}
+	cursor, err := a.orders.Find(r.Context(), after,
 		options.Find().SetSort(mongodb.Keys("_id")).SetLimit(int64(limit)+1).SetBatchSize(int32(limit)+2))
 	if err != nil {
 		return err
@@ -183,7 +187,8 @@ func (a plainAPI) patch(w http.ResponseWriter, r *http.Request, tenant string) e
 	}
 	change := bson.M{"$set": bson.M{"note": order.Note, "updatedAt": time.Now()}, "$inc": bson.M{"version": 1}}
 	return a.write(w, r, tenant, request, http.StatusOK, func(ctx context.Context) ([]byte, error) {
-		err := a.orders.FindOneAndUpdate(ctx, bson.M{"_id": tenant + "/" + order.ID}, change, options.FindOneAndUpdate().SetReturnDocument(options.After)).Decode(&order)
+		err := a.orders.FindOneAndUpdate(ctx, bson.M{"_id": tenant + "/" + order.ID}, change,
+			options.FindOneAndUpdate().SetReturnDocument(options.After)).Decode(&order)
 		if err != nil {
 			return nil, err
 		}
@@ -199,14 +204,21 @@ func (a plainAPI) delete(w http.ResponseWriter, r *http.Request, tenant string) 
 }
 
 // write commits a change with its idempotency record, and answers with what the change returned.
-func (a plainAPI) write(w http.ResponseWriter, r *http.Request, tenant string, request []byte, status int, change func(context.Context) ([]byte, error)) error {
+func (a plainAPI) write(
+	w http.ResponseWriter, r *http.Request, tenant string, request []byte, status int,
+	change func(context.Context) ([]byte, error),
+) error {
 	fingerprint := sha256.Sum256(request)
 	var answer []byte
 	err := mongodb.Transact(r.Context(), a.orders.Database(), func(ctx context.Context) (err error) {
-		if answer, err = change(ctx); err != nil {
+		answer, err = change(ctx)
+		if err != nil {
 			return err
 		}
-		record := bson.M{"_id": tenant + "/" + r.Header.Get("Idempotency-Key"), "fingerprint": fingerprint[:], "body": answer, "expiresAt": time.Now().Add(24 * time.Hour)}
+		record := bson.M{
+			"_id": tenant + "/" + r.Header.Get("Idempotency-Key"), "fingerprint": fingerprint[:],
+			"body": answer, "expiresAt": time.Now().Add(24 * time.Hour),
+		}
 		_, err = a.records.InsertOne(ctx, record)
 		return err
 	})

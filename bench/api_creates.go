@@ -64,12 +64,12 @@ func runCreates(ctx context.Context, r *rig) error {
 				return err
 			}
 		}
-		turn := func(side createSide) func() (outcome, error) {
+		loadOf := func(side createSide) func() (outcome, error) {
 			return func() (outcome, error) {
 				return createOrders(ctx, side.servers, side.keys[:shape.tenants], bodies, shape.clients, r.Duration/rounds)
 			}
 		}
-		sums, err := alternate(turn(ours), turn(plain))
+		sums, err := alternate(loadOf(ours), loadOf(plain))
 		if err != nil {
 			return err
 		}
@@ -87,10 +87,13 @@ func (s *createSide) add(started *server, err error) error {
 	return err
 }
 
-func createOrders(ctx context.Context, servers []*server, keys []string, bodies [][]byte, clients int, duration time.Duration) (outcome, error) {
+func createOrders(
+	ctx context.Context, servers []*server, keys []string, bodies [][]byte, clients int, duration time.Duration,
+) (outcome, error) {
 	return load(ctx, clients, duration, func(ctx context.Context, client int) error {
-		return fetch(ctx, http.MethodPost, servers[client%len(servers)].url+"/v1/orders", keys[rand.N(len(keys))], bodies[rand.N(len(bodies))], nil,
-			contract.HeaderIdempotencyKey, cryptorand.Text())
+		url := servers[client%len(servers)].url + "/v1/orders"
+		key, body := keys[rand.N(len(keys))], bodies[rand.N(len(bodies))]
+		return fetch(ctx, http.MethodPost, url, key, body, nil, contract.HeaderIdempotencyKey, cryptorand.Text())
 	})
 }
 
@@ -111,7 +114,7 @@ func newOrderBodies() (bodies [][]byte) {
 // extraTenantPrefix starts the names of tenants that a scenario adds to the seeded deployment.
 const extraTenantPrefix = "extra-"
 
-// removeTenants leaves the seeded collection as mongoexport must find it.
+// removeTenants removes those tenants, as mongoexport would read their orders too.
 func removeTenants(ctx context.Context, d *deployment) {
 	for _, collection := range []string{"order_heads", "orders", "order_history"} {
 		extra := bson.M{"_id": bson.M{"$gte": extraTenantPrefix, "$lt": extraTenantPrefix + "~"}}

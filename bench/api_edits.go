@@ -53,12 +53,14 @@ func runEdits(ctx context.Context, r *rig) error {
 		{"PATCH of one order", http.MethodPatch, func(*editSide) int { return 0 }},
 		{"DELETE", http.MethodDelete, func(side *editSide) int { return int(side.deleted.Add(1)) }},
 	} {
-		turn := func(side *editSide) func() (outcome, error) {
+		loadOf := func(side *editSide) func() (outcome, error) {
 			return func() (outcome, error) {
-				return load(ctx, 64, r.Duration/rounds, func(ctx context.Context, _ int) error { return side.call(ctx, edit.method, edit.which(side)) })
+				return load(ctx, 64, r.Duration/rounds, func(ctx context.Context, _ int) error {
+					return side.call(ctx, edit.method, edit.which(side))
+				})
 			}
 		}
-		sums, err := alternate(turn(sides[0]), turn(sides[1]))
+		sums, err := alternate(loadOf(sides[0]), loadOf(sides[1]))
 		if err != nil {
 			return err
 		}

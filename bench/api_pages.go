@@ -59,10 +59,13 @@ func runPages(ctx context.Context, r *rig) error {
 }
 
 // walkPages has each client follow a list's cursors, starting again at its end.
-func walkPages(ctx context.Context, d *deployment, at *server, query string, clients int, duration time.Duration) (outcome, error) {
+func walkPages(
+	ctx context.Context, d *deployment, at *server, query string, clients int, duration time.Duration,
+) (outcome, error) {
 	cursors, pages := make([]string, clients), make([]bytes.Buffer, clients)
 	return load(ctx, clients, duration, func(ctx context.Context, i int) error {
-		err := fetch(ctx, http.MethodGet, fmt.Sprintf("%s/v1/orders?limit=100&cursor=%s%s", at.url, cursors[i], query), d.key, nil, &pages[i])
+		url := fmt.Sprintf("%s/v1/orders?limit=100&cursor=%s%s", at.url, cursors[i], query)
+		err := fetch(ctx, http.MethodGet, url, d.key, nil, &pages[i])
 		// Decoding whole pages would measure the client, which shares the machine.
 		tail := pages[i].Bytes()[max(0, bytes.LastIndex(pages[i].Bytes(), []byte(`"page":`))):]
 		_, rest, _ := bytes.Cut(tail, []byte(`"nextCursor":"`))

@@ -29,16 +29,19 @@ func runQueries(ctx context.Context, r *rig) error {
 		}
 		some = append(some, order.ID)
 	}
-	// The last orders by one sort are what a list in the other has to look longest for.
-	last, err := orders.sdk.ListOrders(ctx, client.OrderQuery{Sort: "-createdAt", Paging: client.Paging{Limit: contract.MaxPageLimit}})
+	// A list that is sorted by one time and filtered by the other is slowest when only the newest orders match.
+	newest := client.OrderQuery{Sort: "-createdAt", Paging: client.Paging{Limit: contract.MaxPageLimit}}
+	last, err := orders.sdk.ListOrders(ctx, newest)
 	if err != nil {
 		return err
 	}
 	late := last.Items[len(last.Items)-1]
 	for _, query := range []string{
 		"sort=updatedAt&fromDate=" + late.CreatedAt.String(), "sort=createdAt&updatedSince=" + late.UpdatedAt.String(),
-		"", "fields=total", "sort=-createdAt", "sort=updatedAt", "updatedSince=2020-01-01", "consistency=snapshot", "page=100",
-		"status=PAID", "status=PAID,SHIPPED", "status=PAID&sort=updatedAt", "customerId=cus-7", "customerId=cus-7&status=PAID",
+		"", "fields=total", "sort=-createdAt", "sort=updatedAt", "updatedSince=2020-01-01",
+		"consistency=snapshot", "page=100",
+		"status=PAID", "status=PAID,SHIPPED", "status=PAID&sort=updatedAt",
+		"customerId=cus-7", "customerId=cus-7&status=PAID",
 		"externalId=none", "fromDate=2024-01-02&toDate=2024-01-02", "ids=" + strings.Join(append(some, "none"), ","),
 		"count=true", "count=true&status=PAID", "count=true&fromDate=2024-01-02", "count=true&updatedSince=2020-01-01",
 	} {

@@ -63,7 +63,8 @@ func runExportAlone(ctx context.Context, r *rig) error {
 	}
 	run, err := medianExport(ctx, d, contract.ExportRequest{}, r.Orders)
 	if err == nil {
-		reportFigure(fmt.Sprint(r.Orders, " orders, gzipped JSON Lines"), "%s; %.0f orders/s", short(run.took), float64(r.Orders)/run.took.Seconds())
+		reportFigure(fmt.Sprint(r.Orders, " orders, gzipped JSON Lines"), "%s; %.0f orders/s",
+			short(run.took), float64(r.Orders)/run.took.Seconds())
 		reportMemory("the export service's peak", run.mib)
 	}
 	return err
@@ -75,7 +76,8 @@ func timeMongoTool(ctx context.Context, d *deployment, tool, pipeline string) (t
 	if err != nil {
 		return 0, err
 	}
-	command := exec.CommandContext(ctx, "bash", "-o", "pipefail", "-c", pipeline+" >/dev/null", "bash", program, "--quiet", "--uri="+d.mongoURI, "--collection=orders")
+	command := exec.CommandContext(ctx, "bash", "-o", "pipefail", "-c", pipeline+" >/dev/null", "bash",
+		program, "--quiet", "--uri="+d.mongoURI, "--collection=orders")
 	command.Stderr = os.Stderr
 	return timed(command.Run)
 }
@@ -98,7 +100,8 @@ func runExportFormats(ctx context.Context, r *rig) error {
 			return err
 		}
 		name := fmt.Sprint(request.Format, ", ", request.Compression)
-		reportFigure(name, "%s; %.0f orders/s; %.0f MB", short(run.took), float64(r.Orders)/run.took.Seconds(), float64(run.bytes)/1e6)
+		reportFigure(name, "%s; %.0f orders/s; %.0f MB",
+			short(run.took), float64(r.Orders)/run.took.Seconds(), float64(run.bytes)/1e6)
 		if lines.took == 0 {
 			lines = run
 		} else if request.Format != contract.FormatJSONL {
@@ -126,11 +129,13 @@ func medianExport(ctx context.Context, d *deployment, request contract.ExportReq
 		if err != nil {
 			return exportRun{}, err
 		}
-		if runs[i], err = timeExport(ctx, service.sdk, request, records); err != nil {
+		runs[i], err = timeExport(ctx, service.sdk, request, records)
+		if err != nil {
 			return exportRun{}, err
 		}
 		mib, err := peakMiB(service.command.Process)
-		if service.stop(); err != nil {
+		service.stop()
+		if err != nil {
 			return exportRun{}, err
 		}
 		peak = max(peak, mib)
@@ -141,7 +146,9 @@ func medianExport(ctx context.Context, d *deployment, request contract.ExportReq
 }
 
 // timeExport times an export from its POST until the client sees it completed, checks its count, and deletes it.
-func timeExport(ctx context.Context, sdk *client.Client, request contract.ExportRequest, records int) (run exportRun, err error) {
+func timeExport(
+	ctx context.Context, sdk *client.Client, request contract.ExportRequest, records int,
+) (run exportRun, err error) {
 	started := time.Now()
 	export, err := sdk.CreateExport(ctx, request)
 	if err != nil {
@@ -151,7 +158,8 @@ func timeExport(ctx context.Context, sdk *client.Client, request contract.Export
 		if err != nil {
 			return run, err
 		}
-		if run.took = time.Since(started); run.firstPart == 0 && export.Progress.PartsDone > 0 {
+		run.took = time.Since(started)
+		if run.firstPart == 0 && export.Progress.PartsDone > 0 {
 			run.firstPart = run.took
 		}
 	}

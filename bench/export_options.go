@@ -38,7 +38,10 @@ func runExportOptions(ctx context.Context, r *rig) error {
 		same   client.OrderQuery
 	}{
 		{"one status", contract.ExportFilter{Status: "PAID"}, client.OrderQuery{Statuses: []contract.Status{"PAID"}}},
-		{"two statuses", contract.ExportFilter{Status: "PAID,SHIPPED"}, client.OrderQuery{Statuses: []contract.Status{"PAID", "SHIPPED"}}},
+		{
+			"two statuses", contract.ExportFilter{Status: "PAID,SHIPPED"},
+			client.OrderQuery{Statuses: []contract.Status{"PAID", "SHIPPED"}},
+		},
 		{"one customer", contract.ExportFilter{CustomerID: "cus-7"}, client.OrderQuery{CustomerID: "cus-7"}},
 		{"one day", contract.ExportFilter{ToDate: "2024-01-01"}, client.OrderQuery{ToDate: "2024-01-01"}},
 	} {
@@ -54,7 +57,7 @@ func runExportOptions(ctx context.Context, r *rig) error {
 	if err := compare("two fields", contract.ExportRequest{Fields: []string{"status", "total"}}, r.Orders); err != nil {
 		return err
 	}
-	// Every export from a busy shop is soon behind the head.
+	// A busy shop changes orders while its export runs, so the export has to read some from the history.
 	asOf, behind := "", 0
 	for range 3 {
 		before, changed, err := changeEveryHundredth(ctx, d)

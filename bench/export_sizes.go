@@ -17,9 +17,9 @@ const (
 	smallExportOrders = 100
 	smallExportRuns   = 21
 	largeOrderItems   = 1100
-	// largeOrderWorth is how many sample orders have the bytes of one large order.
-	largeOrderWorth = 125
-	largeOrderBatch = 100
+	// ordersPerLargeOrder is how many sample orders have the bytes of one large order.
+	ordersPerLargeOrder = 125
+	largeOrderBatch     = 100
 )
 
 func init() {
@@ -71,11 +71,13 @@ func changeEveryHundredth(ctx context.Context, d *deployment) (since string, cha
 	var writers errgroup.Group
 	writers.SetLimit(32)
 	seen, patch := 0, client.OrderPatch{Note: client.Set("Changed after " + head.FeedCursor)}
-	for order, err := range orders.sdk.Orders(ctx, client.OrderQuery{Paging: client.Paging{Limit: contract.MaxPageLimit}, Fields: []string{"id"}}) {
+	onlyIDs := client.OrderQuery{Paging: client.Paging{Limit: contract.MaxPageLimit}, Fields: []string{"id"}}
+	for order, err := range orders.sdk.Orders(ctx, onlyIDs) {
 		if err != nil {
 			return "", 0, err
 		}
-		if seen++; seen%100 == 0 {
+		seen++
+		if seen%100 == 0 {
 			writers.Go(func() error {
 				_, err := orders.sdk.PatchOrder(ctx, order.ID, patch)
 				return err
@@ -85,7 +87,7 @@ func changeEveryHundredth(ctx context.Context, d *deployment) (since string, cha
 	if err := writers.Wait(); err != nil {
 		return "", 0, err
 	}
-	return head.FeedCursor, seen / 100, d.settle(ctx)
+	return head.FeedCursor, seen / 100, d.flushToDisk(ctx)
 }
 
 func runSmallExport(ctx context.Context, r *rig) error {
@@ -104,7 +106,8 @@ func runSmallExport(ctx context.Context, r *rig) error {
 		}
 		times = append(times, run.took)
 	}
-	reportFigure("100 orders", "median %s; slowest of %d %s", short(times.percentile(50)), len(times), short(times.percentile(100)))
+	reportFigure("100 orders", "median %s; slowest of %d %s",
+		short(times.percentile(50)), len(times), short(times.percentile(100)))
 	return nil
 }
 
@@ -114,7 +117,7 @@ func runLargeOrderExport(ctx context.Context, r *rig) error {
 		return err
 	}
 	count, random := 0, rand.New(rand.NewPCG(1, 0))
-	for ; count < r.Orders/largeOrderWorth; count += largeOrderBatch {
+	for ; count < r.Orders/ordersPerLargeOrder; count += largeOrderBatch {
 		if _, err := orders.sdk.CreateOrders(ctx, largeOrders(random)); err != nil {
 			return err
 		}
@@ -129,7 +132,8 @@ func runLargeOrderExport(ctx context.Context, r *rig) error {
 		if err != nil {
 			return err
 		}
-		reportMemory(fmt.Sprintf("%d orders as %s, %s, in %s", count, request.Format, request.Compression, short(run.took)), run.mib)
+		what := fmt.Sprintf("%d orders as %s, %s, in %s", count, request.Format, request.Compression, short(run.took))
+		reportMemory(what, run.mib)
 	}
 	return nil
 }
@@ -137,7 +141,8 @@ func runLargeOrderExport(ctx context.Context, r *rig) error {
 func largeOrders(random *rand.Rand) []contract.Order {
 	batch, createdAt := make([]contract.Order, largeOrderBatch), time.Now().AddDate(0, -1, 0)
 	for i := range batch {
-		for batch[i] = sample.Order(random, createdAt); len(batch[i].Items) < largeOrderItems; {
+		batch[i] = sample.Order(random, createdAt)
+		for len(batch[i].Items) < largeOrderItems {
 			batch[i].Items = append(batch[i].Items, sample.Order(random, createdAt).Items[0])
 		}
 	}

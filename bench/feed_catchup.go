@@ -25,8 +25,8 @@ func init() {
 
 func runCatchUp(ctx context.Context, r *rig) error {
 	// The small tenant's events are spread through the large one's.
-	const small, turns = "small", 20
-	smallTurn := max(1, min(r.Orders, maxFeedEvents)/100/turns)
+	const small, batches = "small", 20
+	smallBatch := max(1, min(r.Orders, maxFeedEvents)/100/batches)
 	d, server, err := serving(ctx, r.empty, "orders")
 	if err != nil {
 		return err
@@ -39,8 +39,8 @@ func runCatchUp(ctx context.Context, r *rig) error {
 	if err != nil {
 		return err
 	}
-	for range turns {
-		if err := errors.Join(seedAgain(ctx, server.sdk, 99*smallTurn), seedAgain(ctx, smallSDK, smallTurn)); err != nil {
+	for range batches {
+		if err := errors.Join(seedAgain(ctx, server.sdk, 99*smallBatch), seedAgain(ctx, smallSDK, smallBatch)); err != nil {
 			return err
 		}
 	}
@@ -48,30 +48,31 @@ func runCatchUp(ctx context.Context, r *rig) error {
 	if err != nil {
 		return err
 	}
-	if _, err := awaitMessages(ctx, js, contract.StreamName, 100*smallTurn*turns); err != nil {
+	if _, err := awaitMessages(ctx, js, contract.StreamName, 100*smallBatch*batches); err != nil {
 		return err
 	}
-	if err := d.settle(ctx); err != nil {
+	if err := d.flushToDisk(ctx); err != nil {
 		return err
 	}
 	for _, reader := range []struct {
 		share       int
 		tenant, key string
 	}{{99, tenant, d.key}, {1, small, smallKey}} {
-		events := reader.share * smallTurn * turns
-		turn := func(read func() error) func() (outcome, error) {
+		events := reader.share * smallBatch * batches
+		loadOf := func(read func() error) func() (outcome, error) {
 			return func() (outcome, error) {
 				return load(ctx, 1, r.Duration/rounds, func(context.Context, int) error { return read() })
 			}
 		}
 		sums, err := alternate(
-			turn(func() error { return readOverHTTP(ctx, server, reader.key, events) }),
-			turn(func() error { return readOverNATS(ctx, js, reader.tenant, events) }))
+			loadOf(func() error { return readOverHTTP(ctx, server, reader.key, events) }),
+			loadOf(func() error { return readOverNATS(ctx, js, reader.tenant, events) }))
 		if err != nil {
 			return err
 		}
 		rate := func(sum outcome) float64 { return float64(events) / sum.percentile(50).Seconds() }
-		reportRate(fmt.Sprintf("%d events, %d%% of all", events, reader.share), rate(sums[0]), "NATS consumer", rate(sums[1]))
+		what := fmt.Sprintf("%d events, %d%% of all", events, reader.share)
+		reportRate(what, rate(sums[0]), "NATS consumer", rate(sums[1]))
 	}
 	return nil
 }
@@ -116,7 +117,8 @@ func eachEvent(feed io.Reader, bufferBytes, count int, each func(line []byte)) e
 		if !bytes.HasPrefix(lines.Bytes(), []byte(`{"specversion"`)) {
 			continue
 		}
-		if count--; each != nil {
+		count--
+		if each != nil {
 			each(lines.Bytes())
 		}
 	}
@@ -126,7 +128,7 @@ func eachEvent(feed io.Reader, bufferBytes, count int, each func(line []byte)) e
 	return nil
 }
 
-// Neither reader decodes an event.
+// readOverHTTP does not decode the events, and neither does readOverNATS.
 func readOverHTTP(ctx context.Context, at *server, key string, events int) error {
 	feed, err := openFeed(ctx, at, key, "")
 	if err != nil {
@@ -157,7 +159,8 @@ func eachMessage(ctx context.Context, consumer jetstream.Consumer, count int, ea
 	done := make(chan struct{})
 	consuming, err := consumer.Consume(func(message jetstream.Msg) {
 		each(message.Data())
-		if count--; count == 0 {
+		count--
+		if count == 0 {
 			close(done)
 		}
 	}, jetstream.PullMaxMessages(5000))

@@ -31,7 +31,8 @@ func init() {
 // stampMark starts the note in which an order carries the time at which it was due to be sent.
 const stampMark = "due at "
 
-// writeSteadily creates stamped orders on schedule with each key in turn, however slow the answers, and returns how long each took.
+// writeSteadily creates stamped orders at a fixed rate, however slow the answers are, and returns how long each took.
+// It uses the keys one after another.
 func writeSteadily(ctx context.Context, at *server, keys []string, perSecond, count int) (latencies, error) {
 	took, start := make(latencies, count), time.Now()
 	writes, ctx := errgroup.WithContext(ctx)
@@ -39,7 +40,8 @@ func writeSteadily(ctx context.Context, at *server, keys []string, perSecond, co
 		due := start.Add(time.Duration(i) * time.Second / time.Duration(perSecond))
 		time.Sleep(time.Until(due))
 		writes.Go(func() error {
-			body := fmt.Appendf(nil, `{"currency":"GBP","items":[{"sku":"A","quantity":2,"unitPrice":"2.55"}],"note":"%s%d."}`, stampMark, due.UnixNano())
+			const order = `{"currency":"GBP","items":[{"sku":"A","quantity":2,"unitPrice":"2.55"}],"note":"%s%d."}`
+			body := fmt.Appendf(nil, order, stampMark, due.UnixNano())
 			err := fetch(ctx, http.MethodPost, at.url+"/v1/orders", keys[i%len(keys)], body, nil)
 			took[i] = time.Since(due)
 			return err
@@ -60,7 +62,7 @@ func reportLatencies(what string, l latencies) {
 	reportFigure(what, "p50 %s, p99 %s", short(l.percentile(50)), short(l.percentile(99)))
 }
 
-// runLatency times from the request, as no client sees the commit itself: it lies just before the answer.
+// runLatency times from the request, because a client cannot see the commit. The commit comes just before the answer.
 func runLatency(ctx context.Context, r *rig) error {
 	const perSecond = 1000
 	count := int(r.Duration.Seconds() * perSecond)
@@ -155,21 +157,22 @@ func runStreams(ctx context.Context, r *rig) error {
 		return err
 	}
 	reportFigure("reads of the feed a commit", "%.2f (%d for %d commits)", float64(reads)/float64(commits), reads, commits)
-	reportFigure("the server's peak memory", "%.0f MiB; without streams %.0f MiB; %.0f KiB a stream", busyMiB, idleMiB, (busyMiB-idleMiB)*1024/streams)
+	reportFigure("the server's peak memory", "%.0f MiB; without streams %.0f MiB; %.0f KiB a stream",
+		busyMiB, idleMiB, (busyMiB-idleMiB)*1024/streams)
 	reportLatencies("request to each stream", slices.Concat(arrivals...))
 	return nil
 }
 
 // feedReads is how many queries have used the index by sequence, which every read of events does.
 func feedReads(ctx context.Context, d *deployment) (int64, error) {
-	orders := d.db.Collection("orders", options.Collection().SetReadConcern(readconcern.Local()))
+	orders := d.db.Collection(ordersCollection, options.Collection().SetReadConcern(readconcern.Local()))
 	cursor, err := orders.Aggregate(ctx, []bson.M{{"$indexStats": bson.M{}}, {"$match": bson.M{"name": "tenant_1_seq_1"}}})
-	if err != nil {
-		return 0, err
-	}
 	var stats []struct{ Accesses struct{ Ops int64 } }
-	if err := cursor.All(ctx, &stats); err != nil {
-		return 0, err
+	if err == nil {
+		err = cursor.All(ctx, &stats)
+	}
+	if err != nil {
+		return 0, fmt.Errorf("read the index statistics: %w", err)
 	}
 	return stats[0].Accesses.Ops, nil
 }

@@ -36,14 +36,14 @@ func runRelay(ctx context.Context, r *rig) error {
 	}
 	hello, err := d.db.RunCommand(ctx, mongodb.Keys("hello")).Raw()
 	if err != nil {
-		return err
+		return fmt.Errorf("read the time of MongoDB's last write: %w", err)
 	}
 	var before bson.Timestamp
 	before.T, before.I = hello.Lookup("lastWrite", "opTime", "ts").Timestamp()
 	if err := seed(ctx, server.sdk, events); err != nil {
 		return err
 	}
-	if err := d.settle(ctx); err != nil {
+	if err := d.flushToDisk(ctx); err != nil {
 		return err
 	}
 	if err := d.nats.Start(ctx); err != nil {
@@ -157,6 +157,8 @@ func awaitAcks(ctx context.Context, acks <-chan jetstream.PubAckFuture) error {
 	return nil
 }
 
-func watchOrders(ctx context.Context, d *deployment, from *options.ChangeStreamOptionsBuilder) (*mongo.ChangeStream, error) {
+func watchOrders(
+	ctx context.Context, d *deployment, from *options.ChangeStreamOptionsBuilder,
+) (*mongo.ChangeStream, error) {
 	return d.db.Collection(ordersCollection).Watch(ctx, []bson.M{{"$match": bson.M{"operationType": "insert"}}}, from)
 }

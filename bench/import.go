@@ -76,7 +76,7 @@ func writeSampleFile(path string, count int) error {
 
 // timeLoad runs a command that must fill the collection of orders, and tells its time and peak memory.
 func (d *deployment) timeLoad(ctx context.Context, command *exec.Cmd) (took time.Duration, mib float64, err error) {
-	if err := d.settle(ctx); err != nil {
+	if err := d.flushToDisk(ctx); err != nil {
 		return 0, 0, err
 	}
 	took, mib, err = runMeasured(command)
@@ -84,7 +84,10 @@ func (d *deployment) timeLoad(ctx context.Context, command *exec.Cmd) (took time
 		return 0, 0, err
 	}
 	count, err := d.db.Collection(ordersCollection).CountDocuments(ctx, bson.M{})
-	if err == nil && count != int64(d.rig.Orders) {
+	if err != nil {
+		return 0, 0, fmt.Errorf("count the loaded orders: %w", err)
+	}
+	if count != int64(d.rig.Orders) {
 		err = fmt.Errorf("%s loaded %d orders of %d", filepath.Base(command.Path), count, d.rig.Orders)
 	}
 	return took, mib, err

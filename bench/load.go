@@ -17,7 +17,9 @@ import (
 )
 
 // plainClient asks for no compression, so that a server and its baseline send the same bytes.
-var plainClient = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 2000, DisableCompression: true, ReadBufferSize: 64 << 10}}
+var plainClient = &http.Client{
+	Transport: &http.Transport{MaxIdleConnsPerHost: 2000, DisableCompression: true, ReadBufferSize: 64 << 10},
+}
 
 // fetch makes a request, with headers as name, value, and fails unless it succeeds. The answer goes to into, if any.
 func fetch(ctx context.Context, method, url, key string, body []byte, into *bytes.Buffer, headers ...string) error {
@@ -63,7 +65,9 @@ type outcome struct {
 }
 
 // load has each of the clients make one call after another for the duration, after a tenth of it to warm up.
-func load(ctx context.Context, clients int, duration time.Duration, call func(ctx context.Context, client int) error) (outcome, error) {
+func load(
+	ctx context.Context, clients int, duration time.Duration, call func(ctx context.Context, client int) error,
+) (outcome, error) {
 	start := time.Now().Add(duration / 10)
 	each := make([]latencies, clients)
 	group, ctx := errgroup.WithContext(ctx)
@@ -115,7 +119,8 @@ func seedWith(ctx context.Context, sdk *client.Client, count int, reshape func(*
 		group.Go(func() error {
 			created, err := sdk.CreateOrders(ctx, batch)
 			for i, result := range created.Results {
-				if own[i] = result.ID; result.Error != nil {
+				own[i] = result.ID
+				if result.Error != nil {
 					return result.Error
 				}
 			}
@@ -125,19 +130,21 @@ func seedWith(ctx context.Context, sdk *client.Client, count int, reshape func(*
 	return ids, group.Wait()
 }
 
-// rounds is how many turns each side of a comparison takes.
+// rounds is how often each side of a comparison runs.
 const rounds = 3
 
-// alternate runs the loads in turns, so that a drift in the machine's speed hits all alike, and sums up each.
+// alternate runs all the loads in each round, so that a change in the machine's speed affects them equally.
+// It returns each load's latencies and mean rate.
 func alternate(loads ...func() (outcome, error)) ([]outcome, error) {
 	sums := make([]outcome, len(loads))
 	for range rounds {
 		for i, run := range loads {
-			turn, err := run()
+			round, err := run()
 			if err != nil {
 				return nil, err
 			}
-			sums[i] = outcome{append(sums[i].latencies, turn.latencies...), sums[i].perSecond + turn.perSecond/rounds}
+			sums[i].latencies = append(sums[i].latencies, round.latencies...)
+			sums[i].perSecond += round.perSecond / rounds
 		}
 	}
 	return sums, nil

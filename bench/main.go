@@ -40,8 +40,8 @@ type flags struct {
 	Scenarios  []string      `arg:"" help:"What to run: ${scenarios}"`
 	Orders     int           `default:"1000000" help:"How many orders the large scenarios use."`
 	Duration   time.Duration `default:"6s" help:"How long each steady load runs."`
-	Dir        string        `help:"Keep the stores in this folder, so that the next run finds the seeded orders. By default a temporary one."`
-	Binary     string        `type:"existingfile" help:"Time this orderfeed binary, such as a release, instead of the checkout."`
+	Dir        string        `help:"Keep the stores in this folder, so that the next run finds the seeded orders."`
+	Binary     string        `type:"existingfile" help:"Time this orderfeed binary, such as a release, not the checkout."`
 	FromBinary string        `type:"existingfile" help:"The earlier release from which the migration scenario upgrades."`
 }
 
@@ -71,7 +71,7 @@ func runScenarios(ctx context.Context) (err error) {
 			return fmt.Errorf("there is no scenario %q; these are:%s", name, list.String())
 		}
 		if chosen.Binary != "" && scenarios[name].ownBuildOnly {
-			return fmt.Errorf("%s cannot take --binary, as it writes this checkout's records straight to the database", name)
+			return fmt.Errorf("%s cannot take --binary, as it writes this checkout's records to the database", name)
 		}
 	}
 	r, err := startRig(ctx, chosen)
@@ -82,7 +82,8 @@ func runScenarios(ctx context.Context) (err error) {
 	for _, name := range chosen.Scenarios {
 		fmt.Printf("\n%s: %s\n", name, scenarios[name].about)
 		err := scenarios[name].run(ctx, r)
-		if r.cleanUp(); err != nil {
+		r.cleanUp()
+		if err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
 	}

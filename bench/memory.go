@@ -44,7 +44,7 @@ func peakMiB(process *os.Process) (float64, error) {
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", process.Pid))
 	match := peakPattern.FindSubmatch(status)
 	if match == nil {
-		return 0, fmt.Errorf("memory is measured on Linux only, not on %s, and while the process runs: %w", runtime.GOOS, err)
+		return 0, fmt.Errorf("read the peak memory of a process on %s (this needs Linux): %w", runtime.GOOS, err)
 	}
 	kib, err := strconv.ParseFloat(string(match[1]), 64)
 	return kib / 1024, err

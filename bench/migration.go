@@ -87,7 +87,7 @@ func seedWithRelease(ctx context.Context, d *deployment) (head contract.HeadStat
 	}
 	head, err = release.sdk.OrderDigest(ctx)
 	release.stop()
-	return head, errors.Join(err, d.settle(ctx))
+	return head, errors.Join(err, d.flushToDisk(ctx))
 }
 
 // exportedContent makes an export and computes the content digest from its lines.

@@ -48,7 +48,7 @@ func runNeighbour(ctx context.Context, r *rig) error {
 
 // measureBeside runs one heavy load on a new server, so that the peak of memory is that load's.
 func measureBeside(ctx context.Context, d *deployment, heavy heavyLoad, quiet quietTenant, idle probeResult) error {
-	if err := d.settle(ctx); err != nil {
+	if err := d.flushToDisk(ctx); err != nil {
 		return err
 	}
 	orders, err := d.serve(ctx, "orders")

@@ -28,7 +28,9 @@ type server struct {
 
 // environment holds the settings of the deployment's processes, then any others as NAME=value.
 func (d *deployment) environment(settings ...string) []string {
-	inherited := slices.DeleteFunc(os.Environ(), func(setting string) bool { return strings.HasPrefix(setting, "ORDERFEED_") })
+	inherited := slices.DeleteFunc(os.Environ(), func(setting string) bool {
+		return strings.HasPrefix(setting, "ORDERFEED_")
+	})
 	return slices.Concat(inherited, d.rig.stack.Env(), []string{
 		"ORDERFEED_MONGO_URI=" + d.mongoURI, "ORDERFEED_NATS_URL=" + d.nats.URL, "ORDERFEED_API_KEY=" + d.key,
 		"ORDERFEED_RATE_LIMIT=0", "ORDERFEED_WEBHOOK_ALLOW_CIDRS=127.0.0.0/8",
@@ -45,7 +47,9 @@ func (d *deployment) serveBinary(ctx context.Context, binary, service string, se
 }
 
 // serving makes a deployment, such as rig.empty, with one service running.
-func serving(ctx context.Context, deploy func(context.Context) (*deployment, error), service string) (*deployment, *server, error) {
+func serving(
+	ctx context.Context, deploy func(context.Context,
+	) (*deployment, error), service string) (*deployment, *server, error) {
 	d, err := deploy(ctx)
 	if err != nil {
 		return nil, nil, err

@@ -73,7 +73,10 @@ func timeReaders(ctx context.Context, d *deployment, all *server, report func(wh
 		count int
 		run   func() error
 	}{
-		{"mongodump (the floor)", live, func() error { _, err := timeMongoTool(ctx, d, "mongodump", `"$@" --out=-`); return err }},
+		{"mongodump (the floor)", live, func() error {
+			_, err := timeMongoTool(ctx, d, "mongodump", `"$@" --out=-`)
+			return err
+		}},
 		{"export, JSON Lines", live, export(contract.FormatJSONL)},
 		{"export, CSV", live, export(contract.FormatCSV)},
 		{"export, Parquet", live, export(contract.FormatParquet)},
@@ -88,7 +91,8 @@ func timeReaders(ctx context.Context, d *deployment, all *server, report func(wh
 		{"orderfeed sync --verify", live, command("sync", "--verify", replica)},
 	} {
 		run = reading{count: step.count}
-		if run.took, err = timed(step.run); err != nil {
+		run.took, err = timed(step.run)
+		if err != nil {
 			return fmt.Errorf("%s: %w", step.what, err)
 		}
 		report(step.what, run)

@@ -36,7 +36,8 @@ type rig struct {
 
 func startRig(ctx context.Context, chosen flags) (r *rig, err error) {
 	r = &rig{flags: chosen}
-	if r.scratch, err = os.MkdirTemp("", "orderfeed-bench-"); err != nil {
+	r.scratch, err = os.MkdirTemp("", "orderfeed-bench-")
+	if err != nil {
 		return nil, err
 	}
 	if r.Dir == "" {
@@ -93,11 +94,13 @@ func (r *rig) empty(ctx context.Context) (*deployment, error) {
 
 func (r *rig) deploy(ctx context.Context, database, natsDir string) (d *deployment, err error) {
 	d = &deployment{rig: r, mongoURI: strings.Replace(r.stack.MongoURI, "/orderfeed?", "/"+database+"?", 1)}
-	if d.db, err = mongodb.Connect(ctx, d.mongoURI); err != nil {
+	d.db, err = mongodb.Connect(ctx, d.mongoURI)
+	if err != nil {
 		return nil, err
 	}
 	r.afterScenario(func() { _ = d.db.Client().Disconnect(context.WithoutCancel(ctx)) })
-	if d.nats, err = localstack.StartNATS(ctx, localstack.NATSConfig{Dir: natsDir}); err != nil {
+	d.nats, err = localstack.StartNATS(ctx, localstack.NATSConfig{Dir: natsDir})
+	if err != nil {
 		return nil, err
 	}
 	r.afterScenario(func() { _ = d.nats.Stop() })
@@ -139,10 +142,13 @@ func (r *rig) seeded(ctx context.Context) (*deployment, error) {
 		return nil, err
 	}
 	fmt.Fprintf(os.Stderr, "  seeded in %s\n", time.Since(started).Round(time.Millisecond))
-	return d, d.settle(ctx)
+	return d, d.flushToDisk(ctx)
 }
 
-// settle writes MongoDB's changed pages to disk, so that one measurement's checkpoint does not fall into the next.
-func (d *deployment) settle(ctx context.Context) error {
-	return d.db.Client().Database("admin").RunCommand(ctx, mongodb.Keys("fsync")).Err()
+// flushToDisk makes MongoDB write its changed pages now. Otherwise it would do so during the next measurement.
+func (d *deployment) flushToDisk(ctx context.Context) error {
+	if err := d.db.Client().Database("admin").RunCommand(ctx, mongodb.Keys("fsync")).Err(); err != nil {
+		return fmt.Errorf("flush MongoDB to disk: %w", err)
+	}
+	return nil
 }

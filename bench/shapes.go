@@ -23,7 +23,7 @@ func init() {
 	}
 }
 
-// shape is a kind of data. Its share of --orders keeps the shapes' sizes in bytes alike.
+// shape is a kind of data. It gets --orders divided by its share, so that all shapes have about the same bytes.
 type shape struct {
 	name    string
 	share   int
@@ -39,7 +39,8 @@ var shapes = []shape{
 		if random.IntN(400) == 0 {
 			items = 1114
 		}
-		for order.Items = nil; len(order.Items) < items; {
+		order.Items = nil
+		for len(order.Items) < items {
 			order.Items = append(order.Items, sample.Order(random, order.CreatedAt.Time).Items[0])
 		}
 	}},
@@ -71,9 +72,11 @@ func runShapes(ctx context.Context, r *rig) error {
 		names = []string{""}
 		columns[i] = []string{shape.name}
 		err := shape.measure(ctx, r, func(what string, each time.Duration) {
-			names, columns[i] = append(names, what), append(columns[i], fmt.Sprintf("%.1f", float64(each)/float64(time.Microsecond)))
+			names = append(names, what)
+			columns[i] = append(columns[i], fmt.Sprintf("%.1f", float64(each)/float64(time.Microsecond)))
 		})
-		if r.cleanUp(); err != nil {
+		r.cleanUp()
+		if err != nil {
 			return fmt.Errorf("%s: %w", shape.name, err)
 		}
 	}
@@ -99,7 +102,10 @@ func (s shape) measure(ctx context.Context, r *rig, report func(what string, eac
 	live := r.Orders / s.share
 	events := live
 	var ids []string
-	took, err := timed(func() (err error) { ids, err = s.load(ctx, all.sdk, live); return err })
+	took, err := timed(func() (err error) {
+		ids, err = s.load(ctx, all.sdk, live)
+		return err
+	})
 	if err != nil {
 		return err
 	}

@@ -49,20 +49,25 @@ func runSync(ctx context.Context, r *rig) error {
 			if err != nil {
 				return err
 			}
-			if times[side] = append(times[side], took); side == 0 {
+			times[side] = append(times[side], took)
+			if side == 0 {
 				peak = max(peak, mib)
 			}
 		}
 	}
-	reportSpeedUp(fmt.Sprintf("first sync of %d orders, median", head.Count), times[0].percentile(50), "script", times[1].percentile(50))
+	what := fmt.Sprintf("first sync of %d orders, median", head.Count)
+	reportSpeedUp(what, times[0].percentile(50), "script", times[1].percentile(50))
 	reportMemory("peak memory of sync", peak)
 	return nil
 }
 
 // timeCopy runs a command that copies the orders to path. It then checks the copy and removes it.
-func timeCopy(ctx context.Context, command *exec.Cmd, path string, want contract.State) (took time.Duration, mib float64, err error) {
+func timeCopy(
+	ctx context.Context, command *exec.Cmd, path string, want contract.State,
+) (took time.Duration, mib float64, err error) {
 	defer os.Remove(path)
-	if took, mib, err = runMeasured(command); err != nil {
+	took, mib, err = runMeasured(command)
+	if err != nil {
 		return 0, 0, err
 	}
 	got, err := copiedState(ctx, path)

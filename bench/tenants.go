@@ -38,10 +38,12 @@ func openShops(ctx context.Context, d *deployment, at *server) ([]shop, error) {
 		opening.Go(func() (err error) {
 			s := &shops[i]
 			s.name = fmt.Sprint("shop", i)
-			if s.key, err = d.newKey(ctx, s.name); err != nil {
+			s.key, err = d.newKey(ctx, s.name)
+			if err != nil {
 				return err
 			}
-			if s.sdk, err = client.New(at.url, s.key, client.WithHTTPClient(plainClient)); err != nil {
+			s.sdk, err = client.New(at.url, s.key, client.WithHTTPClient(plainClient))
+			if err != nil {
 				return err
 			}
 			s.ids, err = seedWith(ctx, s.sdk, ordersPerTenant, nil)
@@ -73,7 +75,9 @@ func runTenants(ctx context.Context, r *rig) error {
 		clients int
 		call    func(shop) error
 	}{
-		{"pages of 100", 8, func(s shop) error { return fetch(ctx, http.MethodGet, all.url+"/v1/orders?limit=100", s.key, nil, nil) }},
+		{"pages of 100", 8, func(s shop) error {
+			return fetch(ctx, http.MethodGet, all.url+"/v1/orders?limit=100", s.key, nil, nil)
+		}},
 		{"GETs", 64, func(s shop) error { return fetch(ctx, http.MethodGet, order(s), s.key, nil, nil) }},
 		{"whole feeds over HTTP", 8, func(s shop) error { return readOverHTTP(ctx, all, s.key, ordersPerTenant) }},
 		{"whole feeds over NATS", 8, func(s shop) error { return readOverNATS(ctx, js, s.name, ordersPerTenant) }},
@@ -87,7 +91,9 @@ func runTenants(ctx context.Context, r *rig) error {
 	} {
 		among := func(shops []shop) func() (outcome, error) {
 			return func() (outcome, error) {
-				return load(ctx, use.clients, r.Duration/rounds, func(context.Context, int) error { return use.call(shops[rand.N(len(shops))]) })
+				return load(ctx, use.clients, r.Duration/rounds, func(context.Context, int) error {
+					return use.call(shops[rand.N(len(shops))])
+				})
 			}
 		}
 		sums, err := alternate(among(shops), among(shops[:1]))

@@ -56,13 +56,18 @@ func probeUnderExport(ctx context.Context, d *deployment, layout string, orders,
 		what string
 		run  func() (outcome, error)
 	}{
-		{"pages of 100, 1 client", func() (outcome, error) { return walkPages(ctx, d, orders, "", 1, r.Duration/rounds) }},
-		{"pages of 100, 8 clients", func() (outcome, error) { return walkPages(ctx, d, orders, "", pageClients, r.Duration/rounds) }},
+		{"pages of 100, 1 client", func() (outcome, error) {
+			return walkPages(ctx, d, orders, "", 1, r.Duration/rounds)
+		}},
+		{"pages of 100, 8 clients", func() (outcome, error) {
+			return walkPages(ctx, d, orders, "", pageClients, r.Duration/rounds)
+		}},
 		{"creates, 1 client", func() (outcome, error) {
 			return createOrders(ctx, []*server{orders}, []string{writer}, bodies, 1, r.Duration/rounds)
 		}},
 	} {
-		sums, err := alternate(func() (outcome, error) { return whileExporting(ctx, exports, r.Orders, probe.run) }, probe.run)
+		busy := func() (outcome, error) { return whileExporting(ctx, exports, r.Orders, probe.run) }
+		sums, err := alternate(busy, probe.run)
 		if err != nil {
 			return err
 		}

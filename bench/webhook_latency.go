@@ -30,14 +30,16 @@ func runWebhookLatency(ctx context.Context, r *rig) error {
 	var measured []latencies
 	for _, obstruct := range []func(context.Context, webhookRun) error{nil, hangCallbacks, hangEndpoints} {
 		times, err := timeWebhooks(ctx, r, obstruct)
-		if r.cleanUp(); err != nil {
+		r.cleanUp()
+		if err != nil {
 			return err
 		}
 		measured = append(measured, times)
 	}
 	calm := measured[0]
 	reportFigure("none hanging", "median %s, p99 %s", short(calm.percentile(50)), short(calm.percentile(99)))
-	reportWithin("p99, 100 hanging with 5,000 deliveries due", measured[1].percentile(99), "none hanging", calm.percentile(99))
+	reportWithin("p99, 100 hanging with 5,000 deliveries due",
+		measured[1].percentile(99), "none hanging", calm.percentile(99))
 	reportWithin("p99, each export also sent to those 100", measured[2].percentile(99), "none hanging", calm.percentile(99))
 	return nil
 }
@@ -52,7 +54,8 @@ func hangCallbacks(ctx context.Context, run webhookRun) error {
 
 func hangEndpoints(ctx context.Context, run webhookRun) error {
 	for i := range hangingReceivers {
-		if _, err := run.notify.sdk.CreateWebhookEndpoint(ctx, contract.WebhookEndpointRequest{URL: fmt.Sprint(run.receiver.url, "/hang/", i)}); err != nil {
+		request := contract.WebhookEndpointRequest{URL: fmt.Sprint(run.receiver.url, "/hang/", i)}
+		if _, err := run.notify.sdk.CreateWebhookEndpoint(ctx, request); err != nil {
 			return err
 		}
 	}
@@ -64,20 +67,26 @@ func hangEndpoints(ctx context.Context, run webhookRun) error {
 }
 
 // timeWebhooks completes one export after another, and times each from before its notice is written.
-func timeWebhooks(ctx context.Context, r *rig, obstruct func(context.Context, webhookRun) error) (times latencies, err error) {
+func timeWebhooks(
+	ctx context.Context, r *rig, obstruct func(context.Context, webhookRun) error,
+) (times latencies, err error) {
 	const pause, warmUp = 5 * time.Millisecond, 20
 	run := webhookRun{receiver: startWebhookReceiver(r)}
-	if run.deployment, err = r.empty(ctx); err != nil {
+	run.deployment, err = r.empty(ctx)
+	if err != nil {
 		return nil, err
 	}
-	if run.notify, err = run.serve(ctx, "notify"); err != nil {
+	run.notify, err = run.serve(ctx, "notify")
+	if err != nil {
 		return nil, err
 	}
 	if obstruct != nil {
 		if err := obstruct(ctx, run); err != nil {
 			return nil, err
 		}
-		err := awaitWebhooks(ctx, "receivers to hang", func() (bool, error) { return run.receiver.hanging.Load() >= hangingReceivers, nil })
+		err := awaitWebhooks(ctx, "receivers to hang", func() (bool, error) {
+			return run.receiver.hanging.Load() >= hangingReceivers, nil
+		})
 		if err != nil {
 			return nil, err
 		}
@@ -86,8 +95,10 @@ func timeWebhooks(ctx context.Context, r *rig, obstruct func(context.Context, we
 	if err != nil {
 		return nil, err
 	}
-	// Three times the usual duration takes in the moment when the hanging requests time out and others follow them.
-	for end := time.Now().Add(3 * r.Duration); time.Now().Before(end) || len(times) <= warmUp; background.Sleep(ctx, pause) {
+	// This runs three times as long as usual, to include the moment when the hanging requests time out.
+	end := time.Now().Add(3 * r.Duration)
+	for time.Now().Before(end) || len(times) <= warmUp {
+		background.Sleep(ctx, pause)
 		started := time.Now()
 		if err := notices.Add(ctx, completionNotice(run.receiver.url+"/timed")); err != nil {
 			return nil, err

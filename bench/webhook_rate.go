@@ -30,10 +30,10 @@ func runWebhookRate(ctx context.Context, r *rig) error {
 		return err
 	}
 	run := webhookRun{d, notify, receiver, count}
-	turn := func(measure func(context.Context) (outcome, error)) func() (outcome, error) {
+	loadOf := func(measure func(context.Context) (outcome, error)) func() (outcome, error) {
 		return func() (outcome, error) { return measure(ctx) }
 	}
-	sums, err := alternate(turn(run.fromQueue), turn(run.fromOutbox), turn(run.workerPool))
+	sums, err := alternate(loadOf(run.fromQueue), loadOf(run.fromOutbox), loadOf(run.workerPool))
 	if err != nil {
 		return err
 	}
@@ -42,7 +42,7 @@ func runWebhookRate(ctx context.Context, r *rig) error {
 	return nil
 }
 
-// webhookRun sends count webhooks in each turn.
+// webhookRun sends count webhooks in each round.
 type webhookRun struct {
 	*deployment
 	notify   *server
@@ -71,7 +71,7 @@ func (w webhookRun) fromOutbox(ctx context.Context) (outcome, error) {
 	return w.timeDelivery(ctx, func() error { return w.addNotices(ctx, w.notices()) })
 }
 
-// fromQueue times deliveries that are already queued, as the pool's are. Redelivery is how many become due at once.
+// fromQueue times deliveries that are already queued, as the pool's are. A redelivery makes all due at once.
 func (w webhookRun) fromQueue(ctx context.Context) (outcome, error) {
 	w.receiver.gone.Store(true)
 	if err := errors.Join(w.addNotices(ctx, w.notices()), w.awaitRecorded(ctx)); err != nil {
@@ -91,7 +91,9 @@ func (w webhookRun) timeDelivery(ctx context.Context, release func() error) (out
 	}
 	// Whatever arrived before the clock starts does not count.
 	started, early := time.Now(), w.receiver.taken.Load()
-	err := awaitWebhooks(ctx, "all to arrive", func() (bool, error) { return w.receiver.taken.Load() >= int64(w.count), nil })
+	err := awaitWebhooks(ctx, "all to arrive", func() (bool, error) {
+		return w.receiver.taken.Load() >= int64(w.count), nil
+	})
 	err = errors.Join(err, w.awaitRecorded(ctx))
 	return outcome{perSecond: float64(int64(w.count)-early) / time.Since(started).Seconds()}, err
 }
@@ -103,5 +105,6 @@ func (w webhookRun) awaitRecorded(ctx context.Context) error {
 			return count == 0, err
 		})
 	}
-	return errors.Join(none("outbox", bson.M{}), none("webhook_deliveries", bson.M{"tenant": tenant, "status": contract.DeliveryPending}))
+	pending := bson.M{"tenant": tenant, "status": contract.DeliveryPending}
+	return errors.Join(none("outbox", bson.M{}), none("webhook_deliveries", pending))
 }

@@ -58,9 +58,13 @@ func (h *webhookReceiver) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 // completionNotice is what the export service leaves for the notify service when an export completes.
 func completionNotice(callbackURL string) outbox.Notice {
 	id := ids.New("exp_")
-	body, _ := json.Marshal(contract.Webhook{Type: contract.WebhookExportCompleted, Timestamp: contract.NewTime(time.Now()), Data: contract.ExportSummary{
-		ID: id, Status: contract.ExportCompleted, StatusURL: "https://orders.example.com/v1/exports/" + id, RecordCount: new(int64(1000)),
-	}})
+	body, _ := json.Marshal(contract.Webhook{
+		Type: contract.WebhookExportCompleted, Timestamp: contract.NewTime(time.Now()),
+		Data: contract.ExportSummary{
+			ID: id, Status: contract.ExportCompleted, RecordCount: new(int64(1000)),
+			StatusURL: "https://orders.example.com/v1/exports/" + id,
+		},
+	})
 	return outbox.Notice{ExportID: id, Tenant: tenant, Type: contract.WebhookExportCompleted, CallbackURL: callbackURL, Body: body}
 }
 
