@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"time"
+	"unsafe"
 
 	"github.com/orderfeed/orderfeed/internal/api/paging"
 	"github.com/orderfeed/orderfeed/internal/base/background"
@@ -31,6 +32,9 @@ type Memory struct {
 	json   []byte
 	events []Event
 }
+
+// Size is about how many bytes the Memory holds.
+func (m *Memory) Size() int { return cap(m.json) + cap(m.events)*int(unsafe.Sizeof(Event{})) }
 
 // Render makes the events of as many of a backlog's versions as fit a page. It stops before a version that was changed
 // from outside, and fails if that is the first.

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/orderfeed/orderfeed/internal/api/admission"
 	"github.com/orderfeed/orderfeed/internal/orderstore"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
@@ -20,13 +21,13 @@ const (
 // hub holds a tenant's new events for all its waiting readers. It never waits for a reader: one that falls behind
 // the ring reads the store itself.
 type hub struct {
-	reader *Reader
-	tenant string
 	// followers is guarded by the mutex of Hubs.
 	followers int
 
 	mutex sync.Mutex
 	ring  ring
+	// ticket holds the ring's bytes. It is nil once the last follower has left.
+	ticket *admission.Ticket
 }
 
 // ring is a hub's events at one moment. A copy stays valid, as events are only ever added behind it.
@@ -65,12 +66,31 @@ func (h *hub) advance(backlog Backlog) (more bool, err error) {
 	next.replaced = make(chan struct{})
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
+	h.makeRoom(&next)
 	close(h.ring.replaced)
 	h.ring = next
 	if contract.HasCode(err, contract.CodeCursorExpired) {
 		return false, nil
 	}
 	return err == nil && next.Head > next.End().Sequence, err
+}
+
+// makeRoom takes memory for the next ring, or else empties it. Followers then read the store. The hub is locked.
+func (h *hub) makeRoom(next *ring) {
+	if h.ticket == nil {
+		return
+	}
+	h.ticket.Close()
+	if h.ticket.TakeNow(admission.HubMemory, int64(next.bytes)) != nil {
+		next.After, next.Events, next.bytes = next.End(), nil, 0
+	}
+}
+
+func (h *hub) close() {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	h.ticket.Close()
+	h.ticket = nil
 }
 
 func (r *ring) add(read Batch) {
@@ -110,22 +130,30 @@ type Follower struct {
 	Leave func()
 }
 
-// Next returns the events after a position, at most limit. If there are none it waits for some, or for timeout.
-func (f *Follower) Next(ctx context.Context, after orderstore.Position, limit int, timeout <-chan time.Time) (Batch, error) {
+// Next returns the events after a position, at most limit. If there are none it waits for some, or for timeout. It
+// calls readStore when the hub cannot tell what follows the position.
+func (f *Follower) Next(ctx context.Context, after orderstore.Position, limit int, timeout <-chan time.Time,
+	readStore func(context.Context, orderstore.Position, int) (Batch, error),
+) (Batch, error) {
 	for {
 		ring := f.hub.current()
+		// Only these are used after a wait, so a waiting follower does not keep an old ring's events alive.
+		restarts, replaced := ring.restarts, ring.replaced
 		events, known := ring.after(after)
-		if !known || f.checked != ring.restarts {
-			f.checked = ring.restarts
-			read, err := f.hub.reader.Read(ctx, new(Memory), f.hub.tenant, after, limit)
-			if err != nil || len(read.Events) > 0 {
-				return read, err
+		if !known || f.checked != restarts {
+			read, err := readStore(ctx, after, limit)
+			if err != nil {
+				return Batch{}, err
+			}
+			f.checked = restarts
+			if len(read.Events) > 0 {
+				return read, nil
 			}
 		} else if len(events) > 0 {
 			return Batch{After: after, Events: events[:min(len(events), limit)], Head: ring.Head}, nil
 		}
 		select {
-		case <-ring.replaced:
+		case <-replaced:
 		case <-timeout:
 			return Batch{After: after, Head: after.Sequence}, nil
 		case <-ctx.Done():

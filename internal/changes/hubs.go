@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/orderfeed/orderfeed/internal/api/admission"
 	"github.com/orderfeed/orderfeed/internal/base/background"
 	"github.com/orderfeed/orderfeed/internal/orderstore"
 	"github.com/orderfeed/orderfeed/internal/storage/mongodb"
@@ -58,8 +59,9 @@ func (hs *Hubs) Wake(tenant string) {
 	}
 }
 
-// Join follows a tenant for a reader at a position that is probably near the head.
-func (hs *Hubs) Join(tenant string, at orderstore.Position) *Follower {
+// Join follows a tenant for a reader at a position that is probably near the head. A new hub's memory counts
+// toward the share of the ticket's tenant.
+func (hs *Hubs) Join(tenant string, at orderstore.Position, ticket *admission.Ticket) *Follower {
 	hs.mutex.Lock()
 	defer hs.mutex.Unlock()
 	name := hs.groupName(tenant)
@@ -72,7 +74,7 @@ func (hs *Hubs) Join(tenant string, at orderstore.Position) *Follower {
 	}
 	h := group.byTenant[tenant]
 	if h == nil {
-		h = &hub{reader: hs.reader, tenant: tenant, ring: ring{Batch: Batch{After: at}, replaced: make(chan struct{})}}
+		h = &hub{ticket: ticket.Another(0), ring: ring{Batch: Batch{After: at}, replaced: make(chan struct{})}}
 		group.byTenant[tenant] = h
 		group.due.Add(tenant)
 	}
@@ -83,6 +85,7 @@ func (hs *Hubs) Join(tenant string, at orderstore.Position) *Follower {
 		h.followers--
 		if h.followers == 0 {
 			delete(group.byTenant, tenant)
+			h.close()
 		}
 		if len(group.byTenant) == 0 {
 			group.stop()

@@ -5,6 +5,7 @@ import (
 	"context"
 	"net/http"
 
+	"github.com/orderfeed/orderfeed/internal/api/admission"
 	"github.com/orderfeed/orderfeed/internal/api/httpapi"
 	"github.com/orderfeed/orderfeed/internal/api/input"
 	"github.com/orderfeed/orderfeed/internal/api/paging"
@@ -30,10 +31,19 @@ func (s *Service) list(w http.ResponseWriter, r *httpapi.Request) error {
 	if query.At, err = s.placeWalk(ctx, query.Tenant, walk); err != nil {
 		return err
 	}
+	if offset > 0 || query.SlowToList() || walk.Count && query.SlowToCount() {
+		if err := r.Ticket.Take(ctx, admission.SlowQueries, 1); err != nil {
+			return err
+		}
+	}
+	if err := r.Ticket.BeginRead(ctx, walk.Limit); err != nil {
+		return err
+	}
 	listing, err := s.readPage(ctx, query, walk, offset)
 	if err != nil {
 		return err
 	}
+	r.Ticket.NoteRead(paging.Bytes(listing.Versions))
 	// A short numbered page would leave rows on no page at all, so it gets all that one read gives.
 	versions, cut := listing.Versions, false
 	if !r.Query.Has("page") {
@@ -143,10 +153,14 @@ func (s *Service) listVersions(w http.ResponseWriter, r *httpapi.Request) error 
 	if err != nil {
 		return err
 	}
+	if err := r.Ticket.BeginRead(r.Context(), walk.Limit); err != nil {
+		return err
+	}
 	listing, total, err := s.search.Versions(r.Context(), r.Caller.Tenant, id, walk.From, walk.Backward, walk.Limit)
 	if err != nil {
 		return err
 	}
+	r.Ticket.NoteRead(paging.Bytes(listing.Versions))
 	versions, cut := paging.Fit(listing.Versions)
 	info := paging.Finish(walk, versions, listing.More || cut, codec.Version.Number)
 	if walk.Count {

@@ -102,7 +102,7 @@ func TestAReadIsLargeWorkAfterALargeOne(t *testing.T) {
 	}{{mib, 0}, {maxReplyBytes, 1}, {0, 1}, {mib, 0}} {
 		ticket := control.NewTicket("shop")
 		ticket.NoteRead(step.lastRead)
-		if err := ticket.BeginRead(t.Context(), Memory, 1000); err != nil || ticket.held[LargeWork] != step.want {
+		if err := ticket.BeginRead(t.Context(), 1000); err != nil || ticket.held[LargeWork] != step.want {
 			t.Errorf("after a read of %d bytes it holds %v, with the error %v", step.lastRead, ticket.held, err)
 		}
 		ticket.Close()

@@ -20,14 +20,14 @@ const (
 	Streams
 	// Bodies is the bytes of request bodies, from before they arrive.
 	Bodies
+	// StreamMemory is the bytes of events that streams have read and not yet sent.
+	StreamMemory
 	// SlowQueries counts the queries that may pass over much of a tenant's data.
 	SlowQueries
 	// LargeWork counts the large bodies and large reads that are being processed.
 	LargeWork
 	// Memory is the bytes that requests need to parse, commit, read and answer.
 	Memory
-	// StreamMemory is the bytes of events that streams have read and not yet sent.
-	StreamMemory
 	// HubMemory is the bytes of recent events that are kept for live readers.
 	HubMemory
 	// Compressors counts the answers that are being compressed. Each needs about 1 MiB.

@@ -70,15 +70,15 @@ func (t *Ticket) Set(resource Resource, amount int64) {
 	}
 }
 
-// BeginRead takes memory for one read of at most so many rows. The size of a read is known only afterwards, so it takes
+// BeginRead takes Memory for one read of at most so many rows. The size of a read is known only afterwards, so it takes
 // the most that the read can need. The read also counts as LargeWork if the tenant's last one was large.
-func (t *Ticket) BeginRead(ctx context.Context, memory Resource, rows int) error {
+func (t *Ticket) BeginRead(ctx context.Context, rows int) error {
 	if _, large := t.control.largeReaders.Load(t.tenant); large && t.held[LargeWork] == 0 {
 		if err := t.Take(ctx, LargeWork, 1); err != nil {
 			return err
 		}
 	}
-	return t.Take(ctx, memory, min(int64(rows+1)*OrderBytes, maxReplyBytes))
+	return t.Take(ctx, Memory, min(int64(rows+1)*OrderBytes, maxReplyBytes))
 }
 
 // NoteRead records how many bytes a read returned, for the tenant's next BeginRead.
@@ -90,15 +90,18 @@ func (t *Ticket) NoteRead(bytes int) {
 	}
 }
 
-// Sending says that the work is done and only its result of so many bytes is left. A caller that reads slowly then
-// holds nothing else.
-func (t *Ticket) Sending(memory Resource, bytes int) {
-	t.Set(SlowQueries, 0)
-	t.Set(LargeWork, 0)
-	t.Set(memory, int64(bytes))
+// Sending says that the work is done, and that only its result is left, as so many bytes of the resource kept. A caller
+// that reads slowly then holds nothing that processing needs.
+func (t *Ticket) Sending(kept Resource, bytes int) {
+	t.Set(kept, int64(bytes))
+	for _, resource := range [...]Resource{SlowQueries, LargeWork, Memory} {
+		if resource != kept {
+			t.Set(resource, 0)
+		}
+	}
 }
 
-// Close gives back all that the Ticket holds.
+// Close gives back all that the Ticket holds. The Ticket may be used again.
 func (t *Ticket) Close() {
 	for resource := range resourceCount {
 		t.Set(resource, 0)

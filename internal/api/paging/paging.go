@@ -82,6 +82,14 @@ func InvalidCursor(reason string) error {
 	return contract.FieldError(contract.CodeInvalidCursor, contract.Detail{Field: "cursor", Reason: reason})
 }
 
+// Bytes is the size of the rows.
+func Bytes[Row ~[]byte](rows []Row) (size int) {
+	for _, row := range rows {
+		size += len(row)
+	}
+	return size
+}
+
 // Fit returns the first rows that make a page of about MaxPageBytes at most, and whether it left any out.
 func Fit[Row ~[]byte](rows []Row) ([]Row, bool) {
 	size := 0

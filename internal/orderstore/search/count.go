@@ -3,7 +3,6 @@ package search
 import (
 	"cmp"
 	"context"
-	"reflect"
 	"slices"
 
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
@@ -19,9 +18,8 @@ const recentChanges = 20_000
 // Count counts a Query's versions.
 func (r *Reader) Count(ctx context.Context, q Query) (int64, error) {
 	count := func(ctx context.Context, via Sort) (int64, error) { return r.countVia(ctx, q, via) }
-	unbounded := q.After == (Key{}) && q.Through == (Key{})
 	switch {
-	case unbounded && q.Kinds == Live && reflect.ValueOf(q.Filter).IsZero():
+	case q.selectsAllLive():
 		return r.countLive(ctx, q.Tenant, q.At)
 	case q.narrowsUpdates() && q.narrowsIDs() && !q.namesFew():
 		return race(ctx, r.secondReads, ByUpdate, ByCreation, count)

@@ -6,9 +6,9 @@ import (
 	"math"
 	"net/http"
 	"strconv"
-	"sync"
 	"time"
 
+	"github.com/orderfeed/orderfeed/internal/api/admission"
 	"github.com/orderfeed/orderfeed/internal/api/httpapi"
 	"github.com/orderfeed/orderfeed/internal/api/input"
 	"github.com/orderfeed/orderfeed/internal/api/paging"
@@ -24,8 +24,6 @@ const (
 	maxWait = time.Minute
 )
 
-var memories = sync.Pool{New: func() any { return new(changes.Memory) }}
-
 // query is what a request asks of the feed.
 type query struct {
 	tenant string
@@ -35,12 +33,15 @@ type query struct {
 	limit         int
 	wait          time.Duration
 	count         bool
+	// streams is false for a page or a long poll.
+	streams bool
 }
 
 func parseQuery(r *httpapi.Request) (q query, err error) {
 	q = query{
 		tenant: r.Caller.Tenant, limit: paging.Limit(r), count: r.Query.Bool("count", false),
-		start: input.Param(r.Query, "start", "", input.OneOf(startOldest, startNow)), wait: input.Param(r.Query, "wait", 0, parseWait),
+		start: input.Param(r.Query, "start", "", input.OneOf(startOldest, startNow)),
+		wait:  input.Param(r.Query, "wait", 0, parseWait),
 	}
 	field, cursor, until := "cursor", r.Query.Text("cursor"), r.Query.Text("until")
 	if err := r.Query.Err(); err != nil {
@@ -50,7 +51,8 @@ func parseQuery(r *httpapi.Request) (q query, err error) {
 	if resumed := r.Header.Get("Last-Event-ID"); resumed != "" {
 		field, cursor = "Last-Event-ID", resumed
 	}
-	if q.cursor, err = parseCursor(q.tenant, field, cursor); err != nil {
+	q.cursor, err = parseCursor(q.tenant, field, cursor)
+	if err != nil {
 		return q, err
 	}
 	if q.cursor != nil {
@@ -104,27 +106,29 @@ func (f *Feed) list(w http.ResponseWriter, r *httpapi.Request) error {
 	}
 	media := r.StreamType()
 	if media != "" {
-		q.limit = changes.FirstLimit
+		q.streams, q.limit = true, changes.FirstLimit
 	}
 	// Like any short request, the first read may finish while the server drains.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(r.Context()), changes.ReadTimeout)
 	defer cancel()
-	memory := new(changes.Memory)
-	// Only a request that is over at once may hold memory of a pooled size.
-	if media == "" && q.wait == 0 {
-		memory = memories.Get().(*changes.Memory)
-		defer memories.Put(memory)
-	}
-	read, err := f.readFirst(ctx, q, memory)
+	first := f.newRead(q, r.Ticket.Another(admission.MaxWait))
+	defer first.release()
+	read, err := f.readFirst(ctx, q, first)
 	if err != nil {
 		return err
 	}
-	if media != "" {
-		f.stream(w, r, media, q, read)
+	if q.streams {
+		r.Stream(w, media, func(stream *httpapi.Stream) error {
+			// The stream may last for days, and must not keep its first events alive.
+			batch := read
+			read = changes.Batch{}
+			return (&sender{feed: f, query: q, ticket: r.Ticket, stream: stream}).run(r.Context(), media, first, batch)
+		})
 		return nil
 	}
 	if len(read.Events) == 0 && q.wait > 0 && q.until == nil && q.start != startNow {
-		if read, err = f.await(r.Context(), q, read); err != nil {
+		read, err = f.await(r, q, read, first)
+		if err != nil {
 			return err
 		}
 	}
@@ -138,9 +142,9 @@ func (f *Feed) list(w http.ResponseWriter, r *httpapi.Request) error {
 }
 
 // readFirst asks the store and never a hub, which may lack a write that was acknowledged before the request.
-func (f *Feed) readFirst(ctx context.Context, q query, memory *changes.Memory) (changes.Batch, error) {
+func (f *Feed) readFirst(ctx context.Context, q query, first *admittedRead) (changes.Batch, error) {
 	if q.cursor != nil && q.until == nil {
-		return f.reader.Read(ctx, memory, q.tenant, *q.cursor, q.limit)
+		return first.read(ctx, *q.cursor, q.limit)
 	}
 	for {
 		head, err := f.headThatHolds(ctx, q)
@@ -156,7 +160,7 @@ func (f *Feed) readFirst(ctx context.Context, q query, memory *changes.Memory) (
 		case q.start == "" && after.Sequence > 0:
 			return changes.Batch{}, errBeginningGone(head)
 		}
-		read, err := f.reader.Read(ctx, memory, q.tenant, after, q.clip(after, q.limit))
+		read, err := first.read(ctx, after, q.clip(after, q.limit))
 		if purgedMeanwhile := q.start == startOldest && contract.HasCode(err, contract.CodeCursorExpired); !purgedMeanwhile {
 			return read, err
 		}
@@ -186,12 +190,17 @@ func errBeginningGone(head orderstore.Head) error {
 }
 
 // await long-polls after an empty read. A server that drains ends the wait early, with no error.
-func (f *Feed) await(ctx context.Context, q query, empty changes.Batch) (changes.Batch, error) {
-	follower := f.hubs.Join(q.tenant, empty.After)
+func (f *Feed) await(r *httpapi.Request, q query, empty changes.Batch, read *admittedRead) (changes.Batch, error) {
+	ctx := r.Context()
+	follower := f.hubs.Join(q.tenant, empty.After, r.Ticket)
 	defer follower.Leave()
-	read, err := follower.Next(ctx, empty.After, q.limit, time.After(q.wait))
+	batch, err := follower.Next(ctx, empty.After, q.limit, time.After(q.wait), read.read)
+	if err == nil && batch.Bytes() > httpapi.StreamBufferBytes {
+		// One commit may wake many polls, and each makes a page of its own.
+		err = r.Ticket.Take(ctx, admission.Memory, int64(batch.Bytes()))
+	}
 	if err != nil && contract.HasCode(context.Cause(ctx), contract.CodeUnavailable) {
 		return empty, nil
 	}
-	return read, err
+	return batch, err
 }
