@@ -38,6 +38,8 @@ type Server struct {
 	// checks tell whether the stores answer, by name.
 	checks   map[string]func(context.Context) error
 	draining atomic.Bool
+	// outdated is set once a later release has upgraded the database.
+	outdated atomic.Bool
 	// tracing is nil without a collector.
 	tracing *sdktrace.TracerProvider
 }
@@ -91,7 +93,7 @@ func (s *Server) build(ctx context.Context, name string) (err error) {
 	if s.ledger, err = idempotency.Open(ctx, s.db, s.keys); err != nil {
 		return err
 	}
-	if s.orders, err = orderstore.Open(ctx, s.db); err != nil {
+	if s.orders, err = OpenOrders(ctx, s.db, s.log); err != nil {
 		return err
 	}
 	s.routes = s.publicRoutes()
@@ -103,7 +105,7 @@ func (s *Server) build(ctx context.Context, name string) (err error) {
 		if err != nil {
 			return fmt.Errorf("%s service: %w", builder.name, err)
 		}
-		s.services, s.routes = append(s.services, built), append(s.routes, built.Routes()...)
+		s.services, s.routes = append(s.services, built), append(s.routes, s.whileCurrent(built.Routes())...)
 	}
 	return nil
 }

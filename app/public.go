@@ -43,6 +43,9 @@ func (s *Server) publicRoutes() []httpapi.Route {
 
 // ready leaves NATS out: no request needs it, and the relay catches up when it returns.
 func (s *Server) ready(w http.ResponseWriter, r *httpapi.Request) error {
+	if s.outdated.Load() {
+		return errOutdated()
+	}
 	if s.draining.Load() {
 		return contract.Errorf(contract.CodeUnavailable, "The server is shutting down.")
 	}

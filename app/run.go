@@ -36,9 +36,7 @@ func (s *Server) Run(ctx context.Context, listener net.Listener) error {
 		}
 		defer metrics.Close()
 	}
-	for _, service := range s.services {
-		group.Go(func() error { return service.Run(working) })
-	}
+	group.Go(func() error { return s.runServices(working) })
 	group.Go(func() error {
 		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 			return err

@@ -15,6 +15,7 @@ import (
 
 	"github.com/orderfeed/orderfeed/app"
 	"github.com/orderfeed/orderfeed/cmd/orderfeed/internal/terminal"
+	"github.com/orderfeed/orderfeed/internal/storage/dbformat"
 	"github.com/orderfeed/orderfeed/pkg/client"
 )
 
@@ -101,5 +102,8 @@ func (o Operator) withDatabase(ctx context.Context, use func(*mongo.Database) er
 		return err
 	}
 	defer func() { _ = db.Client().Disconnect(ctx) }()
+	if _, err := dbformat.Read(ctx, db); err != nil {
+		return err
+	}
 	return use(db)
 }

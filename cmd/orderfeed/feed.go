@@ -2,11 +2,12 @@ package main
 
 import (
 	"context"
+	"log/slog"
 
 	"go.mongodb.org/mongo-driver/v2/mongo"
 
+	"github.com/orderfeed/orderfeed/app"
 	"github.com/orderfeed/orderfeed/cmd/orderfeed/internal/terminal"
-	"github.com/orderfeed/orderfeed/internal/orderstore"
 )
 
 type feedCommand struct {
@@ -22,12 +23,13 @@ type feedResetResult struct {
 }
 
 func (*feedResetCommand) Help() string {
-	return "Run it after restoring a backup. Orders stay as they are; every old feed cursor gets 410, so that readers reload."
+	return "Orders stay as they are. Every earlier feed cursor and updatedSince gets 410, so that readers reload. " +
+		"Run it after restoring a backup, and they do so at once."
 }
 
 func (*feedResetCommand) Run(ctx context.Context, parent *feedCommand, out *terminal.Terminal) error {
 	return parent.withDatabase(ctx, func(db *mongo.Database) error {
-		store, err := orderstore.Open(ctx, db)
+		store, err := app.OpenOrders(ctx, db, slog.Default())
 		if err != nil {
 			return err
 		}

@@ -45,8 +45,9 @@ type commandLine struct {
 	Sync     syncCommand     `cmd:"" group:"Copy out" help:"Keep a verified replica in SQLite."`
 	Webhooks webhooksCommand `cmd:"" group:"Copy out" help:"Receive and verify webhooks."`
 
-	Keys keysCommand `cmd:"" group:"Operate" help:"Manage API keys, directly in MongoDB."`
-	Feed feedCommand `cmd:"" group:"Operate" help:"Reset the feed after restoring a backup."`
+	Keys  keysCommand  `cmd:"" group:"Operate" help:"Manage API keys, directly in MongoDB."`
+	Check checkCommand `cmd:"" group:"Operate" help:"Compare the stored orders with their digests, and repair them."`
+	Feed  feedCommand  `cmd:"" group:"Operate" help:"Make every reader reload."`
 }
 
 func main() {

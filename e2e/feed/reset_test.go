@@ -1,12 +1,17 @@
 package feed_test
 
 import (
+	"fmt"
 	"net/http"
+	"strings"
 	"testing"
+	"time"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
 
+	"github.com/orderfeed/orderfeed/app"
 	"github.com/orderfeed/orderfeed/app/apptest"
+	"github.com/orderfeed/orderfeed/internal/orderstore/retention"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 
@@ -14,7 +19,7 @@ import (
 func backUp(t *testing.T, d *apptest.Deployment) (restore func()) {
 	t.Helper()
 	saved := map[string][]bson.Raw{}
-	for _, name := range []string{"orders", "order_history", "order_heads", "relay_progress"} {
+	for _, name := range []string{"orders", "order_history", "order_heads", "order_resets", "relay_progress"} {
 		cursor, err := d.DB().Collection(name).Find(t.Context(), bson.M{})
 		apptest.Must(t, err)
 		var documents []bson.Raw
@@ -35,7 +40,7 @@ func backUp(t *testing.T, d *apptest.Deployment) (restore func()) {
 
 func TestARestoredBackupIsToldToEveryKindOfReader(t *testing.T) {
 	t.Parallel()
-	for name, reset := range map[string]bool{"with a reset": true, "before the reset": false} {
+	for name, reset := range map[string]bool{"with a reset": true, "without one": false} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			c := start(t)
@@ -57,17 +62,21 @@ func TestARestoredBackupIsToldToEveryKindOfReader(t *testing.T) {
 			c = c.At(c.Serve("orders"))
 
 			c.Get("/v1/changes?cursor=" + beforeRestore.FeedCursor).WantError(contract.CodeCursorExpired)
-			if reset {
-				c.Get("/v1/changes?cursor=" + atBackup.FeedCursor).WantError(contract.CodeCursorExpired)
-				c.Get("/v1/changes?start=oldest&until=" + atBackup.FeedCursor).WantError(contract.CodeCursorExpired)
-				pollFrom(c, lost.UpdatedAt).WantError(contract.CodeCursorExpired)
-			}
 			view.awaitCount(4)
+			c.Get("/v1/changes?cursor=" + atBackup.FeedCursor).WantError(contract.CodeCursorExpired)
+			c.Get("/v1/changes?start=oldest&until=" + atBackup.FeedCursor).WantError(contract.CodeCursorExpired)
+			pollFrom(c, lost.UpdatedAt).WantError(contract.CodeCursorExpired)
+			if bare := c.Get("/v1/changes").WantError(contract.CodeCursorExpired); !strings.Contains(bare.Message, "restored or reset. Use start=oldest") {
+				t.Errorf("the feed without a cursor says: %s", bare.Message)
+			}
 			reloaded := apptest.Decode[orderPage](c.Get("/v1/orders").Want(http.StatusOK))
 			patch(c, order.ID, `{"note":"new"}`)
 			events := view.wantOutline("order.created 1", "order.updated 2", "order.updated 3", "feed.reset 1", "order.updated 2")
 			if reloaded.Items[0].Version != 1 || events[3].Cursor != reloaded.FeedCursor || events[3].Digest != atBackup.Digest {
 				t.Fatalf("reloaded %+v after the reset %+v", reloaded, events[3])
+			}
+			if events[4].ID == events[1].ID {
+				t.Errorf("the lost event and the new one both have the id %s", events[1].ID)
 			}
 			if got := page(c, "cursor="+reloaded.FeedCursor).Items; len(got) != 1 || got[0].Cursor != events[4].Cursor {
 				t.Fatalf("after the reload: %+v", got)
@@ -119,5 +128,124 @@ func TestAResetEndsOpenStreamsAndLongPolls(t *testing.T) {
 	(<-polls).WantError(contract.CodeCursorExpired)
 	if last := stream.skipHeartbeats(); last.Code != contract.CodeCursorExpired {
 		t.Fatalf("the stream went on with %+v", last)
+	}
+}
+
+func TestACursorFromAnUndoneHistoryStaysExpiredWhenNothingElseNoticesTheRestore(t *testing.T) {
+	t.Parallel()
+	d := apptest.NewDeployment(t)
+	apptest.Must(t, d.NATS.Stop())
+	c := d.Serve("orders").Caller("shop")
+	order := c.Create()
+	c.Create()
+	restore, atBackup := backUp(t, d), c.Head()
+	c.Do(http.MethodPost, "/v1/orders/"+order.ID+"/payment", "").Want(http.StatusOK)
+	lost := c.Head()
+	var walks []string
+	for _, query := range []string{"consistency=snapshot", "sort=-updatedAt", "sort=updatedAt"} {
+		walks = append(walks, *apptest.Decode[orderPage](c.Get("/v1/orders?limit=1&" + query).Want(http.StatusOK)).Page.NextCursor)
+	}
+	c.Stop()
+	restore()
+	c = c.At(d.Serve(app.All))
+
+	// The same order gets the same version at the same sequence, so even the digest is the same.
+	c.Do(http.MethodPost, "/v1/orders/"+order.ID+"/cancellation", "").Want(http.StatusOK)
+	if now := c.Head(); now.State != lost.State || now.Sequence != lost.Sequence || now.ContentDigest == lost.ContentDigest {
+		t.Fatalf("the head is %+v, and was %+v", now, lost)
+	}
+	for range 3 {
+		for _, media := range []string{"application/json", contract.MediaNDJSON} {
+			c.Get("/v1/changes?cursor="+lost.FeedCursor, "Accept", media).WantError(contract.CodeCursorExpired)
+		}
+		c.Get("/v1/changes?until=" + lost.FeedCursor).WantError(contract.CodeCursorExpired)
+		for _, field := range []string{"since", "asOf"} {
+			c.Do(http.MethodPost, "/v1/exports", fmt.Sprintf(`{%q:%q}`, field, lost.FeedCursor)).WantError(contract.CodeCursorExpired)
+		}
+		for _, cursor := range walks {
+			c.Get("/v1/orders?cursor=" + cursor).WantError(contract.CodeCursorExpired)
+		}
+		c.Create()
+	}
+	if got := page(c, "cursor="+atBackup.FeedCursor).Items; len(got) != 4 {
+		t.Errorf("a cursor that the restore left whole got %d events", len(got))
+	}
+}
+
+func TestAPollerOfATenantThatTheBackupLacksIsTold(t *testing.T) {
+	t.Parallel()
+	for name, reset := range map[string]bool{"by a reset": true, "by the relay": false} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			c := start(t)
+			view, restore := viewNATS(t, c.NATS.SubscriberURL), backUp(t, c.Deployment)
+			seen := c.Create().UpdatedAt
+			view.awaitCount(1)
+			c.Stop()
+			restore()
+			if reset {
+				apptest.Must(t, c.NATS.Stop())
+				_, err := openStore(t, c.Deployment).ResetFeed(t.Context())
+				apptest.Must(t, err)
+			}
+			c = c.At(c.Serve("orders"))
+			if !reset {
+				view.awaitCount(2)
+			}
+			c.Create()
+			pollFrom(c, seen).WantError(contract.CodeCursorExpired)
+			reloaded := apptest.Decode[orderPage](c.Get("/v1/orders").Want(http.StatusOK))
+			c.Get("/v1/orders?updatedSince=" + reloaded.UpdatedAsOf).Want(http.StatusOK)
+		})
+	}
+}
+
+func TestRestoringABackupFromBeforeTheLastResetIsNoticed(t *testing.T) {
+	t.Parallel()
+	c := start(t)
+	store, view := openStore(t, c.Deployment), viewNATS(t, c.NATS.SubscriberURL)
+	reset := func(messages int) {
+		_, err := store.ResetFeed(t.Context())
+		apptest.Must(t, err)
+		view.awaitCount(messages)
+	}
+	c.Create()
+	view.awaitCount(1)
+	reset(2)
+	c.Create()
+	awaitNote(t, c, 2)
+	restore := backUp(t, c.Deployment)
+	reset(4)
+	seen := c.Create().UpdatedAt
+	view.awaitCount(5)
+	c.Stop()
+	restore()
+	c = c.At(c.Serve("orders"))
+	view.wantOutline("order.created 1", "feed.reset 1", "order.created 2", "feed.reset 2", "order.created 3", "feed.reset 2")
+	pollFrom(c, seen).WantError(contract.CodeCursorExpired)
+}
+
+func TestAResetKeepsEarlierVersionsForTheirRetention(t *testing.T) {
+	t.Parallel()
+	c := start(t)
+	store, id := openStore(t, c.Deployment), c.Create().ID
+	beforeAll := moment()
+	var cutoff time.Time
+	for i := range 9 {
+		patch(c, id, fmt.Sprintf(`{"note":"%d"}`, i))
+		if i == 3 {
+			cutoff = moment()
+		}
+	}
+	_, err := store.ResetFeed(t.Context())
+	apptest.Must(t, err)
+	for _, step := range []struct {
+		cutoff time.Time
+		kept   int64
+	}{{beforeAll, 9}, {cutoff, 5}, {moment(), 0}} {
+		apptest.Must(t, retention.Purge(t.Context(), store, step.cutoff))
+		if got := historyCount(t, c); got != step.kept {
+			t.Errorf("%d earlier versions are left, want %d", got, step.kept)
+		}
 	}
 }

@@ -2,6 +2,7 @@ package orderstore
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"time"
@@ -61,6 +62,9 @@ type Head struct {
 // RebuildField is in a head while the tenant's digests are worked out anew. It keeps readers and writers out.
 const RebuildField = "rebuild"
 
+// ErrDamagedHead is in the Err of a head that cannot be read.
+var ErrDamagedHead = errors.New("a head was changed from outside; run `orderfeed check`")
+
 // decodeHead puts any fault into Head.Err, so that one damaged head does not fail a read of many.
 func decodeHead(document bson.Raw) (head Head) {
 	tenant, _ := document.Lookup("_id").StringValueOK()
@@ -69,7 +73,7 @@ func decodeHead(document bson.Raw) (head Head) {
 		return Head{Tenant: tenant, Err: busy}
 	}
 	if err := bson.Unmarshal(document, &head); err != nil {
-		return Head{Tenant: tenant, Err: fmt.Errorf("the head of tenant %s was changed from outside: %w", tenant, err)}
+		return Head{Tenant: tenant, Err: fmt.Errorf("%w (tenant %s: %s)", ErrDamagedHead, tenant, err.Error())}
 	}
 	return head
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/orderfeed/orderfeed/internal/changes"
 	"github.com/orderfeed/orderfeed/internal/orderstore"
 	"github.com/orderfeed/orderfeed/internal/orderstore/commit"
+	"github.com/orderfeed/orderfeed/internal/orderstore/integrity"
 	"github.com/orderfeed/orderfeed/internal/orderstore/retention"
 	"github.com/orderfeed/orderfeed/internal/orderstore/search"
 	"github.com/orderfeed/orderfeed/internal/storage/keyring"
@@ -35,6 +36,9 @@ const itemsMemory = 3 * admission.OrderBytes
 
 // retentionTerm is how long a dead replica keeps others from purging.
 const retentionTerm = 5 * time.Second
+
+// migrationPause is how soon a tenant that was left locked is taken up.
+const migrationPause = 2 * time.Second
 
 // Config holds the service's settings, which are all the feed's.
 type Config = relay.Config
@@ -80,6 +84,12 @@ func (s *Service) Run(ctx context.Context) error {
 	var jobs sync.WaitGroup
 	jobs.Go(func() { s.relay.Run(ctx) })
 	jobs.Go(func() { lease.Lead(ctx, s.Log, s.Store.DB, "retention", retentionTerm, s.keepPurging) })
+	// A server of the format before can still add a tenant, and a repair can be cut short.
+	jobs.Go(func() {
+		background.Loop(ctx, s.Log, "finish migrations", migrationPause, nil, func(ctx context.Context) error {
+			return integrity.Migrate(ctx, s.Store, s.Log)
+		})
+	})
 	s.Store.WatchHeads(ctx, s.Log, func(tenant string) {
 		s.hubs.Wake(tenant)
 		s.relay.Wake(tenant)

@@ -2,6 +2,7 @@ package codec
 
 import (
 	"encoding/binary"
+	"errors"
 	"hash/crc32"
 	"sync"
 
@@ -99,6 +100,9 @@ func (v Version) compareWithSeal() (content contract.Digest, intact bool, err er
 // Resealed is the version with a seal for what it holds now. It fails if that is not a readable order.
 func (v Version) Resealed() (_ Version, err error) {
 	defer background.Recover(&err)
+	if v.Int("version") < 1 || v.Sequence() < 1 || v.Text("tenant") != v.Tenant() || v.UpdatedAt().IsZero() {
+		return nil, errors.New("the document lacks its version, sequence, tenant or time")
+	}
 	start, doc := bsoncore.AppendDocumentStart(make([]byte, 0, len(v)+32))
 	order := v.public()
 	for rest := elements(v); len(rest) > len(order); {

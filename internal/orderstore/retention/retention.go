@@ -40,6 +40,8 @@ func Purge(ctx context.Context, store *orderstore.Store, cutoff time.Time) error
 			return err
 		} else if err != nil {
 			failures = errors.Join(failures, fmt.Errorf("purge tenant %s: %w", head.Tenant, err))
+		} else if failures == nil {
+			background.Progress(ctx)
 		}
 	}
 	return failures
@@ -131,6 +133,7 @@ func (p *purge) deleteBelow(ctx context.Context, mark orderstore.Mark) error {
 		if !more {
 			return nil
 		}
+		background.Progress(ctx)
 	}
 }
 

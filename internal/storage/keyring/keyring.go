@@ -1,4 +1,4 @@
-// Package keyring owns the database's identity: its format version, the server id and a master key. The master key is
+// Package keyring owns the database's identity: the server id and a master key. The master key is
 // stored wrapped by the operator's secret and never changes, so what it signed or sealed outlives a rotation.
 package keyring
 
@@ -18,11 +18,10 @@ import (
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
 
 	"github.com/orderfeed/orderfeed/internal/base/ids"
+	"github.com/orderfeed/orderfeed/internal/storage/dbformat"
 )
 
 const (
-	// formatVersion covers every collection. Raising it takes a migration from each earlier version.
-	formatVersion = 1
 	// tokenVersion is the first byte of every signed token.
 	tokenVersion    = 1
 	signatureBytes  = 16
@@ -53,21 +52,22 @@ func Open(ctx context.Context, db *mongo.Database, secret, previousSecret string
 	if previousSecret != "" {
 		wrappers = append(wrappers, newCipher(derive([]byte(previousSecret), "wrap")))
 	}
+	if _, err := dbformat.Read(ctx, db); err != nil {
+		return nil, err
+	}
 	master := make([]byte, 32)
 	_, _ = rand.Read(master)
 
-	collection, byID := db.Collection("server"), bson.M{"_id": "identity"}
+	collection, byID := dbformat.Identity(db)
 	var stored identity
 	err := collection.FindOneAndUpdate(ctx, byID,
-		bson.M{"$setOnInsert": identity{formatVersion, ids.New("srv_"), wrap(wrappers, master)}},
+		bson.M{"$setOnInsert": identity{dbformat.Current, ids.New("srv_"), wrap(wrappers, master)}},
 		options.FindOneAndUpdate().SetUpsert(true).SetReturnDocument(options.After)).Decode(&stored)
 	if err != nil {
 		return nil, fmt.Errorf("read the server's identity: %w", err)
 	}
-	if stored.FormatVersion != formatVersion {
-		return nil, fmt.Errorf("the database has format %d and this release reads format %d; upgrade orderfeed", stored.FormatVersion, formatVersion)
-	}
-	if master = unwrap(wrappers, stored.WrappedKeys); master == nil {
+	master = unwrap(wrappers, stored.WrappedKeys)
+	if master == nil {
 		return nil, errors.New("ORDERFEED_SECRET is not the secret of this database; to change it, give the old one as ORDERFEED_PREVIOUS_SECRET")
 	}
 	if _, err := collection.UpdateOne(ctx, byID, bson.M{"$set": bson.M{"wrappedKeys": wrap(wrappers, master)}}); err != nil {

@@ -1,0 +1,103 @@
+package integrity
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"go.mongodb.org/mongo-driver/v2/bson"
+	"go.mongodb.org/mongo-driver/v2/mongo"
+	"go.mongodb.org/mongo-driver/v2/mongo/options"
+
+	"github.com/orderfeed/orderfeed/internal/order/codec"
+	"github.com/orderfeed/orderfeed/internal/orderstore"
+	"github.com/orderfeed/orderfeed/internal/storage/mongodb"
+)
+
+// Repair accepts a tenant's orders as they are stored: it works out the digests anew and starts a new history, so that
+// every reader reloads. Meanwhile the tenant's writes, feed and exports get UNAVAILABLE.
+//
+// The report must be the tenant's latest. Repair refuses if that lists a version which cannot be read.
+func Repair(ctx context.Context, store *orderstore.Store, report Report) error {
+	if report.Unreadable.Count > 0 {
+		return fmt.Errorf("tenant %s has documents that are not orders, such as %s; correct or delete them in MongoDB first",
+			report.Tenant, report.Unreadable.First[0])
+	}
+	err := mongodb.Transact(ctx, store.DB, func(ctx context.Context) error {
+		// Nothing of a damaged head is needed.
+		head, err := store.LockHead(ctx, report.Tenant)
+		if err != nil && !errors.Is(err, orderstore.ErrDamagedHead) {
+			return err
+		}
+		// The new epoch stops a writer that has guessed the head.
+		locked := lockedHead{Head: head.Restarted(time.Now()), Rebuild: &rebuild{Repair: true}}
+		_, err = store.HeadDocuments.ReplaceOne(ctx, bson.M{"_id": report.Tenant}, locked)
+		return err
+	})
+	if err != nil {
+		return fmt.Errorf("lock tenant %s for its repair: %w", report.Tenant, err)
+	}
+	return finishRebuild(ctx, store, report.Tenant, func(int) {})
+}
+
+// renumber makes the live orders' sequences rise with their times again, which lists by updatedAt rely on. A backup
+// whose head is older than its orders breaks that, as new writes then use sequences that are taken.
+func renumber(ctx context.Context, store *orderstore.Store, tenant string) error {
+	inOrder := mongodb.Keys("updatedAt", "seq")
+	find := options.Find().SetHint(orderstore.UpdateIndex).SetSort(inOrder).SetProjection(inOrder).SetBatchSize(10 * batchVersions)
+	cursor, err := store.Live.Find(ctx, orderstore.OfTenant(tenant), find)
+	if err != nil {
+		return err
+	}
+	defer cursor.Close(ctx)
+	var changes []mongo.WriteModel
+	for last := int64(0); cursor.Next(ctx); {
+		order := codec.Version(cursor.Current)
+		last = max(last+1, order.Sequence())
+		if last != order.Sequence() {
+			// Naming the old sequence makes it harmless if another process has done this already.
+			unchanged := bson.M{"_id": string(order.Key()), "seq": order.Sequence()}
+			changes = append(changes, mongo.NewUpdateOneModel().SetFilter(unchanged).SetUpdate(bson.M{"$set": bson.M{"seq": last}}))
+		}
+	}
+	if err := cursor.Err(); err != nil {
+		return err
+	}
+	for batch := range slices.Chunk(changes, batchVersions) {
+		if _, err := store.Live.BulkWrite(ctx, batch); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// dropUndoneVersions deletes those of the history's versions that are not older than their live order. A backup that
+// read the history after the orders has such versions, and they would block the order's next change.
+func dropUndoneVersions(ctx context.Context, store *orderstore.Store, past []codec.Version, writes *mongodb.Batch) error {
+	// MongoDB seeks to each key only in a list this short.
+	const keysAtOnce = 128
+	liveKey := func(version codec.Version) string { return version.Tenant() + "/" + string(version.ID()) }
+	for versions := range slices.Chunk(past, keysAtOnce) {
+		keys := make([]string, len(versions))
+		for i, version := range versions {
+			keys[i] = liveKey(version)
+		}
+		find := options.Find().SetProjection(mongodb.Keys("version"))
+		orders, err := orderstore.FindAll(ctx, store.Live, orderstore.AnyOf(slices.Compact(keys)), find)
+		if err != nil {
+			return err
+		}
+		liveNumbers := map[string]int64{}
+		for _, order := range orders {
+			liveNumbers[string(order.Key())] = order.Int("version")
+		}
+		for _, version := range versions {
+			if number, live := liveNumbers[liveKey(version)]; live && version.Int("version") >= number {
+				writes.Delete(store.History, orderstore.WithID(string(version.Key())))
+			}
+		}
+	}
+	return nil
+}
