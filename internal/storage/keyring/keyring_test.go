@@ -51,7 +51,7 @@ func TestTokensAndSealedValuesOutliveARotationOfTheSecret(t *testing.T) {
 	if _, err := db.Collection("server").UpdateByID(t.Context(), "identity", bson.M{"$inc": bson.M{"formatVersion": 1}}); err != nil {
 		t.Fatal(err)
 	}
-	refused(fresh, "format 2")
+	refused(fresh, "format 3")
 }
 
 func FuzzVerify(f *testing.F) {
