@@ -40,7 +40,10 @@ func buildExport(ctx context.Context, s *Server) (service, error) {
 }
 
 func buildNotify(ctx context.Context, s *Server) (service, error) {
-	return notify.New(ctx, s.config.Notify, addressguard.New(s.config.WebhookAllowCIDRs), s.log, s.db, s.keys, s.ledger)
+	return notify.New(ctx, s.config.Notify, notify.Dependencies{
+		Log: s.log, DB: s.db, Keys: s.keys, Ledger: s.ledger,
+		Guard: addressguard.New(s.config.WebhookAllowCIDRs), PublicURL: s.config.PublicURL,
+	})
 }
 
 func buildOrders(_ context.Context, s *Server) (service, error) {

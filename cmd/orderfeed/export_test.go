@@ -154,5 +154,5 @@ func TestAFinishedFolderIsPrivateAndTakesNoOtherCallback(t *testing.T) {
 	for _, same := range []string{withSecrets, receiver.URL + "/hook"} {
 		sh.start("export", "--out", "called", "--callback-url", same).exits(0, "already holds this snapshot")
 	}
-	sh.start("export", "--out", "called", "--callback-url", receiver.URL+"/other").exits(exitFailed, "other options")
+	sh.start("export", "--out", "called", "--callback-url", strings.Replace(receiver.URL, "http:", "https:", 1)).exits(exitFailed, "other options")
 }

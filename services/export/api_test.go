@@ -75,11 +75,12 @@ func TestALoopbackCallbackIsRefusedUnlessItsRangeIsAllowed(t *testing.T) {
 	}
 }
 
-func TestACallbacksPasswordIsInNoAnswerAndNoFile(t *testing.T) {
+func TestACallbacksSecretsAreInNoAnswerNoFileAndNoRecord(t *testing.T) {
 	t.Parallel()
 	server := apptest.NewDeployment(t).Serve("export")
 	c := server.Caller("shop")
-	accepted := c.Do(http.MethodPost, "/v1/exports", `{"callbackUrl":"`+strings.Replace(server.URL, "//", "//user:hunter2@", 1)+`"}`).Want(http.StatusAccepted)
+	callback := strings.Replace(server.URL, "//", "//user:hunter2@", 1) + "/hunter2?hunter2"
+	accepted := c.Do(http.MethodPost, "/v1/exports", `{"callbackUrl":"`+callback+`"}`).Want(http.StatusAccepted)
 	export, err := c.SDK.WaitExport(t.Context(), apptest.Decode[contract.Export](accepted).ID)
 	apptest.Must(t, err)
 	response, err := http.Get(*export.ManifestURL)
@@ -87,7 +88,9 @@ func TestACallbacksPasswordIsInNoAnswerAndNoFile(t *testing.T) {
 	defer response.Body.Close()
 	manifest, err := io.ReadAll(response.Body)
 	apptest.Must(t, err)
-	for _, shown := range [][]byte{accepted.Body, c.Get("/v1/exports").Body, manifest} {
+	notice, err := c.DB().Collection("outbox").FindOne(t.Context(), bson.M{}).Raw()
+	apptest.Must(t, err)
+	for _, shown := range [][]byte{accepted.Body, c.Get("/v1/exports").Body, manifest, notice} {
 		if !strings.Contains(string(shown), export.ID) || strings.Contains(string(shown), "hunter2") {
 			t.Errorf("got %s", shown)
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/orderfeed/orderfeed/internal/api/input"
 	"github.com/orderfeed/orderfeed/internal/api/paging"
 	"github.com/orderfeed/orderfeed/internal/webhook/outbox"
+	"github.com/orderfeed/orderfeed/internal/webhook/secreturl"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 	"github.com/orderfeed/orderfeed/services/export/internal/jobs"
 )
@@ -41,8 +42,8 @@ func (s *Service) create(w http.ResponseWriter, r *httpapi.Request) error {
 	return s.send(w, response)
 }
 
-// send answers a write with its export. A replayed answer may be of database format 1, whose links had the host that
-// the first request named, so its links are made again.
+// send answers a write with its export. A replayed answer may be of database format 1, which showed most of the
+// callback URL and gave links the host that the first request named. So those are made again.
 func (s *Service) send(w http.ResponseWriter, response idempotency.Response) (err error) {
 	if response.Replayed {
 		var export contract.Export
@@ -52,6 +53,7 @@ func (s *Service) send(w http.ResponseWriter, response idempotency.Response) (er
 		statusURL := outbox.StatusURL(s.PublicURL, export.ID)
 		export.EventsURL = statusURL + strings.TrimPrefix(export.EventsURL, export.StatusURL)
 		export.StatusURL = statusURL
+		export.Request.CallbackURL = secreturl.Hide(export.Request.CallbackURL)
 		response.Body, err = httpapi.Marshal(export)
 		if err != nil {
 			return err

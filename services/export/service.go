@@ -62,7 +62,9 @@ func New(ctx context.Context, config Config, with Dependencies) (*Service, error
 		return nil, err
 	}
 	limits := jobs.Limits{Running: config.RunningLimit, Queued: config.QueueLimit, PartOrders: config.PartOrders, Retention: config.Retention}
-	store, err := jobs.Open(ctx, limits, with.DB, with.Orders, with.Ledger, with.PublicURL)
+	store, err := jobs.Open(ctx, limits, jobs.Dependencies{
+		DB: with.DB, Orders: with.Orders, Ledger: with.Ledger, Keys: with.Keys, PublicURL: with.PublicURL,
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/orderfeed/orderfeed/internal/api/httpapi"
-	"github.com/orderfeed/orderfeed/internal/webhook/addressguard"
 	"github.com/orderfeed/orderfeed/internal/webhook/outbox"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 	"github.com/orderfeed/orderfeed/services/export/internal/jobs"
@@ -29,7 +28,6 @@ type view struct {
 func (s *Service) newView(r *httpapi.Request) *view { return &view{service: s, request: r} }
 
 func (v *view) show(ctx context.Context, job jobs.Job) (contract.Export, error) {
-	job.Request.CallbackURL = addressguard.WithoutPassword(job.Request.CallbackURL)
 	statusURL := outbox.StatusURL(v.service.PublicURL, job.ID)
 	export := contract.Export{
 		ID: job.ID, Status: job.Status, Request: job.Request, Error: job.Error, PollAfterSeconds: pollHint(job, time.Now()),

@@ -74,15 +74,19 @@ func (s *Service) deleteEndpoint(ctx context.Context, r *httpapi.Request) (resul
 	return result{Response: idempotency.Response{Status: http.StatusNoContent}}, err
 }
 
-// readEndpoint reads the fields of an endpoint whose URL so far is currentURL. Null sets a field to its default.
-func (s *Service) readEndpoint(r *httpapi.Request, currentURL string) (request contract.WebhookEndpointRequest, err error) {
-	request.URL = currentURL
+// readEndpoint reads the fields of an endpoint that is shown with shownURL so far. Null sets a field to its default. The
+// request has no URL if the endpoint keeps its own.
+func (s *Service) readEndpoint(r *httpapi.Request, shownURL string) (request contract.WebhookEndpointRequest, err error) {
+	url := shownURL
 	body := input.NewBody(r.JSON)
 	for field := range body.Fields("url", "events", "enabled", "id", "disabledReason", "createdAt", "updatedAt") {
 		switch field {
 		case "url":
-			if request.URL = strings.TrimSpace(body.Text(addressguard.MaxURLLength)); request.URL != "" && request.URL != currentURL {
-				if err := s.guard.CheckURL(request.URL); err != nil {
+			url = strings.TrimSpace(body.Text(addressguard.MaxURLLength))
+			// A caller that sends back the hidden URL that it read does not mean to change it.
+			if url != "" && url != shownURL {
+				request.URL = url
+				if err := s.guard.CheckURL(url); err != nil {
 					body.Fault("%s", err)
 				}
 			}
@@ -94,7 +98,7 @@ func (s *Service) readEndpoint(r *httpapi.Request, currentURL string) (request c
 			body.Raw() // What was read can be sent back.
 		}
 	}
-	if request.URL == "" {
+	if url == "" {
 		body.Require("url", 0, "is required")
 	}
 	return request, body.Err()

@@ -13,10 +13,14 @@ import (
 	"time"
 
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
+	"go.mongodb.org/mongo-driver/v2/bson"
 
 	"github.com/orderfeed/orderfeed/app/apptest"
 	"github.com/orderfeed/orderfeed/internal/base/ids"
+	"github.com/orderfeed/orderfeed/internal/storage/keyring"
+	"github.com/orderfeed/orderfeed/internal/storage/mongodb"
 	"github.com/orderfeed/orderfeed/internal/webhook/outbox"
+	"github.com/orderfeed/orderfeed/internal/webhook/secreturl"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 	"github.com/orderfeed/orderfeed/services/notify"
 )
@@ -54,14 +58,38 @@ func eventually(t *testing.T, what string, holds func() bool) {
 	}
 }
 
+func keysOf(t *testing.T, d *apptest.Deployment) *keyring.Keyring {
+	t.Helper()
+	keys, err := keyring.Open(t.Context(), d.DB(), d.Config.Secret, "")
+	apptest.Must(t, err)
+	return keys
+}
+
+// storedBytes is every document of the database.
+func storedBytes(t *testing.T, d *apptest.Deployment) (stored []byte) {
+	t.Helper()
+	names, err := d.DB().ListCollectionNames(t.Context(), bson.M{})
+	apptest.Must(t, err)
+	for _, name := range names {
+		documents, err := mongodb.FindAll[bson.Raw](t.Context(), d.DB().Collection(name), bson.M{})
+		apptest.Must(t, err)
+		stored = append(stored, slices.Concat(documents...)...)
+	}
+	return stored
+}
+
 // finish tells of one export for each callback URL, which may be empty, as the export service does.
 func finish(t *testing.T, c *apptest.Caller, kind contract.WebhookType, callbackURLs ...string) (exportIDs []string) {
 	t.Helper()
+	keys := keysOf(t, c.Deployment)
 	var notices []outbox.Notice
 	for _, url := range callbackURLs {
 		id := ids.New("exp_")
 		body, _ := json.Marshal(contract.Webhook{Type: kind, Timestamp: contract.NewTime(time.Now()), Data: contract.ExportSummary{ID: id}})
-		exportIDs, notices = append(exportIDs, id), append(notices, outbox.Notice{ExportID: id, Tenant: c.Tenant, Type: kind, CallbackURL: url, Body: body})
+		notice := outbox.Notice{ExportID: id, Tenant: c.Tenant, Type: kind, Body: body, Format: secreturl.Format}
+		notice.CallbackURL, notice.SealedCallbackURL = secreturl.Seal(keys, id, url)
+		exportIDs = append(exportIDs, id)
+		notices = append(notices, notice)
 	}
 	_, err := c.DB().Collection("outbox").InsertMany(t.Context(), notices)
 	apptest.Must(t, err)
@@ -116,9 +144,9 @@ func awaitDelivery(t *testing.T, c *apptest.Caller, query string, status contrac
 // arrival is a request that a receiver got.
 type arrival struct {
 	contract.Webhook
-	id, path string
-	header   http.Header
-	body     []byte
+	id, path, query string
+	header          http.Header
+	body            []byte
 }
 
 // signedWith reports whether the Standard Webhooks library accepts the request under the secret.
@@ -139,7 +167,7 @@ type receiver struct {
 func listen(t *testing.T, respond http.HandlerFunc) *receiver {
 	r := &receiver{t: t, respond: respond}
 	r.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
-		got := arrival{id: request.Header.Get("webhook-id"), path: request.URL.Path, header: request.Header}
+		got := arrival{id: request.Header.Get("webhook-id"), path: request.URL.Path, query: request.URL.RawQuery, header: request.Header}
 		got.body, _ = io.ReadAll(request.Body)
 		if json.Unmarshal(got.body, &got.Webhook) != nil {
 			return // Its sender was killed.

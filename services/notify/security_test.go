@@ -59,40 +59,17 @@ func TestNoSecretIsStoredInClear(t *testing.T) {
 	ping(c, endpoint)
 	awaitDelivery(t, c, "", contract.DeliveryDelivered, 1)
 
-	names, err := c.DB().ListCollectionNames(t.Context(), bson.M{})
-	apptest.Must(t, err)
-	var stored []byte
-	for _, name := range names {
-		cursor, err := c.DB().Collection(name).Find(t.Context(), bson.M{})
-		apptest.Must(t, err)
-		for cursor.Next(t.Context()) {
-			stored = append(stored, cursor.Current...)
-		}
-	}
+	stored := storedBytes(t, c.Deployment)
 	if !bytes.Contains(stored, []byte(endpoint.URL)) {
 		t.Fatal("the database was not read")
 	}
 	for i, secret := range secrets {
 		text := strings.TrimPrefix(secret, "whsec_")
 		key, err := base64.StdEncoding.DecodeString(text)
-		if apptest.Must(t, err); bytes.Contains(stored, key) || bytes.Contains(stored, []byte(text)) {
+		apptest.Must(t, err)
+		if bytes.Contains(stored, key) || bytes.Contains(stored, []byte(text)) {
 			t.Errorf("secret %d is stored in clear", i)
 		}
-	}
-}
-
-func TestTheLogOfDeliveriesHidesACallbacksPassword(t *testing.T) {
-	c, receiver := start(t), listen(t, status(http.StatusOK))
-	complete(t, c, strings.Replace(receiver.URL, "://", "://shop:HIDDEN@", 1))
-	delivery := awaitDelivery(t, c, "", contract.DeliveryDelivered, 1)
-	one := "/v1/webhook-deliveries/" + delivery.ID
-	for _, reply := range []*apptest.Reply{c.Get("/v1/webhook-deliveries"), c.Get(one), c.Do(http.MethodPost, one+"/redeliveries", "")} {
-		if !bytes.Contains(reply.Body, []byte("://shop:")) || bytes.Contains(reply.Body, []byte("HIDDEN")) {
-			t.Errorf("got %s", reply.Body)
-		}
-	}
-	if _, password, _ := (&http.Request{Header: receiver.await(2)[1].header}).BasicAuth(); password != "HIDDEN" {
-		t.Errorf("the redelivery had the password %q", password)
 	}
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/orderfeed/orderfeed/internal/base/setting"
 	"github.com/orderfeed/orderfeed/internal/storage/keyring"
 	"github.com/orderfeed/orderfeed/internal/webhook/addressguard"
+	"github.com/orderfeed/orderfeed/internal/webhook/outbox"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 	"github.com/orderfeed/orderfeed/services/notify/internal/dispatch"
 	"github.com/orderfeed/orderfeed/services/notify/internal/store"
@@ -37,17 +38,41 @@ type Service struct {
 	dispatcher   *dispatch.Dispatcher
 }
 
-// New checks the settings and prepares the service's collections.
-func New(ctx context.Context, config Config, guard *addressguard.Guard, log *slog.Logger, db *mongo.Database, keys *keyring.Keyring, ledger *idempotency.Ledger) (*Service, error) {
+// Dependencies is what the Service works with.
+type Dependencies struct {
+	Log    *slog.Logger
+	DB     *mongo.Database
+	Keys   *keyring.Keyring
+	Ledger *idempotency.Ledger
+	// Guard judges receivers' URLs and addresses.
+	Guard *addressguard.Guard
+	// PublicURL is where callers reach the API, without a final slash.
+	PublicURL string
+}
+
+// New checks the settings, prepares the service's collections, and upgrades what an earlier release stored in them.
+func New(ctx context.Context, config Config, with Dependencies) (*Service, error) {
 	if err := errors.Join(config.Check(), setting.AtLeast("ORDERFEED_WEBHOOK_MAX_ENDPOINTS", config.MaxEndpoints, 0)); err != nil {
 		return nil, err
 	}
-	webhooks, err := store.Open(ctx, db, keys)
+	webhooks, err := store.Open(ctx, with.DB, with.Keys)
 	if err != nil {
 		return nil, err
 	}
-	dispatcher, err := dispatch.New(ctx, config.Config, guard, log, db, webhooks)
-	return &Service{maxEndpoints: config.MaxEndpoints, guard: guard, keys: keys, ledger: ledger, store: webhooks, dispatcher: dispatcher}, err
+	if err := webhooks.Upgrade(ctx, with.PublicURL); err != nil {
+		return nil, err
+	}
+	notices, err := outbox.Open(ctx, with.DB)
+	if err != nil {
+		return nil, err
+	}
+	if err := notices.Upgrade(ctx, with.Keys, with.PublicURL); err != nil {
+		return nil, err
+	}
+	return &Service{
+		maxEndpoints: config.MaxEndpoints, guard: with.Guard, keys: with.Keys, ledger: with.Ledger, store: webhooks,
+		dispatcher: dispatch.New(config.Config, with.Guard, with.Log, with.DB, notices, webhooks),
+	}, nil
 }
 
 // Run delivers webhooks until ctx ends.

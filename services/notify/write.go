@@ -1,11 +1,14 @@
 package notify
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"net/http"
 
 	"github.com/orderfeed/orderfeed/internal/api/httpapi"
 	"github.com/orderfeed/orderfeed/internal/api/idempotency"
+	"github.com/orderfeed/orderfeed/internal/webhook/secreturl"
 	"github.com/orderfeed/orderfeed/services/notify/internal/lanes"
 )
 
@@ -32,7 +35,24 @@ func (s *Service) write(change func(context.Context, *httpapi.Request) (result, 
 			return err
 		}
 		s.dispatcher.Offer(made.due...)
+		if response.Replayed {
+			response.Body = hideURL(response.Body)
+		}
 		httpapi.Send(w, response)
 		return nil
 	}
+}
+
+// hideURL hides the URL of the endpoint or delivery in a recorded answer. Those of database format 1 show it.
+func hideURL(body []byte) []byte {
+	var recorded struct {
+		URL string `json:"url"`
+	}
+	if json.Unmarshal(body, &recorded) != nil || recorded.URL == "" {
+		return body
+	}
+	// Encoding a string cannot fail.
+	whole, _ := httpapi.Marshal(recorded.URL)
+	hidden, _ := httpapi.Marshal(secreturl.Hide(recorded.URL))
+	return bytes.Replace(body, whole, hidden, 1)
 }

@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/orderfeed/orderfeed/internal/webhook/secreturl"
 )
 
 // MaxURLLength is the most bytes in a URL.
@@ -31,6 +33,9 @@ func (g *Guard) CheckURL(raw string) error {
 	}
 	if strings.Contains(raw, " ") {
 		return errors.New("must not contain spaces; write one as %20")
+	}
+	if strings.Contains(raw, secreturl.Mask) {
+		return errors.New("has " + secreturl.Mask + ", which stands for a hidden part; give the whole URL, and write a real * as %2A")
 	}
 	if port, err := strconv.ParseUint(parsed.Port(), 10, 16); parsed.Port() != "" && (err != nil || port == 0) {
 		return errors.New("must have a port from 1 to 65535")
@@ -59,12 +64,4 @@ func (g *Guard) checkName(scheme, name string) error {
 		return ErrPlainHTTP
 	}
 	return nil
-}
-
-// WithoutPassword is a URL as it may be shown to someone other than who gave it.
-func WithoutPassword(raw string) string {
-	if parsed, err := url.Parse(raw); err == nil && parsed.User != nil {
-		return parsed.Redacted()
-	}
-	return raw
 }

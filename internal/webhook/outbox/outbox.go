@@ -4,6 +4,7 @@ package outbox
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
@@ -11,17 +12,31 @@ import (
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
 
 	"github.com/orderfeed/orderfeed/internal/storage/mongodb"
+	"github.com/orderfeed/orderfeed/internal/webhook/secreturl"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 
 // Notice says that an export has finished.
 type Notice struct {
-	ExportID    string               `bson:"_id"`
-	Tenant      string               `bson:"tenant"`
-	Type        contract.WebhookType `bson:"type"`
-	CallbackURL string               `bson:"callbackUrl,omitempty"`
+	ExportID string               `bson:"_id"`
+	Tenant   string               `bson:"tenant"`
+	Type     contract.WebhookType `bson:"type"`
+	// CallbackURL and SealedCallbackURL are what secreturl.Seal made for ExportID.
+	CallbackURL       string `bson:"callbackUrl,omitempty"`
+	SealedCallbackURL []byte `bson:"sealedCallbackUrl,omitempty"`
 	// Body is the JSON of a contract.Webhook.
 	Body []byte `bson:"body"`
+	// Format is set by Add.
+	Format int `bson:"formatVersion"`
+}
+
+// UnmarshalBSON drops the body of a damaged notice. Its deliveries then fail, and it holds up no other notice.
+func (n *Notice) UnmarshalBSON(data []byte) error {
+	type fields Notice
+	if mongodb.DecodeReadable(data, (*fields)(n)) {
+		n.Body = nil
+	}
+	return nil
 }
 
 // StatusURL is the link to an export. publicURL is the operator's setting, and never comes from a request.
@@ -38,18 +53,26 @@ func Open(ctx context.Context, db *mongo.Database) (*Outbox, error) {
 
 // Add stores a notice. ctx belongs to the caller's transaction.
 func (o *Outbox) Add(ctx context.Context, notice Notice) error {
-	_, err := o.notices.InsertOne(ctx, notice)
-	return err
+	notice.Format = secreturl.Format
+	if _, err := o.notices.InsertOne(ctx, notice); err != nil {
+		return fmt.Errorf("add a notice to the outbox: %w", err)
+	}
+	return nil
 }
 
 // Take removes and returns the oldest notices. ctx belongs to the caller's transaction.
 func (o *Outbox) Take(ctx context.Context, limit int64) ([]Notice, error) {
 	notices, err := mongodb.FindAll[Notice](ctx, o.notices, bson.M{}, options.Find().SetSort(mongodb.Keys("_id")).SetLimit(limit))
-	if err != nil || len(notices) == 0 {
-		return nil, err
+	if err != nil {
+		return nil, fmt.Errorf("read the outbox: %w", err)
 	}
-	_, err = o.notices.DeleteMany(ctx, bson.M{"_id": bson.M{"$lte": notices[len(notices)-1].ExportID}})
-	return notices, err
+	if len(notices) == 0 {
+		return nil, nil
+	}
+	if _, err := o.notices.DeleteMany(ctx, bson.M{"_id": bson.M{"$lte": notices[len(notices)-1].ExportID}}); err != nil {
+		return nil, fmt.Errorf("remove notices from the outbox: %w", err)
+	}
+	return notices, nil
 }
 
 // Watch calls added whenever there may be a new notice, until ctx ends.

@@ -60,5 +60,5 @@ func receiver(callbackURL string) string {
 	if err != nil {
 		return callbackURL
 	}
-	return (&url.URL{Scheme: parsed.Scheme, Host: parsed.Host, Path: parsed.Path}).String()
+	return (&url.URL{Scheme: parsed.Scheme, Host: parsed.Host}).String()
 }

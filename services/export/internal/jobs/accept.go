@@ -8,6 +8,7 @@ import (
 	"github.com/orderfeed/orderfeed/internal/base/ids"
 	"github.com/orderfeed/orderfeed/internal/orderstore"
 	"github.com/orderfeed/orderfeed/internal/orderstore/search"
+	"github.com/orderfeed/orderfeed/internal/webhook/secreturl"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 
@@ -22,24 +23,25 @@ type Call struct {
 	Respond func(context.Context, Job) (idempotency.Response, error)
 }
 
-// Accept fixes a new job's snapshot, keeps its history readable and adds its tasks.
-func (s *Store) Accept(ctx context.Context, call Call, spec Spec) (idempotency.Response, error) {
-	head, err := s.orders.Head(ctx, call.Tenant)
+// add fixes a new job's snapshot, keeps its history readable and adds its tasks.
+func (s *Store) add(ctx context.Context, call Call, spec Spec) (idempotency.Response, error) {
+	head, err := s.Orders.Head(ctx, call.Tenant)
 	if err != nil {
 		return idempotency.Response{}, err
 	}
 	var idBounds []string
 	if slice := max(s.limits.PartOrders/slicesPerPart, 1); spec.Since == nil && head.Count > int64(slice) {
-		if idBounds, err = search.New(s.orders).Split(ctx, call.Tenant, spec.Filter, slice); err != nil {
+		if idBounds, err = search.New(s.Orders).Split(ctx, call.Tenant, spec.Filter, slice); err != nil {
 			return idempotency.Response{}, err
 		}
 	}
 	id, now := ids.New("exp_"), time.Now()
 	draft := Job{
-		ID: id, Tenant: call.Tenant, Status: contract.ExportQueued, Revision: 1,
+		ID: id, Tenant: call.Tenant, Status: contract.ExportQueued, Revision: 1, Format: secreturl.Format,
 		Spec: spec, At: head.Position(), CreatedAt: now, UpdatedAt: now, ExpiresAt: now.Add(s.limits.Retention),
 		Deadline: now.Add(time.Duration(spec.Request.TimeoutSeconds) * time.Second),
 	}
+	draft.Request.CallbackURL, draft.SealedCallbackURL = secreturl.Seal(s.Keys, id, spec.Request.CallbackURL)
 	if spec.AsOf != nil {
 		draft.At = *spec.AsOf
 	}
@@ -47,7 +49,7 @@ func (s *Store) Accept(ctx context.Context, call Call, spec Spec) (idempotency.R
 		draft.SnapshotContent = &head.SignedContent
 	}
 	defer s.listeners.tell(id)
-	return s.ledger.Do(ctx, call.Key, func(ctx context.Context) (idempotency.Response, error) {
+	return s.Ledger.Do(ctx, call.Key, func(ctx context.Context) (idempotency.Response, error) {
 		job := draft
 		if err := s.insert(ctx, &job, idBounds); err != nil {
 			return idempotency.Response{}, err
@@ -61,7 +63,7 @@ func (s *Store) insert(ctx context.Context, job *Job, idBounds []string) (err er
 	if job.Since != nil {
 		pin.From = *job.Since
 	}
-	if job.Mark, err = s.orders.Pin(ctx, pin, job.At); err != nil {
+	if job.Mark, err = s.Orders.Pin(ctx, pin, job.At); err != nil {
 		return err
 	}
 	if pin.From.Sequence > job.At.Sequence {
@@ -74,8 +76,7 @@ func (s *Store) insert(ctx context.Context, job *Job, idBounds []string) (err er
 	case running < s.limits.Running:
 		job.Status, job.StartedAt = contract.ExportRunning, job.CreatedAt
 	case queued >= s.limits.Queued:
-		return contract.Errorf(contract.CodeRateLimited,
-			"The tenant has %d exports running and %d queued, which is the limit. Wait for one to end, or cancel one.", running, queued)
+		return s.errQueueFull()
 	}
 	if _, err := s.tasks.InsertMany(ctx, s.plan(job, idBounds)); err != nil {
 		return err

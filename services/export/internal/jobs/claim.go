@@ -3,6 +3,7 @@ package jobs
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
@@ -12,10 +13,8 @@ import (
 	"github.com/orderfeed/orderfeed/internal/storage/mongodb"
 )
 
-// leaseTerm is how long a dead worker's task waits for another.
+// leaseTerm is how long a dead worker's task waits for another worker.
 const leaseTerm = 8 * time.Second
-
-var errNoTask = errors.New("no task is free")
 
 // Claim is a worker's hold on a task.
 type Claim struct {
@@ -31,28 +30,41 @@ func (s *Store) Claim(ctx context.Context, quickOnly bool) (*Claim, error) {
 	if quickOnly {
 		filter["quick"] = true
 	}
-	// Most looks find nothing, and need no transaction for that.
-	if err := s.tasks.FindOne(ctx, bson.M{"$and": bson.A{filter, lease.Free()}}).Err(); errors.Is(err, mongo.ErrNoDocuments) {
+	// Most calls find nothing, and need no transaction for that.
+	err := s.tasks.FindOne(ctx, bson.M{"$and": bson.A{filter, lease.Free()}}).Err()
+	if errors.Is(err, mongo.ErrNoDocuments) {
 		return nil, nil
-	} else if err != nil {
-		return nil, err
 	}
-	var claim Claim
+	if err != nil {
+		return nil, fmt.Errorf("look for a free export task: %w", err)
+	}
+	var claim *Claim
 	// Outside a transaction, this would wait a minute behind one that a dead worker left open on the task.
-	err := mongodb.Transact(ctx, s.db, func(ctx context.Context) (err error) {
-		claim = Claim{}
-		if claim.Lease, claim.Task, err = lease.Claim[Task](ctx, s.tasks, filter, mongodb.Keys("turn", "_id"), leaseTerm); err != nil {
-			return err
-		}
-		if claim.Lease == nil {
-			return errNoTask
-		}
-		return s.jobs.FindOne(ctx, bson.M{"_id": claim.Task.JobID}).Decode(&claim.Job)
+	err = mongodb.Transact(ctx, s.DB, func(ctx context.Context) (err error) {
+		claim, err = s.claimFirst(ctx, filter)
+		return err
 	})
-	if errors.Is(err, errNoTask) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
+	if err != nil {
+		return nil, fmt.Errorf("claim an export task: %w", err)
 	}
-	return &claim, nil
+	return claim, nil
+}
+
+// claimFirst removes the tasks that it meets without an unfinished job. They can only come from a change from outside,
+// and would stay ahead of every tenant's tasks for ever.
+func (s *Store) claimFirst(ctx context.Context, filter bson.M) (*Claim, error) {
+	for {
+		held, task, err := lease.Claim[Task](ctx, s.tasks, filter, mongodb.Keys("turn", "_id"), leaseTerm)
+		if held == nil || err != nil {
+			return nil, err
+		}
+		claim := &Claim{Lease: held, Task: task}
+		err = s.jobs.FindOne(ctx, bson.M{"_id": task.JobID, "status": unfinished}).Decode(&claim.Job)
+		if !errors.Is(err, mongo.ErrNoDocuments) {
+			return claim, err
+		}
+		if _, err := s.tasks.DeleteOne(ctx, held.Fence()); err != nil {
+			return nil, err
+		}
+	}
 }

@@ -30,8 +30,10 @@ func TestOnlyATasksHolderPublishesAndOnlyWhileItsJobRuns(t *testing.T) {
 	ctx := t.Context()
 	db := must(mongodb.Connect(ctx, teststack.MongoURI(t)))
 	defer func() { _ = db.Client().Disconnect(ctx) }()
-	ledger := must(idempotency.Open(ctx, db, must(keyring.Open(ctx, db, rand.Text()+rand.Text(), ""))))
-	store := must(Open(ctx, Limits{Running: 1, PartOrders: 100, Retention: time.Hour}, db, must(orderstore.Open(ctx, db)), ledger, ""))
+	keys := must(keyring.Open(ctx, db, rand.Text()+rand.Text(), ""))
+	ledger := must(idempotency.Open(ctx, db, keys))
+	with := Dependencies{DB: db, Orders: must(orderstore.Open(ctx, db)), Ledger: ledger, Keys: keys}
+	store := must(Open(ctx, Limits{Running: 1, PartOrders: 100, Retention: time.Hour}, with))
 	call := Call{Tenant: "shop", Respond: func(context.Context, Job) (none idempotency.Response, _ error) { return none, nil }}
 	must(store.Accept(ctx, call, Spec{Request: contract.ExportRequest{TimeoutSeconds: 600}}))
 	publish := func(claim *Claim, key string, want error) {

@@ -23,6 +23,9 @@ var webhookTypes = map[contract.ExportStatus]contract.WebhookType{
 // Complete ends a job whose manifest is in the bucket. blank, if set, is a last part without records.
 func (s *Store) Complete(ctx context.Context, claim *Claim, blank *Part) error {
 	return countOutcome(contract.ExportCompleted, s.change(ctx, claim.Job.ID, func(ctx context.Context, job *Job) error {
+		if job.Damaged {
+			return errDamaged
+		}
 		if err := s.addPart(ctx, job, Result{Part: blank}); err != nil {
 			return err
 		}
@@ -80,7 +83,7 @@ func (s *Store) Delete(ctx context.Context, call Call, id string) (idempotency.R
 func (s *Store) stop(ctx context.Context, call Call, id string, prepare func(*Job) error) (idempotency.Response, error) {
 	defer s.listeners.tell(id)
 	cancelled := false
-	response, err := s.ledger.Do(ctx, call.Key, func(ctx context.Context) (none idempotency.Response, err error) {
+	response, err := s.Ledger.Do(ctx, call.Key, func(ctx context.Context) (none idempotency.Response, err error) {
 		job, err := s.Get(ctx, call.Tenant, id)
 		if err != nil {
 			return none, err
@@ -112,7 +115,7 @@ func (s *Store) finish(ctx context.Context, job *Job, status contract.ExportStat
 		job.ExpiresAt = now.Add(s.limits.Retention)
 	}
 	webhook := contract.Webhook{Type: webhookTypes[status], Timestamp: contract.NewTime(now), Data: contract.ExportSummary{
-		ID: job.ID, Status: status, StatusURL: outbox.StatusURL(s.publicURL, job.ID),
+		ID: job.ID, Status: status, StatusURL: outbox.StatusURL(s.PublicURL, job.ID),
 	}}
 	if status == contract.ExportCompleted {
 		webhook.Data.RecordCount = &job.Records
@@ -127,11 +130,14 @@ func (s *Store) finish(ctx context.Context, job *Job, status contract.ExportStat
 	if _, err := s.tasks.DeleteMany(ctx, bson.M{"job": job.ID}); err != nil {
 		return err
 	}
-	if err := s.orders.Unpin(ctx, job.ID); err != nil {
+	if err := s.Orders.Unpin(ctx, job.ID); err != nil {
 		return err
 	}
 	if _, _, err := s.advanceQueue(ctx, job.Tenant); err != nil {
 		return err
 	}
-	return s.outbox.Add(ctx, outbox.Notice{ExportID: job.ID, Tenant: job.Tenant, Type: webhook.Type, CallbackURL: job.Request.CallbackURL, Body: body})
+	return s.outbox.Add(ctx, outbox.Notice{
+		ExportID: job.ID, Tenant: job.Tenant, Type: webhook.Type, Body: body,
+		CallbackURL: job.Request.CallbackURL, SealedCallbackURL: job.SealedCallbackURL,
+	})
 }

@@ -19,7 +19,9 @@ type Job struct {
 	Status contract.ExportStatus `bson:"status"`
 	// Revision rises with each change.
 	Revision int64 `bson:"revision"`
-	Spec     `bson:",inline"`
+	// SealedCallbackURL is the whole callback URL. The one in the Request has its secrets hidden.
+	SealedCallbackURL []byte `bson:"sealedCallbackUrl,omitempty"`
+	Spec              `bson:",inline"`
 
 	// At is where the snapshot stands, and Mark the tenant's state there.
 	At   orderstore.Position `bson:"at"`
@@ -48,6 +50,9 @@ type Job struct {
 	SweepAt time.Time `bson:"sweepAt,omitempty"`
 	// Deleted jobs are hidden, and kept only until no late upload can follow.
 	Deleted bool `bson:"deleted"`
+	// Damaged is set, for good, once a field of the job could not be read.
+	Damaged bool `bson:"damaged,omitempty"`
+	Format  int  `bson:"formatVersion"`
 }
 
 // Spec is what a caller asked for.

@@ -3,6 +3,7 @@ package jobs
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
@@ -12,6 +13,7 @@ import (
 	"github.com/orderfeed/orderfeed/internal/api/idempotency"
 	"github.com/orderfeed/orderfeed/internal/api/paging"
 	"github.com/orderfeed/orderfeed/internal/orderstore"
+	"github.com/orderfeed/orderfeed/internal/storage/keyring"
 	"github.com/orderfeed/orderfeed/internal/storage/mongodb"
 	"github.com/orderfeed/orderfeed/internal/webhook/outbox"
 	"github.com/orderfeed/orderfeed/pkg/contract"
@@ -24,41 +26,51 @@ type Limits struct {
 	Retention       time.Duration
 }
 
+// Dependencies is what a Store works with.
+type Dependencies struct {
+	DB     *mongo.Database
+	Orders *orderstore.Store
+	Ledger *idempotency.Ledger
+	Keys   *keyring.Keyring
+	// PublicURL starts the links in webhooks.
+	PublicURL string
+}
+
 // Store holds the jobs. It is safe for concurrent use, by any number of processes.
 type Store struct {
+	Dependencies
 	limits                     Limits
-	db                         *mongo.Database
 	jobs, tasks, parts, queues *mongo.Collection
-	orders                     *orderstore.Store
-	ledger                     *idempotency.Ledger
 	outbox                     *outbox.Outbox
 	listeners                  listeners
-	publicURL                  string
+	// accepting maps a tenant to the *semaphore.Weighted that Accept holds.
+	accepting sync.Map
 }
 
 var unfinished = bson.M{"$in": []contract.ExportStatus{contract.ExportQueued, contract.ExportRunning, contract.ExportPartial}}
 
-// Open prepares the Store's collections. publicURL starts the links in webhooks.
-func Open(
-	ctx context.Context, limits Limits, db *mongo.Database, orders *orderstore.Store, ledger *idempotency.Ledger, publicURL string,
-) (*Store, error) {
-	notices, err := outbox.Open(ctx, db)
+// Open prepares the Store's collections, and upgrades what an earlier release stored in them.
+func Open(ctx context.Context, limits Limits, with Dependencies) (*Store, error) {
+	notices, err := outbox.Open(ctx, with.DB)
 	if err != nil {
 		return nil, err
 	}
 	index := func(fields ...string) mongo.IndexModel { return mongo.IndexModel{Keys: mongodb.Keys(fields...)} }
-	setup := mongodb.Setup{DB: db}
+	setup := mongodb.Setup{DB: with.DB}
 	ensure := func(name string, indexes ...mongo.IndexModel) *mongo.Collection {
 		return setup.Ensure(ctx, mongodb.Schema{Name: name, Indexes: indexes})
 	}
 	s := &Store{
-		limits: limits, db: db, orders: orders, ledger: ledger, outbox: notices, publicURL: publicURL,
+		Dependencies: with, limits: limits, outbox: notices,
 		jobs:   ensure("exports", index("tenant", "_id"), index("status", "tenant", "_id"), index("sweepAt")),
 		tasks:  ensure("export_tasks", index("queued", "turn", "_id"), index("job")),
 		parts:  ensure("export_parts", index("job", "index")),
 		queues: ensure("export_queues"),
 	}
-	return s, setup.Err
+	if setup.Err != nil {
+		return nil, setup.Err
+	}
+	return s, s.upgrade(ctx)
 }
 
 // Get returns a tenant's job, or NOT_FOUND.
@@ -92,7 +104,7 @@ func (s *Store) Page(ctx context.Context, tenant string, walk *paging.Walk[contr
 // change runs a transaction on a job that has not ended, or returns ErrTooLate.
 func (s *Store) change(ctx context.Context, id string, work func(context.Context, *Job) error) error {
 	defer s.listeners.tell(id)
-	return mongodb.Transact(ctx, s.db, func(ctx context.Context) error {
+	return mongodb.Transact(ctx, s.DB, func(ctx context.Context) error {
 		var job Job
 		err := s.jobs.FindOne(ctx, bson.M{"_id": id, "status": unfinished}).Decode(&job)
 		if errors.Is(err, mongo.ErrNoDocuments) {

@@ -21,6 +21,8 @@ type Task struct {
 	Kind    contract.PartKind `bson:"kind"`
 	From    Place             `bson:"from"`
 	Through search.Key        `bson:"through"`
+
+	damaged bool
 }
 
 // Place is where a stretch starts.

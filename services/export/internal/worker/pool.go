@@ -72,15 +72,22 @@ func (p *Pool) drain(ctx context.Context, peers background.Signal, quickOnly boo
 		}
 		peers.Raise()
 		err = claim.Hold(ctx, func(ctx context.Context) error { return p.settle(ctx, claim, p.do(ctx, claim)) })
-		if err != nil && !errors.Is(err, jobs.ErrTooLate) && !errors.Is(err, lease.ErrLost) {
-			claim.Release(ctx)
-			return err
+		if err == nil || errors.Is(err, jobs.ErrTooLate) || errors.Is(err, lease.ErrLost) {
+			continue
 		}
+		// A task that keeps failing keeps its lease, so that other jobs' tasks go first until the lease runs out.
+		if ctx.Err() != nil || mongodb.Unavailable(err) {
+			claim.Release(ctx)
+		}
+		return err
 	}
 }
 
 func (p *Pool) do(ctx context.Context, claim *jobs.Claim) (err error) {
 	defer background.Recover(&err)
+	if err := claim.Check(); err != nil {
+		return err
+	}
 	if claim.Task.Manifest {
 		return p.complete(ctx, claim)
 	}

@@ -43,7 +43,7 @@ func (d *Dispatcher) attempt(ctx context.Context, job *store.Job) (store.Outcome
 	if obstacle := job.Target.Obstacle; obstacle != "" {
 		return store.Outcome{Job: job, Status: contract.DeliveryFailed, Attempt: store.Attempt{Time: started, Error: obstacle}}, lanes.Quick
 	}
-	answer := d.sender.Send(ctx, sender.Message{ID: job.ID, URL: job.Address(), Body: job.Body, Keys: job.Target.Keys})
+	answer := d.sender.Send(ctx, sender.Message{ID: job.ID, URL: job.Target.URL, Body: job.Body, Keys: job.Target.Keys})
 	took := time.Since(started)
 	attemptsMade.WithLabelValues(outcomeLabel(answer)).Inc()
 	attemptSeconds.Observe(took.Seconds())
@@ -52,7 +52,7 @@ func (d *Dispatcher) attempt(ctx context.Context, job *store.Job) (store.Outcome
 	switch {
 	case answer.Failure == "":
 		outcome.Status = contract.DeliveryDelivered
-	case answer.Status == http.StatusGone || job.Retries >= len(d.config.RetrySchedule):
+	case answer.Status == http.StatusGone || job.Retries >= uint(len(d.config.RetrySchedule)):
 		outcome.Status = contract.DeliveryFailed
 	default:
 		wait := max(d.config.RetrySchedule[job.Retries], min(answer.RetryAfter, maxRetryAfter))

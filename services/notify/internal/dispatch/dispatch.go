@@ -48,14 +48,16 @@ type Dispatcher struct {
 }
 
 // New makes a Dispatcher from settings that have passed Check.
-func New(ctx context.Context, config Config, guard *addressguard.Guard, log *slog.Logger, db *mongo.Database, webhooks *store.Store) (*Dispatcher, error) {
-	notices, err := outbox.Open(ctx, db)
+func New(
+	config Config, guard *addressguard.Guard, log *slog.Logger, db *mongo.Database, notices *outbox.Outbox, webhooks *store.Store,
+) *Dispatcher {
+	limits := lanes.Limits{Receiver: config.ReceiverConcurrency, Tenant: config.TenantConcurrency, Replica: config.Concurrency}
 	return &Dispatcher{
 		config: config, log: log, db: db, outbox: notices, store: webhooks, queue: webhooks.Queue(claimTerm),
 		sender:     sender.New(guard, config.Timeout),
-		lanes:      lanes.New[*store.Job](lanes.Limits{Receiver: config.ReceiverConcurrency, Tenant: config.TenantConcurrency, Replica: config.Concurrency}),
+		lanes:      lanes.New[*store.Job](limits),
 		wakeSearch: background.NewSignal(), wakeClaim: background.NewSignal(), outcomes: make(chan store.Outcome, maxUnrecorded),
-	}, err
+	}
 }
 
 // Offer tells of deliveries that have just been committed as due.

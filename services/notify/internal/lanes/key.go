@@ -25,5 +25,6 @@ func short(text string) string {
 	return base64.RawURLEncoding.EncodeToString(sum[:9])
 }
 
-func (k Key) tenant() Key { return k[:strings.IndexByte(string(k), '/')] }
-func (k Key) host() Key   { return k[:strings.LastIndexByte(string(k), '/')] }
+// tenant and host are empty for a Key that was damaged in the database.
+func (k Key) tenant() Key { return k[:max(strings.IndexByte(string(k), '/'), 0)] }
+func (k Key) host() Key   { return k[:max(strings.LastIndexByte(string(k), '/'), 0)] }

@@ -12,8 +12,9 @@ import (
 
 	"github.com/orderfeed/orderfeed/internal/api/paging"
 	"github.com/orderfeed/orderfeed/internal/base/ids"
-	"github.com/orderfeed/orderfeed/internal/webhook/addressguard"
+	"github.com/orderfeed/orderfeed/internal/storage/mongodb"
 	"github.com/orderfeed/orderfeed/internal/webhook/outbox"
+	"github.com/orderfeed/orderfeed/internal/webhook/secreturl"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 	"github.com/orderfeed/orderfeed/services/notify/internal/lanes"
 )
@@ -22,22 +23,32 @@ const deliveryPrefix = "msg_"
 
 // Delivery is one webhook for one receiver.
 type Delivery struct {
-	ID         string                  `bson:"_id"`
-	Tenant     string                  `bson:"tenant"`
-	EndpointID string                  `bson:"endpointId,omitempty"`
-	ExportID   string                  `bson:"exportId,omitempty"`
-	URL        string                  `bson:"url"`
-	Receiver   lanes.Key               `bson:"receiver"`
-	Type       contract.WebhookType    `bson:"type"`
-	Body       []byte                  `bson:"body"`
-	Status     contract.DeliveryStatus `bson:"status"`
-	Attempts   []Attempt               `bson:"attempts,omitempty"`
+	ID         string `bson:"_id"`
+	Tenant     string `bson:"tenant"`
+	EndpointID string `bson:"endpointId,omitempty"`
+	ExportID   string `bson:"exportId,omitempty"`
+	// URL has its secrets hidden. A callback has the whole one in SealedURL, and an endpoint keeps its own.
+	URL       string                  `bson:"url"`
+	SealedURL []byte                  `bson:"sealedUrl,omitempty"`
+	Receiver  lanes.Key               `bson:"receiver"`
+	Type      contract.WebhookType    `bson:"type"`
+	Body      []byte                  `bson:"body"`
+	Status    contract.DeliveryStatus `bson:"status"`
+	Attempts  []Attempt               `bson:"attempts,omitempty"`
 	// Retries is how much of the schedule has been used since the delivery was last queued.
 	Retries int `bson:"retries,omitempty"`
 	// A pending delivery has NextAttemptAt, and any other FinishedAt.
 	NextAttemptAt time.Time `bson:"nextAttemptAt,omitempty"`
 	FinishedAt    time.Time `bson:"finishedAt,omitempty"`
 	CreatedAt     time.Time `bson:"createdAt"`
+	Format        int       `bson:"formatVersion"`
+}
+
+// UnmarshalBSON reads what it can of a damaged delivery, so that the rest of the log can be listed.
+func (d *Delivery) UnmarshalBSON(data []byte) error {
+	type fields Delivery
+	mongodb.DecodeReadable(data, (*fields)(d))
+	return nil
 }
 
 // Attempt is one try at a delivery.
@@ -54,7 +65,7 @@ func (d Delivery) Ref() lanes.Ref { return lanes.Ref{ID: d.ID, Key: d.Receiver} 
 // Public is the delivery as the API shows it.
 func (d Delivery) Public() contract.WebhookDelivery {
 	shown := contract.WebhookDelivery{
-		ID: d.ID, EndpointID: d.EndpointID, ExportID: d.ExportID, URL: addressguard.WithoutPassword(d.URL), Type: d.Type, Status: d.Status,
+		ID: d.ID, EndpointID: d.EndpointID, ExportID: d.ExportID, URL: d.URL, Type: d.Type, Status: d.Status,
 		Attempts: make([]contract.DeliveryAttempt, len(d.Attempts)), CreatedAt: contract.NewTime(d.CreatedAt),
 	}
 	for i, a := range d.Attempts {
@@ -71,8 +82,19 @@ func newDelivery(notice outbox.Notice, endpointID, url string) Delivery {
 	return Delivery{
 		ID: ids.New(deliveryPrefix), Tenant: notice.Tenant, EndpointID: endpointID, ExportID: notice.ExportID,
 		URL: url, Receiver: lanes.KeyOf(notice.Tenant, endpointID, url), Type: notice.Type, Body: notice.Body,
-		Status: contract.DeliveryPending, NextAttemptAt: now, CreatedAt: now,
+		Status: contract.DeliveryPending, NextAttemptAt: now, CreatedAt: now, Format: secreturl.Format,
 	}
+}
+
+// newCallback makes a delivery even if the notice's URL cannot be read, so that the failure shows in the log.
+func (s *Store) newCallback(notice outbox.Notice) Delivery {
+	url, err := secreturl.Open(s.keys, notice.ExportID, notice.CallbackURL, notice.SealedCallbackURL)
+	if err != nil {
+		return newDelivery(notice, "", notice.CallbackURL)
+	}
+	delivery := newDelivery(notice, "", url)
+	delivery.URL, delivery.SealedURL = secreturl.Seal(s.keys, delivery.ID, url)
+	return delivery
 }
 
 // Enqueue creates a delivery for each notice's callback URL and for each enabled endpoint that subscribes to it.
@@ -90,10 +112,11 @@ func (s *Store) Enqueue(ctx context.Context, notices []outbox.Notice) (deliverie
 	}
 	for _, notice := range notices {
 		if notice.CallbackURL != "" {
-			deliveries = append(deliveries, newDelivery(notice, "", notice.CallbackURL))
+			deliveries = append(deliveries, s.newCallback(notice))
 		}
 		for _, endpoint := range byTenant[notice.Tenant] {
-			if slices.Contains(endpoint.Events, notice.Type) {
+			// A damaged endpoint may have lost its types. Its delivery fails, which its owner can see.
+			if endpoint.damaged || slices.Contains(endpoint.Events, notice.Type) {
 				deliveries = append(deliveries, newDelivery(notice, endpoint.ID, endpoint.URL))
 			}
 		}

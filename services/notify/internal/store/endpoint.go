@@ -11,20 +11,33 @@ import (
 	"github.com/orderfeed/orderfeed/internal/api/paging"
 	"github.com/orderfeed/orderfeed/internal/base/ids"
 	"github.com/orderfeed/orderfeed/internal/storage/mongodb"
+	"github.com/orderfeed/orderfeed/internal/webhook/secreturl"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 
 // Endpoint is a registered receiver. The methods that write one expect a transaction's context.
 type Endpoint struct {
-	ID             string                 `bson:"_id"`
-	Tenant         string                 `bson:"tenant"`
+	ID     string `bson:"_id"`
+	Tenant string `bson:"tenant"`
+	// URL has its secrets hidden. SealedURL is the whole one.
 	URL            string                 `bson:"url"`
+	SealedURL      []byte                 `bson:"sealedUrl,omitempty"`
 	Events         []contract.WebhookType `bson:"events"`
 	Enabled        bool                   `bson:"enabled"`
 	DisabledReason string                 `bson:"disabledReason,omitempty"`
 	Secrets        []secret               `bson:"secrets"`
 	CreatedAt      time.Time              `bson:"createdAt"`
 	UpdatedAt      time.Time              `bson:"updatedAt"`
+	Format         int                    `bson:"formatVersion"`
+
+	damaged bool
+}
+
+// UnmarshalBSON reads what it can of a damaged endpoint, so that only its own deliveries fail and it can be deleted.
+func (e *Endpoint) UnmarshalBSON(data []byte) error {
+	type fields Endpoint
+	e.damaged = mongodb.DecodeReadable(data, (*fields)(e))
+	return nil
 }
 
 // Public is the endpoint as the API shows it, without a secret.
@@ -35,11 +48,14 @@ func (e Endpoint) Public() contract.WebhookEndpoint {
 	}
 }
 
-// with returns the endpoint with the fields that the request sets, and whether any differs.
-func (e Endpoint) with(request contract.WebhookEndpointRequest) (changed Endpoint, differs bool) {
+// apply returns the endpoint with the fields that the request sets, and whether any differs.
+func (s *Store) apply(e Endpoint, request contract.WebhookEndpointRequest) (changed Endpoint, differs bool) {
 	changed = e
-	if request.URL != "" {
-		changed.URL = request.URL
+	// A URL that cannot be read differs from any new one, so a patch repairs it.
+	current, _ := secreturl.Open(s.keys, e.ID, e.URL, e.SealedURL)
+	moved := request.URL != "" && request.URL != current
+	if moved {
+		changed.URL, changed.SealedURL = secreturl.Seal(s.keys, e.ID, request.URL)
 	}
 	if request.Events != nil {
 		changed.Events = request.Events
@@ -47,7 +63,7 @@ func (e Endpoint) with(request contract.WebhookEndpointRequest) (changed Endpoin
 	if request.Enabled != nil && *request.Enabled != e.Enabled {
 		changed.Enabled, changed.DisabledReason = *request.Enabled, ""
 	}
-	return changed, changed.URL != e.URL || changed.Enabled != e.Enabled || !slices.Equal(changed.Events, e.Events)
+	return changed, moved || changed.Enabled != e.Enabled || !slices.Equal(changed.Events, e.Events)
 }
 
 // CreateEndpoint registers an endpoint unless the tenant has limit of them, and shows it with its secret.
@@ -64,7 +80,10 @@ func (s *Store) CreateEndpoint(ctx context.Context, tenant string, request contr
 		return shown, contract.Errorf(contract.CodeInvalidState, "A tenant may have %d webhook endpoints. Delete one first.", limit)
 	}
 	now := time.Now()
-	endpoint, _ := Endpoint{ID: ids.New("whe_"), Tenant: tenant, Events: contract.WebhookTypes, Enabled: true, CreatedAt: now, UpdatedAt: now}.with(request)
+	endpoint, _ := s.apply(Endpoint{
+		ID: ids.New("whe_"), Tenant: tenant, Events: contract.WebhookTypes, Enabled: true,
+		CreatedAt: now, UpdatedAt: now, Format: secreturl.Format,
+	}, request)
 	shown = endpoint.Public()
 	endpoint.Secrets, shown.Secret = s.rotate(endpoint.ID, nil)
 	_, err = s.endpoints.InsertOne(ctx, endpoint)
@@ -83,7 +102,7 @@ func (s *Store) Endpoints(ctx context.Context, tenant string, walk *paging.Walk[
 
 // PatchEndpoint changes the fields that the request sets.
 func (s *Store) PatchEndpoint(ctx context.Context, endpoint Endpoint, request contract.WebhookEndpointRequest) (contract.WebhookEndpoint, error) {
-	if changed, differs := endpoint.with(request); differs {
+	if changed, differs := s.apply(endpoint, request); differs {
 		return s.replaceEndpoint(ctx, changed)
 	}
 	return endpoint.Public(), nil

@@ -31,7 +31,7 @@ type settlement struct {
 	Status        contract.DeliveryStatus `bson:"status"`
 	NextAttemptAt time.Time               `bson:"nextAttemptAt,omitempty"`
 	FinishedAt    time.Time               `bson:"finishedAt,omitempty"`
-	Retries       int                     `bson:"retries,omitempty"`
+	Retries       uint                    `bson:"retries,omitempty"`
 	// URL and Receiver are set only if the endpoint has moved.
 	URL      string    `bson:"url,omitempty"`
 	Receiver lanes.Key `bson:"receiver,omitempty"`
@@ -44,11 +44,14 @@ func (o Outcome) settlement() settlement {
 	} else {
 		s.FinishedAt = o.Attempt.Time.Add(time.Duration(o.Attempt.DurationMs) * time.Millisecond)
 	}
-	if url := o.Job.Address(); url != o.Job.URL {
-		s.URL, s.Receiver = url, lanes.KeyOf(o.Job.Tenant, o.Job.EndpointID, url)
+	if endpoint := o.Job.Target.endpoint; endpoint != nil && endpoint.URL != o.Job.URL {
+		s.URL, s.Receiver = endpoint.URL, lanes.KeyOf(o.Job.Tenant, endpoint.ID, endpoint.URL)
 	}
 	return s
 }
+
+// earlierAttempts is empty if the field is missing or damaged. An error here would stop the whole batch.
+var earlierAttempts = bson.M{"$cond": bson.A{bson.M{"$isArray": "$attempts"}, "$attempts", bson.A{}}}
 
 // settle applies the settlement in a delivery's field s. A field that the settlement lacks is removed.
 var settle = bson.M{
@@ -56,7 +59,7 @@ var settle = bson.M{
 	"url":      bson.M{"$ifNull": bson.A{"$s.url", "$url"}},
 	"receiver": bson.M{"$ifNull": bson.A{"$s.receiver", "$receiver"}},
 	"attempts": bson.M{"$slice": bson.A{
-		bson.M{"$concatArrays": bson.A{bson.M{"$ifNull": bson.A{"$attempts", bson.A{}}}, bson.A{"$s.attempt"}}}, -maxAttempts,
+		bson.M{"$concatArrays": bson.A{earlierAttempts, bson.A{"$s.attempt"}}}, -maxAttempts,
 	}},
 	lease.Field: "$$REMOVE", "s": "$$REMOVE",
 }
@@ -81,11 +84,12 @@ func (q *Queue) Record(ctx context.Context, outcomes []Outcome) error {
 
 // logUnsettled adds the attempts that the log lacks. One whose claim was lost settles nothing, but it was made.
 func (s *Store) logUnsettled(ctx context.Context, outcomes []Outcome) error {
+	undamaged := []bson.M{{"attempts": bson.M{"$exists": false}}, {"attempts": bson.M{"$type": "array"}}}
 	writes := make([]mongo.WriteModel, len(outcomes))
 	for i, outcome := range outcomes {
 		entry := bson.M{"$each": []Attempt{outcome.Attempt}, "$sort": bson.M{"time": 1}, "$slice": -maxAttempts}
 		writes[i] = mongo.NewUpdateOneModel().
-			SetFilter(bson.M{"_id": outcome.Job.ID, "attempts.time": bson.M{"$ne": outcome.Attempt.Time}}).
+			SetFilter(bson.M{"_id": outcome.Job.ID, "attempts.time": bson.M{"$ne": outcome.Attempt.Time}, "$or": undamaged}).
 			SetUpdate(bson.M{"$push": bson.M{"attempts": entry}})
 	}
 	_, err := s.deliveries.BulkWrite(ctx, writes)
@@ -96,7 +100,7 @@ func (s *Store) logUnsettled(ctx context.Context, outcomes []Outcome) error {
 func (s *Store) disableGone(ctx context.Context, outcomes []Outcome) error {
 	var gone bson.A
 	for _, outcome := range outcomes {
-		if endpoint := &outcome.Job.Target.endpoint; outcome.Attempt.Status == http.StatusGone && endpoint.ID != "" {
+		if endpoint := outcome.Job.Target.endpoint; outcome.Attempt.Status == http.StatusGone && endpoint != nil {
 			gone = append(gone, bson.M{"_id": endpoint.ID, "updatedAt": endpoint.UpdatedAt})
 		}
 	}

@@ -1,14 +1,15 @@
 package store
 
 import (
-	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
 
 	"github.com/orderfeed/orderfeed/internal/storage/lease"
+	"github.com/orderfeed/orderfeed/internal/storage/mongodb"
 	"github.com/orderfeed/orderfeed/services/notify/internal/lanes"
 )
 
@@ -54,12 +55,11 @@ func (q *Queue) scan(ctx context.Context, from, until time.Time, skip []lanes.Ke
 		return nil, err
 	}
 	defer cursor.Close(ctx)
-	var row dueRef
 	for cursor.Next(ctx) {
-		if err := cursor.Decode(&row); err != nil {
-			return nil, err
-		}
-		if !found(row.Ref) {
+		var row dueRef
+		mongodb.DecodeReadable(cursor.Current, &row)
+		// The query cannot skip a delivery whose receiver is damaged, so stopping there would never end.
+		if !found(row.Ref) && !slices.Contains(skip, row.Key) {
 			return &row, nil
 		}
 	}
@@ -72,19 +72,24 @@ type Job struct {
 	Tenant     string `bson:"tenant"`
 	EndpointID string `bson:"endpointId"`
 	URL        string `bson:"url"`
+	SealedURL  []byte `bson:"sealedUrl"`
 	Body       []byte `bson:"body"`
-	Retries    int    `bson:"retries"`
+	Retries    uint   `bson:"retries"`
 
 	// Lane is where the job was picked, which a change of its URL since then does not alter.
 	Lane   lanes.Key `bson:"-"`
-	Target *Target   `bson:"-"`
+	Target Target    `bson:"-"`
+
+	damaged bool
 }
 
-var jobFields = bson.M{"tenant": 1, "endpointId": 1, "url": 1, "body": 1, "retries": 1}
+var jobFields = bson.M{"tenant": 1, "endpointId": 1, "url": 1, "sealedUrl": 1, "body": 1, "retries": 1}
 
-// Address is where the job goes: an endpoint's deliveries follow a change of its URL.
-func (j *Job) Address() string {
-	return cmp.Or(j.Target.endpoint.URL, j.URL)
+// UnmarshalBSON reads what it can of a damaged delivery, so that it fails alone and not with its batch.
+func (j *Job) UnmarshalBSON(data []byte) error {
+	type fields Job
+	j.damaged = mongodb.DecodeReadable(data, (*fields)(j))
+	return nil
 }
 
 // Claim takes those of the deliveries that are still due and free, and returns them by id.

@@ -59,6 +59,9 @@ func (s *Store) unseal(owner string, secrets []secret) (keys [][]byte, err error
 		}
 		keys = append(keys, key)
 	}
+	if len(keys) == 0 {
+		return nil, fmt.Errorf("the webhook secret of %s is missing", owner)
+	}
 	return keys, nil
 }
 
@@ -94,14 +97,21 @@ func (s *Store) RotateCallbackSecret(ctx context.Context, tenant string) (string
 func (s *Store) callbackSecrets(ctx context.Context, tenants []string) (map[string][]secret, error) {
 	secrets := map[string][]secret{}
 	for len(tenants) > 0 {
-		found, err := mongodb.FindAll[tenantDocument](ctx, s.tenants, bson.M{"_id": bson.M{"$in": tenants}})
+		found, err := mongodb.FindAll[bson.Raw](ctx, s.tenants, bson.M{"_id": bson.M{"$in": tenants}})
 		if err != nil {
 			return nil, err
 		}
-		for _, document := range found {
+		for _, stored := range found {
+			// A tenant whose secrets are damaged has none that sign, until it rotates them.
+			var document tenantDocument
+			mongodb.DecodeReadable(stored, &document)
 			secrets[document.Tenant] = document.Secrets
 		}
-		if tenants = slices.DeleteFunc(tenants, func(tenant string) bool { return secrets[tenant] != nil }); len(tenants) == 0 {
+		tenants = slices.DeleteFunc(tenants, func(tenant string) bool {
+			_, exists := secrets[tenant]
+			return exists
+		})
+		if len(tenants) == 0 {
 			break
 		}
 		creations := make([]mongo.WriteModel, len(tenants))

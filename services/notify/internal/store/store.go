@@ -1,5 +1,5 @@
 // Package store owns the notify service's collections: endpoints, callback secrets and deliveries, which are both the
-// queue and the log. Secrets are stored only sealed, and whatever a tenant asks for is looked up under that tenant.
+// queue and the log. Secrets and URLs are stored only sealed, and every lookup for a caller names its tenant.
 package store
 
 import (

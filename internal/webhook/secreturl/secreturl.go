@@ -1,0 +1,71 @@
+// Package secreturl stores and shows the URLs of webhook receivers. A password or token can be in a URL's user, path or
+// query, and nothing tells which. So the whole URL is sealed, and only its scheme and host are stored in clear or shown.
+package secreturl
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"strings"
+
+	"github.com/orderfeed/orderfeed/internal/storage/keyring"
+)
+
+// Format is the database format since which URLs are sealed. Each record that can hold one states it.
+const Format = 2
+
+// Mask stands for each hidden part of a URL.
+const Mask = "***"
+
+// Hide replaces a URL's user and password, path, query and fragment by Mask. Hiding it again changes nothing.
+func Hide(raw string) string {
+	if raw == "" {
+		return ""
+	}
+	parsed, err := url.Parse(raw)
+	if err != nil || parsed.Host == "" {
+		return Mask
+	}
+	shown := parsed.Scheme + "://"
+	if parsed.User != nil {
+		shown += Mask + "@"
+	}
+	shown += strings.ReplaceAll(parsed.Host, "%", "%25") // An IPv6 zone follows a percent sign.
+	if len(parsed.Path) > 1 {
+		shown += "/" + Mask
+	} else {
+		shown += parsed.Path
+	}
+	if parsed.RawQuery != "" {
+		shown += "?" + Mask
+	}
+	if parsed.Fragment != "" {
+		shown += "#" + Mask
+	}
+	return shown
+}
+
+// Seal returns the two forms in which a URL is stored. owner is the id of the record that the URL belongs to.
+func Seal(keys *keyring.Keyring, owner, raw string) (shown string, sealed []byte) {
+	if raw == "" {
+		return "", nil
+	}
+	return Hide(raw), keys.Seal(sealedFor(owner), []byte(raw))
+}
+
+// Open reverses Seal. Without a sealed form the shown one is the whole URL, unless a part of it is hidden.
+func Open(keys *keyring.Keyring, owner, shown string, sealed []byte) (string, error) {
+	if sealed == nil && strings.Contains(shown, Mask) {
+		return "", errors.New("the sealed URL of " + owner + " is missing")
+	}
+	if sealed == nil {
+		return shown, nil
+	}
+	raw, err := keys.Unseal(sealedFor(owner), sealed)
+	if err != nil {
+		return "", fmt.Errorf("open the URL of %s: %w", owner, err)
+	}
+	return string(raw), nil
+}
+
+func sealedFor(owner string) string { return "webhook URL of " + owner }
