@@ -7,6 +7,7 @@ linters:
     - depguard
     - durationcheck
     - errorlint
+    - exhaustive
     - gocheckcompilerdirectives
     - makezero
     - nilnesserr
@@ -15,6 +16,8 @@ linters:
     presets:
       - std-error-handling # unchecked Close, Flush, Fprint and Remove
   settings:
+    exhaustive:
+      explicit-exhaustive-switch: true # only under //exhaustive:enforce
     staticcheck:
       checks: [all, -ST1000, -ST1003, -ST1016, -ST1020, -ST1021, -ST1022, "-QF*"]
     # Who may import whom. Tests are exempt where they need a running server to test against.

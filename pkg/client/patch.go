@@ -1,10 +1,6 @@
 package client
 
-import (
-	"encoding/json"
-
-	"github.com/orderfeed/orderfeed/pkg/contract"
-)
+import "encoding/json"
 
 // Change is one field of a merge patch. Its zero value leaves the field alone.
 type Change[T any] struct {
@@ -23,30 +19,6 @@ func (c Change[T]) IsZero() bool { return !c.present }
 
 // MarshalJSON writes the value, or null for Unset.
 func (c Change[T]) MarshalJSON() ([]byte, error) { return json.Marshal(c.value) }
-
-// OrderPatch is a JSON Merge Patch of an order.
-type OrderPatch struct {
-	ExternalID Change[string] `json:"externalId,omitzero"`
-	CustomerID Change[string] `json:"customerId,omitzero"`
-	Currency   Change[string] `json:"currency,omitzero"`
-	// Items replaces all of the items.
-	Items           Change[[]contract.Item] `json:"items,omitzero"`
-	ShippingAddress Change[AddressPatch]    `json:"shippingAddress,omitzero"`
-	DeliveryDate    Change[string]          `json:"deliveryDate,omitzero"`
-	Note            Change[string]          `json:"note,omitzero"`
-	Metadata        Change[MetadataPatch]   `json:"metadata,omitzero"`
-}
-
-// AddressPatch is merged into the shipping address.
-type AddressPatch struct {
-	Name       Change[string] `json:"name,omitzero"`
-	Line1      Change[string] `json:"line1,omitzero"`
-	Line2      Change[string] `json:"line2,omitzero"`
-	City       Change[string] `json:"city,omitzero"`
-	Region     Change[string] `json:"region,omitzero"`
-	PostalCode Change[string] `json:"postalCode,omitzero"`
-	Country    Change[string] `json:"country,omitzero"`
-}
 
 // MetadataPatch is merged into the metadata. Keys that it lacks are left alone.
 type MetadataPatch map[string]Change[string]

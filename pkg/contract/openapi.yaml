@@ -1233,7 +1233,6 @@ components:
       type: string
       minLength: 1
       description: A position in the feed. It serves as `cursor`, `until`, `since`, `asOf` or `Last-Event-ID`.
-    Status: {type: string, enum: [PENDING, APPROVED, PAID, SHIPPED, DELIVERED, CANCELLED]}
     Error:
       type: object
       required: [code, message, details, traceId]
@@ -1257,54 +1256,37 @@ components:
         serverId: {type: string}
         tenant: {type: string}
         scopes: {type: array, items: {type: string, enum: ['orders:read', 'orders:write', exports, webhooks]}}
+    # Generated from pkg/contract/order.go: start
     Order:
       type: object
       description: >-
         One version of an order: the same bytes in a GET, a page, an event and a JSON Lines export. Unset fields are
-        omitted. A tombstone has only `id`, `version`, `externalId`, `createdAt`, `updatedAt` and `deleted`.
+        omitted. A tombstone has only `id`, `version`, `externalId`, `createdAt`, `updatedAt`, `deleted`.
       required: [id, version]
       properties:
-        id: {type: string, pattern: '^ord_'}
-        version: {type: integer, minimum: 1, description: Rises by one with each change.}
-        externalId: {type: string, description: Unique among the tenant's live orders.}
-        customerId: {type: string}
-        status: {$ref: '#/components/schemas/Status'}
-        currency: {type: string, pattern: '^[A-Z]{3}$'}
-        items: {type: array, minItems: 1, maxItems: 5000, items: {$ref: '#/components/schemas/Item'}}
-        total: {$ref: '#/components/schemas/Money'}
-        shippingAddress: {$ref: '#/components/schemas/Address'}
-        deliveryDate: {type: string, format: date}
-        note: {type: string}
-        metadata: {type: object, additionalProperties: {type: string}}
-        approvedAt: {$ref: '#/components/schemas/Time'}
-        paidAt: {$ref: '#/components/schemas/Time'}
-        shippedAt: {$ref: '#/components/schemas/Time'}
-        deliveredAt: {$ref: '#/components/schemas/Time'}
-        cancelledAt: {$ref: '#/components/schemas/Time'}
-        createdAt: {$ref: '#/components/schemas/Time'}
-        updatedAt: {$ref: '#/components/schemas/Time'}
-        deleted: {type: boolean}
-    Item:
-      type: object
-      required: [sku, quantity, unitPrice]
-      properties:
-        sku: {type: string}
-        name: {type: string}
-        quantity: {type: integer}
-        unitPrice: {$ref: '#/components/schemas/Money'}
-    Address:
-      type: object
-      properties:
-        name: {type: string}
-        line1: {type: string}
-        line2: {type: string}
-        city: {type: string}
-        region: {type: string}
-        postalCode: {type: string}
-        country: {type: string, description: 'Kept as given; an ISO 3166-1 two-letter code is usual.'}
+        id: {type: string, pattern: '^ord_', description: 'Starts with `ord_`.'}
+        version: {type: integer, minimum: 1, description: 'Starts at 1 and rises by one with each change.'}
+        externalId: {type: string, description: 'Your own id for the order. Unique among the tenant''s live orders.'}
+        customerId: {type: string, description: 'Your own id for the customer.'}
+        status: {$ref: '#/components/schemas/Status', description: '`PENDING` unless a create gives another. After that, only transitions change it.'}
+        currency: {type: string, pattern: '^[A-Z]{3}$', description: 'An ISO 4217 code, current or withdrawn.'}
+        items: {type: array, minItems: 1, maxItems: 5000, items: {$ref: '#/components/schemas/Item'}, description: 'The order''s lines.'}
+        total: {$ref: '#/components/schemas/Money', description: 'The exact sum of each item''s quantity times its price.'}
+        shippingAddress: {$ref: '#/components/schemas/Address', description: 'Where the order is shipped.'}
+        deliveryDate: {type: string, format: date, description: 'The day of delivery, at most one day before the UTC day of `createdAt`.'}
+        note: {type: string, description: 'Free text.'}
+        metadata: {type: object, additionalProperties: {type: string}, description: 'Your own text by key.'}
+        approvedAt: {$ref: '#/components/schemas/Time', description: 'When the order was approved.'}
+        paidAt: {$ref: '#/components/schemas/Time', description: 'When the order was paid.'}
+        shippedAt: {$ref: '#/components/schemas/Time', description: 'When the order was shipped.'}
+        deliveredAt: {$ref: '#/components/schemas/Time', description: 'When the order was delivered.'}
+        cancelledAt: {$ref: '#/components/schemas/Time', description: 'When the order was cancelled.'}
+        createdAt: {$ref: '#/components/schemas/Time', description: 'When the order was placed. The time of the create, unless that gives another.'}
+        updatedAt: {$ref: '#/components/schemas/Time', description: 'When this version was made.'}
+        deleted: {type: boolean, description: 'True in a tombstone.'}
     OrderInput:
       type: object
-      description: A whole order, of 512 KiB at most. `id`, `total` and `updatedAt` are ignored, as is `version` on create.
+      description: A whole order, of 512 KiB at most.
       required: [currency, items]
       allOf: [{$ref: '#/components/schemas/OrderPatch'}]
       examples:
@@ -1313,48 +1295,68 @@ components:
       type: object
       additionalProperties: false
       properties:
-        id: {type: [string, 'null'], description: Ignored.}
-        version: {type: [integer, 'null'], description: 'In a change, the version that the order must still have.'}
-        externalId: {$ref: '#/components/schemas/TextInput'}
-        customerId: {$ref: '#/components/schemas/TextInput'}
-        status: {type: [string, 'null'], description: 'A Status in any letter case; `PENDING` by default.'}
-        currency: {type: string, description: An ISO 4217 code in any letter case.}
-        items: {type: array, minItems: 1, maxItems: 5000, items: {$ref: '#/components/schemas/ItemInput'}}
-        total: {type: [string, number, 'null'], description: Ignored.}
-        shippingAddress: {$ref: '#/components/schemas/AddressInput'}
-        deliveryDate: {type: [string, 'null'], description: 'A date, at most one day before the UTC day of `createdAt`.'}
-        note: {$ref: '#/components/schemas/TextInput'}
-        metadata: {$ref: '#/components/schemas/MetadataInput'}
-        approvedAt: {$ref: '#/components/schemas/TimeInput'}
-        paidAt: {$ref: '#/components/schemas/TimeInput'}
-        shippedAt: {$ref: '#/components/schemas/TimeInput'}
-        deliveredAt: {$ref: '#/components/schemas/TimeInput'}
-        cancelledAt: {$ref: '#/components/schemas/TimeInput'}
-        createdAt: {$ref: '#/components/schemas/TimeInput'}
-        updatedAt: {type: [string, 'null'], description: Ignored.}
-        deleted: {type: [boolean, 'null'], description: Never true; a tombstone is not input.}
+        id: {type: [string, 'null'], description: 'Ignored.'}
+        version: {type: [integer, 'null'], description: 'In a change, the version that the order must still have. A create ignores it.'}
+        externalId: {type: [string, 'null'], maxLength: 255, description: 'Your own id for the order. Unique among the tenant''s live orders.'}
+        customerId: {type: [string, 'null'], maxLength: 255, description: 'Your own id for the customer.'}
+        status: {type: [string, 'null'], description: '`PENDING` unless a create gives another. After that, only transitions change it. A Status in any letter case.'}
+        currency: {type: string, description: 'An ISO 4217 code, current or withdrawn. In any letter case.'}
+        items: {type: array, maxItems: 5000, items: {$ref: '#/components/schemas/ItemInput'}, minItems: 1, description: 'The order''s lines.'}
+        total: {type: [string, number, 'null'], description: 'Ignored.'}
+        shippingAddress: {$ref: '#/components/schemas/AddressInput', description: 'Where the order is shipped.'}
+        deliveryDate: {type: [string, 'null'], description: 'The day of delivery, at most one day before the UTC day of `createdAt`. As YYYY-MM-DD.'}
+        note: {type: [string, 'null'], description: 'Free text.'}
+        metadata: {$ref: '#/components/schemas/MetadataInput', description: 'Your own text by key.'}
+        approvedAt: {type: [string, 'null'], description: 'When the order was approved. An RFC 3339 time with any offset.'}
+        paidAt: {type: [string, 'null'], description: 'When the order was paid. An RFC 3339 time with any offset.'}
+        shippedAt: {type: [string, 'null'], description: 'When the order was shipped. An RFC 3339 time with any offset.'}
+        deliveredAt: {type: [string, 'null'], description: 'When the order was delivered. An RFC 3339 time with any offset.'}
+        cancelledAt: {type: [string, 'null'], description: 'When the order was cancelled. An RFC 3339 time with any offset.'}
+        createdAt: {type: [string, 'null'], description: 'When the order was placed. The time of the create, unless that gives another. An RFC 3339 time with any offset.'}
+        updatedAt: {type: [string, 'null'], description: 'Ignored.'}
+        deleted: {type: [boolean, 'null'], description: 'Refused; a tombstone is not input.'}
       examples:
         - {note: Leave at the door, metadata: {gift: 'yes', coupon: null}}
-    ItemInput:
+    Status: {type: string, enum: [PENDING, APPROVED, PAID, SHIPPED, DELIVERED, CANCELLED]}
+    Item:
       type: object
-      additionalProperties: false
       required: [sku, quantity, unitPrice]
       properties:
-        sku: {type: string, description: May repeat within an order.}
-        name: {$ref: '#/components/schemas/TextInput'}
-        quantity: {type: integer, description: Not zero. Negative for a return.}
-        unitPrice: {type: [string, number], description: 'Up to 6 decimals, read exactly. Negative for an adjustment.'}
+        sku: {type: string, description: 'Your own id for the product. May repeat within an order.'}
+        name: {type: string, description: 'The product''s name.'}
+        quantity: {type: integer, description: 'Not zero. Negative for a return.'}
+        unitPrice: {$ref: '#/components/schemas/Money', description: 'The price of one. Negative for an adjustment.'}
+    ItemInput:
+      type: object
+      required: [sku, quantity, unitPrice]
+      additionalProperties: false
+      properties:
+        sku: {type: string, maxLength: 255, description: 'Your own id for the product. May repeat within an order.'}
+        name: {type: [string, 'null'], description: 'The product''s name.'}
+        quantity: {type: integer, minimum: -9007199254740991, maximum: 9007199254740991, description: 'Not zero. Negative for a return.'}
+        unitPrice: {type: [string, number], description: 'The price of one. Negative for an adjustment. Up to 6 decimals, read exactly.'}
+    Address:
+      type: object
+      properties:
+        name: {type: string, description: 'The recipient.'}
+        line1: {type: string, description: 'The street and number.'}
+        line2: {type: string, description: 'The flat, floor or building.'}
+        city: {type: string, description: 'The city or town.'}
+        region: {type: string, description: 'The state, province or county.'}
+        postalCode: {type: string, description: 'The postal code.'}
+        country: {type: string, description: 'Kept as given. An ISO 3166-1 two-letter code is usual.'}
     AddressInput:
       type: [object, 'null']
       additionalProperties: false
       properties:
-        name: {$ref: '#/components/schemas/TextInput'}
-        line1: {$ref: '#/components/schemas/TextInput'}
-        line2: {$ref: '#/components/schemas/TextInput'}
-        city: {$ref: '#/components/schemas/TextInput'}
-        region: {$ref: '#/components/schemas/TextInput'}
-        postalCode: {$ref: '#/components/schemas/TextInput'}
-        country: {$ref: '#/components/schemas/TextInput'}
+        name: {type: [string, 'null'], maxLength: 1000, description: 'The recipient.'}
+        line1: {type: [string, 'null'], maxLength: 1000, description: 'The street and number.'}
+        line2: {type: [string, 'null'], maxLength: 1000, description: 'The flat, floor or building.'}
+        city: {type: [string, 'null'], maxLength: 1000, description: 'The city or town.'}
+        region: {type: [string, 'null'], maxLength: 1000, description: 'The state, province or county.'}
+        postalCode: {type: [string, 'null'], maxLength: 1000, description: 'The postal code.'}
+        country: {type: [string, 'null'], maxLength: 1000, description: 'Kept as given. An ISO 3166-1 two-letter code is usual.'}
+    # Generated from pkg/contract/order.go: end
     MetadataInput:
       type: [object, 'null']
       description: Your own text by key. In a patch or a transition, null removes a key.

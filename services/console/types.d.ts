@@ -1,4 +1,4 @@
-// What the console reads of the API, and the shapes that its own modules share.
+// What the console reads of the API, and the shapes that its own modules share. The order is in order.d.ts.
 
 type Scope = "orders:read" | "orders:write" | "exports" | "webhooks";
 
@@ -22,39 +22,9 @@ interface Page<T> {
 interface Head {
   count: number;
   digest: string;
+  contentDigest: string;
   sequence: number;
   feedCursor: string;
-}
-
-interface Item {
-  sku: string;
-  name?: string;
-  quantity: number;
-  unitPrice: string;
-}
-
-/** An order, or its tombstone. */
-interface Order {
-  id: string;
-  version: number;
-  externalId?: string;
-  customerId?: string;
-  status?: string;
-  currency?: string;
-  items?: Item[];
-  total?: string;
-  shippingAddress?: Record<string, string>;
-  deliveryDate?: string;
-  note?: string;
-  metadata?: Record<string, string>;
-  approvedAt?: string;
-  paidAt?: string;
-  shippedAt?: string;
-  deliveredAt?: string;
-  cancelledAt?: string;
-  createdAt: string;
-  updatedAt: string;
-  deleted?: boolean;
 }
 
 interface Heartbeat {
@@ -103,7 +73,7 @@ interface Export {
   snapshotAt: string;
   sequence: number;
   feedCursor: string;
-  state: { count: number; digest: string };
+  state: { count: number; digest: string; contentDigest: string | null };
   progress: { partsDone: number; partsTotal: number; records: number };
   digest: string | null;
   manifestUrl: string | null;

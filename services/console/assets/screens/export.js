@@ -47,10 +47,14 @@ function outcome({ status, error, digest, state: whole, request, sequence }) {
  */
 function snapshotFacts(job, me) {
   const { filter, fields, since, callbackUrl } = job.request;
+  // The content digest is that of all orders, so beside the digest of a selection it would mislead.
+  const holdsEveryByte = job.digest && !filter && !fields && !since;
   return facts(
     ["Format", formatOf(job)], ["Filter", filter ? Object.entries(filter).map(([name, value]) => h("div", {}, muted(`${name} `), value)) : "None"],
     ["Fields", fields?.join(", ")], ["Since", since && code(since)], ["Taken (UTC)", time(job.snapshotAt)], ["Sequence", count(job.sequence)],
-    ["Feed cursor", code(job.feedCursor)], ["Digest", job.digest && code(job.digest)], ["Kept until", job.finishedAt && time(job.expiresAt)],
+    ["Feed cursor", code(job.feedCursor)], ["Digest", job.digest && code(job.digest)],
+    ["Content digest", holdsEveryByte && job.state.contentDigest && code(job.state.contentDigest)],
+    ["Kept until", job.finishedAt && time(job.expiresAt)],
     ["Callback", callbackUrl],
     ["Webhooks", job.finishedAt && me.scopes.includes("webhooks") && link(`deliveries${encodeQuery({ exportId: job.id })}`, "See deliveries")]);
 }

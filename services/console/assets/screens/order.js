@@ -1,7 +1,7 @@
 import { encodeQuery, get, hasCode, write } from "../api.js";
 import { ask, button, copyable, toast } from "../controls.js";
 import { code, h, link, muted } from "../dom.js";
-import { amount, count, lineTotal, orderBadge, plural, time, total } from "../format.js";
+import { amount, count, lineTotal, orderBadge, plural, time, total, words } from "../format.js";
 import { backTo, card, facts, heading, region, state } from "../layout.js";
 import { collection, slicedTable } from "../tables.js";
 
@@ -34,10 +34,32 @@ function stateChanges(order, reload) {
   }, { style: i === 0 ? "primary" : "" }));
 }
 
+/**
+ * Labels and values of the fields that have no place of their own on the screen, so that none is hidden.
+ * @param {object} others
+ * @returns {[string, string][]}
+ */
+const otherFields = (others) => Object.entries(others).map(([name, value]) =>
+  [words(name.replace(/[A-Z]/g, " $&")), typeof value === "string" ? value : JSON.stringify(value)]);
+
+/** @param {object} others */
+const otherLines = (others) => otherFields(others).map(([label, value]) => h("div", {}, muted(`${label} `), value));
+
+/** @param {Item & {line: number}} item */
+function itemCell({ name, sku, line, quantity, unitPrice, ...others }) {
+  return [name && h("div", {}, name), muted(code(sku)), otherLines(others)];
+}
+
+/** @param {Address} address */
+function addressLines({ name, line1, line2, city, region, postalCode, country, ...others }) {
+  const lines = [name, line1, line2, [city, region, postalCode].filter(Boolean).join(", "), country];
+  return [lines.map((line) => line && h("div", {}, line)), otherLines(others)];
+}
+
 /** @type {Column<Item & {line: number}>[]} */
 const itemColumns = [
   { title: "#", style: "wide", cell: ({ line }) => muted(count(line)) },
-  { title: "Item", style: "wrap", cell: ({ name, sku }) => [name && h("div", {}, name), muted(code(sku))] },
+  { title: "Item", style: "wrap", cell: itemCell },
   { title: "Qty", style: "number", cell: ({ quantity }) => count(quantity) },
   { title: "Price", style: "number", cell: ({ unitPrice }) => amount(unitPrice) },
   { title: "Amount", style: "number", cell: (item) => amount(lineTotal(item)) },
@@ -73,17 +95,20 @@ function versionsCard(visit, empty) {
 
 /** @param {Order} order */
 function sideCards(order) {
-  const { customerId, shippingAddress: to, metadata, note } = order;
-  const address = to && [to.name, to.line1, to.line2, [to.city, to.region, to.postalCode].filter(Boolean).join(", "), to.country];
+  const { id, version, externalId, status, currency, items, total, updatedAt, ...notInHeading } = order;
+  const { createdAt, approvedAt, paidAt, shippedAt, deliveredAt, cancelledAt, ...details } = notInHeading;
+  const { customerId, shippingAddress, deliveryDate, note, metadata, ...others } = details;
+  /** @type {[string, Content][]} */
+  const metadataFacts = Object.entries(metadata ?? {}).map(([name, value]) => [name, value || muted("empty")]);
   return [
     card("Details", facts(
       ["Customer", customerId ? link(`orders${encodeQuery({ customerId })}`, customerId) : "Guest"],
-      ["Ship to", address?.map((line) => line && h("div", {}, line))], ["Deliver on", order.deliveryDate],
-      ["Note", note && h("div", "prose", note)])),
+      ["Ship to", shippingAddress && addressLines(shippingAddress)], ["Deliver on", deliveryDate],
+      ["Note", note && h("div", "prose", note)], ...otherFields(others))),
     card("Timeline (UTC)", facts(
-      ["Created", time(order.createdAt)], ["Approved", time(order.approvedAt)], ["Paid", time(order.paidAt)],
-      ["Shipped", time(order.shippedAt)], ["Delivered", time(order.deliveredAt)], ["Cancelled", time(order.cancelledAt)])),
-    metadata && card("Metadata", facts(...Object.entries(metadata).map(([name, value]) => /** @type {[string, Content]} */ ([name, value || muted("empty")])))),
+      ["Created", time(createdAt)], ["Approved", time(approvedAt)], ["Paid", time(paidAt)],
+      ["Shipped", time(shippedAt)], ["Delivered", time(deliveredAt)], ["Cancelled", time(cancelledAt)])),
+    metadata && card("Metadata", facts(...metadataFacts)),
   ];
 }
 

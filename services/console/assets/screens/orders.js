@@ -31,7 +31,8 @@ const columns = [
 
 /** @param {Head} [head] */
 const headFigures = (head) => figures(
-  ["Live orders", head ? count(head.count) : "—"], ["Sequence", head ? count(head.sequence) : "—"], ["Digest", head ? code(head.digest) : "—"]);
+  ["Live orders", head ? count(head.count) : "—"], ["Sequence", head ? count(head.sequence) : "—"],
+  ["Digest", head ? code(head.digest) : "—"], ["Content digest", head ? code(head.contentDigest) : "—"]);
 
 /** @param {Visit} visit */
 export function ordersScreen(visit) {
