@@ -65,7 +65,10 @@ func (m *mongoProcess) run(ctx context.Context, log *os.File, prepare preparatio
 		"--setParameter", "diagnosticDataCollectionEnabled=false",
 		// The least allowed: stretching adds nothing to a random 128-bit password, and every client pays for it.
 		"--setParameter", "scramSHA256IterationCount=5000")
-	p, err := spawn(exec.Command(m.program, args...), log)
+	cmd := exec.Command(m.program, args...)
+	// With rseq=0, which MongoDB's own guides set, its allocator fails on Linux 6.19 to 7.0.13 (SERVER-121912).
+	cmd.Env = append(os.Environ(), "GLIBC_TUNABLES=glibc.pthread.rseq=1")
+	p, err := spawn(cmd, log)
 	if err != nil {
 		return nil, err
 	}

@@ -24,11 +24,14 @@ type S3Config struct {
 // S3 is an S3 server that checks signatures and keeps each object as a file.
 type S3 struct {
 	child
+	// command runs the server on the folder's address, with its keys.
+	command func() (*exec.Cmd, error)
 }
 
 // StartS3 returns once the server answers signed requests.
 func StartS3(ctx context.Context, cfg S3Config) (*S3, error) {
-	s := &S3{child{failed: cfg.Failed}}
+	s := &S3{child: child{failed: cfg.Failed}}
+	s.command = s.gatewayCommand
 	if err := s.open(ctx, "the S3 server", cfg.Dir, s.launch); err != nil {
 		return nil, err
 	}
@@ -71,17 +74,25 @@ func (s *S3) withClient(use func(*minio.Client) error) error {
 	return use(client)
 }
 
-func (s *S3) launch(ctx context.Context, log *os.File) error {
+func (s *S3) gatewayCommand() (*exec.Cmd, error) {
 	self, err := os.Executable()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	settings, err := json.Marshal(gateway{Dir: s.dir, Address: s.address(), AccessKey: s.state.SecondPassword, SecretKey: s.state.Password})
 	if err != nil {
-		return err
+		return nil, err
 	}
 	cmd := exec.Command(self, gatewayArgument)
 	cmd.Stdin = bytes.NewReader(settings)
+	return cmd, nil
+}
+
+func (s *S3) launch(ctx context.Context, log *os.File) error {
+	cmd, err := s.command()
+	if err != nil {
+		return err
+	}
 	p, err := spawn(cmd, log)
 	if err != nil {
 		return err

@@ -4,6 +4,7 @@ package export
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"net/http"
 	"sync"
@@ -59,6 +60,11 @@ type Service struct {
 // New checks the settings and prepares the service's collections.
 func New(ctx context.Context, config Config, with Dependencies) (*Service, error) {
 	if err := config.check(); err != nil {
+		return nil, err
+	}
+	if err := with.Bucket.Check(ctx, jobs.RootFolder); errors.Is(err, objectstore.ErrUnchecked) {
+		with.Log.Warn("starting without S3", "error", err)
+	} else if err != nil {
 		return nil, err
 	}
 	limits := jobs.Limits{Running: config.RunningLimit, Queued: config.QueueLimit, PartOrders: config.PartOrders, Retention: config.Retention}

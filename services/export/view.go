@@ -46,7 +46,7 @@ func (v *view) show(ctx context.Context, job jobs.Job) (contract.Export, error) 
 		return export, nil
 	}
 	link, err := v.service.Bucket.PresignGet(ctx, job.Folder()+jobs.ManifestFile, jobs.ManifestFile, lifetime)
-	export.RecordCount, export.DeletedCount, export.Digest, export.ManifestURL = &job.Records, &job.Deletions, new(job.Written().Digest), &link
+	export.RecordCount, export.DeletedCount, export.Digest, export.ManifestURL = &job.Records, &job.Deletions, new(job.Written().Digest), &link.URL
 	return export, err
 }
 
@@ -60,16 +60,19 @@ func (v *view) addReadyParts(ctx context.Context, job jobs.Job, lifetime time.Du
 		return err
 	}
 	for _, part := range parts {
-		shown := contract.ExportPart{
-			Index: part.Index, Kind: part.Kind, Status: contract.PartReady, Records: part.Records, Bytes: part.Bytes, SHA256: part.SHA256,
-			File: partfile.Name(job.Request, part.Kind, part.Index),
-			// A signature counts from a whole second.
-			URLExpiresAt: contract.NewTime(now.Truncate(time.Second).Add(lifetime)),
-		}
-		if shown.URL, err = v.service.Bucket.PresignGet(ctx, part.Key, shown.File, lifetime); err != nil {
+		file := partfile.Name(job.Request, part.Kind, part.Index)
+		link, err := v.service.Bucket.PresignGet(ctx, part.Key, file, lifetime)
+		if err != nil {
 			return err
 		}
-		v.ready = append(v.ready, shown)
+		// A link is shorter than asked for if its credentials end first.
+		if renewAt := now.Add(link.ExpiresAt.Sub(now) / 4); renewAt.Before(v.renewAt) {
+			v.renewAt = renewAt
+		}
+		v.ready = append(v.ready, contract.ExportPart{
+			Index: part.Index, Kind: part.Kind, Status: contract.PartReady, Records: part.Records, Bytes: part.Bytes, SHA256: part.SHA256,
+			File: file, URL: link.URL, URLExpiresAt: contract.NewTime(link.ExpiresAt),
+		})
 	}
 	return nil
 }

@@ -1,15 +1,10 @@
 package objectstore
 
 import (
-	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
-	"net/http"
 	"net/url"
-	"os"
 	"strings"
-	"time"
 )
 
 // The values of Config.Driver.
@@ -52,31 +47,9 @@ func checkEndpoint(setting, endpoint string) error {
 		return nil
 	}
 	u, err := url.Parse(endpoint)
-	if err != nil || u.Host == "" || (u.Scheme != "http" && u.Scheme != "https") ||
-		!strings.EqualFold(strings.TrimSuffix(endpoint, "/"), u.Scheme+"://"+u.Host) {
+	isHTTP := err == nil && u.Host != "" && (u.Scheme == "http" || u.Scheme == "https")
+	if !isHTTP || !strings.EqualFold(strings.TrimSuffix(endpoint, "/"), u.Scheme+"://"+u.Host) {
 		return fmt.Errorf("%s must be a scheme and a host with nothing more, as in https://s3.example.com:9000", setting)
 	}
 	return nil
-}
-
-// transportOptions returns what both drivers change in their own HTTP transport.
-func (c Config) transportOptions() (func(*http.Transport), error) {
-	var roots *x509.CertPool
-	if c.CAFile != "" {
-		pem, err := os.ReadFile(c.CAFile)
-		if err != nil {
-			return nil, fmt.Errorf("ORDERFEED_S3_CA_FILE: %w", err)
-		}
-		roots = x509.NewCertPool()
-		if !roots.AppendCertsFromPEM(pem) {
-			return nil, fmt.Errorf("ORDERFEED_S3_CA_FILE: %s holds no PEM certificate", c.CAFile)
-		}
-	}
-	return func(t *http.Transport) {
-		// A server that takes a request and never answers must not hold a worker for ever.
-		t.ResponseHeaderTimeout = time.Minute
-		if roots != nil {
-			t.TLSClientConfig = &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12}
-		}
-	}, nil
 }

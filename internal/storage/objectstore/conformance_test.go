@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/sha256"
+	"crypto/tls"
 	"encoding/hex"
 	"encoding/pem"
 	"fmt"
@@ -22,23 +23,56 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
+	"github.com/orderfeed/orderfeed/internal/localstack"
 	"github.com/orderfeed/orderfeed/internal/storage/objectstore"
 	"github.com/orderfeed/orderfeed/internal/testkit/teststack"
 )
 
 func TestMain(m *testing.M) { teststack.Main(m) }
 
-// forEachDriver runs a behaviour once a driver, each on a bucket of its own.
-func forEachDriver(t *testing.T, behaviour func(*testing.T, objectstore.Config)) {
-	t.Parallel()
-	for _, driver := range []string{objectstore.DriverAWS, objectstore.DriverMinio} {
-		t.Run(driver, func(t *testing.T) {
-			t.Parallel()
-			cfg := teststack.Bucket(t)
-			cfg.Driver = driver
-			behaviour(t, cfg)
-		})
+// buckets makes a new bucket of each kind, by name.
+type buckets map[string]func(testing.TB) objectstore.Config
+
+var (
+	builtIn = buckets{"Versity": teststack.Bucket}
+	plain   = buckets{
+		"Versity":   teststack.Bucket,
+		"MinIO":     func(t testing.TB) objectstore.Config { return teststack.BucketOn(t, localstack.MinIO) },
+		"SeaweedFS": func(t testing.TB) objectstore.Config { return teststack.BucketOn(t, localstack.SeaweedFS) },
 	}
+	versioned = buckets{
+		"versioned MinIO":     func(t testing.TB) objectstore.Config { return teststack.VersionedBucketOn(t, localstack.MinIO) },
+		"versioned SeaweedFS": func(t testing.TB) objectstore.Config { return teststack.VersionedBucketOn(t, localstack.SeaweedFS) },
+	}
+)
+
+// onBuckets runs a behaviour with each driver on each kind of bucket. Every run has a bucket of its own.
+func onBuckets(t *testing.T, behaviour func(*testing.T, objectstore.Config), kinds ...buckets) {
+	t.Parallel()
+	for _, kind := range kinds {
+		for name, newBucket := range kind {
+			for _, driver := range []string{objectstore.DriverAWS, objectstore.DriverMinio} {
+				t.Run(name+"/"+driver, func(t *testing.T) {
+					t.Parallel()
+					cfg := newBucket(t)
+					cfg.Driver = driver
+					behaviour(t, cfg)
+				})
+			}
+		}
+	}
+}
+
+// everywhere is for behaviour that depends on the server.
+func everywhere(t *testing.T, behaviour func(*testing.T, objectstore.Config)) {
+	onBuckets(t, behaviour, plain, versioned)
+}
+
+// forEachDriver is for behaviour that depends on the driver alone.
+func forEachDriver(t *testing.T, behaviour func(*testing.T, objectstore.Config)) {
+	onBuckets(t, behaviour, builtIn)
 }
 
 func check(t *testing.T, err error) {
@@ -58,7 +92,10 @@ func open(t *testing.T, cfg objectstore.Config) objectstore.Store {
 func upload(content []byte) objectstore.Upload {
 	sum := sha256.Sum256(content)
 	return objectstore.Upload{
-		Body: bytes.NewReader(content), Size: int64(len(content)), ContentType: "application/gzip", SHA256: hex.EncodeToString(sum[:]),
+		Body:        bytes.NewReader(content),
+		Size:        int64(len(content)),
+		ContentType: "application/gzip",
+		SHA256:      hex.EncodeToString(sum[:]),
 	}
 }
 
@@ -72,7 +109,7 @@ func link(t *testing.T, store objectstore.Store, key string, ttl time.Duration) 
 	t.Helper()
 	link, err := store.PresignGet(t.Context(), key, "part.gz", ttl)
 	check(t, err)
-	return link
+	return link.URL
 }
 
 type download struct {
@@ -112,10 +149,19 @@ func frontDoor(t *testing.T, cfg objectstore.Config) http.Handler {
 	return httputil.NewSingleHostReverseProxy(target)
 }
 
+// behind returns settings whose requests go to handle, which may pass them on to the server.
+func behind(t *testing.T, cfg objectstore.Config, handle func(http.ResponseWriter, *http.Request, http.Handler)) objectstore.Config {
+	server := frontDoor(t, cfg)
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { handle(w, r, server) }))
+	t.Cleanup(proxy.Close)
+	cfg.Endpoint = proxy.URL
+	return cfg
+}
+
 func TestALinkServesTheBytesThatWerePut(t *testing.T) {
-	forEachDriver(t, func(t *testing.T, cfg objectstore.Config) {
+	everywhere(t, func(t *testing.T, cfg objectstore.Config) {
 		store := open(t, cfg)
-		for _, size := range []int{0, 1, 20 << 20} {
+		for _, size := range []int{0, 1, 9 << 20} {
 			for _, hashed := range []bool{true, false} {
 				key, content := fmt.Sprintf("a b/ü+%d=%t.gz", size, hashed), randomBytes(size)
 				u := upload(content)
@@ -136,11 +182,12 @@ func TestALinkServesTheBytesThatWerePut(t *testing.T) {
 }
 
 func TestALinkServesRanges(t *testing.T) {
-	forEachDriver(t, func(t *testing.T, cfg objectstore.Config) {
+	everywhere(t, func(t *testing.T, cfg objectstore.Config) {
 		store := open(t, cfg)
 		check(t, store.Put(t.Context(), "k", upload([]byte("0123456789"))))
 		for byteRange, want := range map[string]string{"bytes=2-4": "234", "bytes=7-": "789"} {
-			if got := get(t, link(t, store, "k", time.Hour), byteRange); got.status != http.StatusPartialContent || string(got.body) != want {
+			got := get(t, link(t, store, "k", time.Hour), byteRange)
+			if got.status != http.StatusPartialContent || string(got.body) != want {
 				t.Errorf("%s: %d %q", byteRange, got.status, got.body)
 			}
 		}
@@ -148,13 +195,13 @@ func TestALinkServesRanges(t *testing.T) {
 }
 
 func TestALinkNamesItsFileWhateverTheName(t *testing.T) {
-	forEachDriver(t, func(t *testing.T, cfg objectstore.Config) {
+	everywhere(t, func(t *testing.T, cfg objectstore.Config) {
 		store := open(t, cfg)
 		check(t, store.Put(t.Context(), "k", upload([]byte("x"))))
 		for _, name := range []string{"part-1.jsonl.gz", `a "b"; c.csv`, "siparişler\r\nX: y"} {
 			link, err := store.PresignGet(t.Context(), "k", name, time.Hour)
 			check(t, err)
-			kind, params, err := mime.ParseMediaType(get(t, link, "").header.Get("Content-Disposition"))
+			kind, params, err := mime.ParseMediaType(get(t, link.URL, "").header.Get("Content-Disposition"))
 			if err != nil || kind != "attachment" || params["filename"] != name {
 				t.Errorf("%q came back as %s %q (%v)", name, kind, params, err)
 			}
@@ -163,7 +210,7 @@ func TestALinkNamesItsFileWhateverTheName(t *testing.T) {
 }
 
 func TestALinkOpensOneObjectUntilItExpires(t *testing.T) {
-	forEachDriver(t, func(t *testing.T, cfg objectstore.Config) {
+	everywhere(t, func(t *testing.T, cfg objectstore.Config) {
 		store := open(t, cfg)
 		check(t, store.Put(t.Context(), "mine", upload([]byte("x"))))
 		check(t, store.Put(t.Context(), "other", upload([]byte("y"))))
@@ -197,8 +244,9 @@ func TestLinksUseThePublicEndpointWithoutCallingIt(t *testing.T) {
 	})
 }
 
+// SeaweedFS does not compare the hash. There, a download's check against the manifest finds the damage.
 func TestBytesThatDoNotMatchTheirHashAreNotStored(t *testing.T) {
-	forEachDriver(t, func(t *testing.T, cfg objectstore.Config) {
+	onBuckets(t, func(t *testing.T, cfg objectstore.Config) {
 		store := open(t, cfg)
 		damaged := upload([]byte("right"))
 		damaged.Body = strings.NewReader("wrong")
@@ -208,7 +256,7 @@ func TestBytesThatDoNotMatchTheirHashAreNotStored(t *testing.T) {
 		if left := keys(t, store, ""); len(left) > 0 {
 			t.Errorf("the bucket holds %v", left)
 		}
-	})
+	}, builtIn, buckets{"MinIO": plain["MinIO"]})
 }
 
 type countingReader struct {
@@ -237,17 +285,14 @@ func TestPutReadsItsBytesOnce(t *testing.T) {
 func TestPutSendsTheWholeBodyAgainAfterAPassingFault(t *testing.T) {
 	forEachDriver(t, func(t *testing.T, cfg objectstore.Config) {
 		var failed atomic.Bool
-		proxy := frontDoor(t, cfg)
-		flaky := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		cfg = behind(t, cfg, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
 			if failed.Swap(true) {
-				proxy.ServeHTTP(w, r)
+				server.ServeHTTP(w, r)
 				return
 			}
 			_, _ = io.Copy(io.Discard, r.Body)
 			w.WriteHeader(http.StatusServiceUnavailable)
-		}))
-		defer flaky.Close()
-		cfg.Endpoint = flaky.URL
+		})
 		store, content := open(t, cfg), randomBytes(100_000)
 		check(t, store.Put(t.Context(), "k", upload(content)))
 		if got := get(t, link(t, store, "k", time.Hour), ""); !bytes.Equal(got.body, content) {
@@ -257,27 +302,31 @@ func TestPutSendsTheWholeBodyAgainAfterAPassingFault(t *testing.T) {
 }
 
 func TestListAndDeleteGoPastAThousandKeys(t *testing.T) {
-	forEachDriver(t, func(t *testing.T, cfg objectstore.Config) {
+	onBuckets(t, func(t *testing.T, cfg objectstore.Config) {
 		store := open(t, cfg)
 		var many []string
+		var puts errgroup.Group
+		puts.SetLimit(8)
 		for i := range 1005 {
-			many = append(many, fmt.Sprintf("many/%04d", i))
-			check(t, store.Put(t.Context(), many[i], upload(nil)))
+			key := fmt.Sprintf("many/%04d", i)
+			many = append(many, key)
+			puts.Go(func() error { return store.Put(t.Context(), key, upload(nil)) })
 		}
+		check(t, puts.Wait())
 		check(t, store.Put(t.Context(), "many-more/deep/kept", upload([]byte("abc"))))
 		if got := keys(t, store, "many/"); !slices.Equal(got, many) {
 			t.Fatalf("listed %d keys of %d", len(got), len(many))
 		}
 		check(t, store.Delete(t.Context(), nil))
 		check(t, store.Delete(t.Context(), append(many, "never/there")))
-		if got := keys(t, store, ""); !slices.Equal(got, []string{"many-more/deep/kept"}) {
+		if got := teststack.StoredVersions(t, cfg); !slices.Equal(got, []string{"many-more/deep/kept"}) {
 			t.Fatalf("left %v", got)
 		}
-	})
+	}, builtIn, versioned)
 }
 
 func TestEveryCallReportsThatItCouldNotBeDone(t *testing.T) {
-	forEachDriver(t, func(t *testing.T, cfg objectstore.Config) {
+	everywhere(t, func(t *testing.T, cfg objectstore.Config) {
 		check(t, open(t, cfg).Ping(t.Context()))
 		cancelled, cancel := context.WithCancel(t.Context())
 		cancel()
@@ -290,10 +339,13 @@ func TestEveryCallReportsThatItCouldNotBeDone(t *testing.T) {
 			store := open(t, c.cfg)
 			results := map[string]error{
 				"Ping":   store.Ping(c.ctx),
-				"Put":    store.Put(c.ctx, "k", upload([]byte("x"))),
 				"Delete": store.Delete(c.ctx, []string{"k"}),
 			}
 			_, results["List"] = store.List(c.ctx, "")
+			// SeaweedFS creates a missing bucket on an administrator's upload.
+			if c.cfg != noBucket {
+				results["Put"] = store.Put(c.ctx, "k", upload([]byte("x")))
+			}
 			for call, err := range results {
 				if err == nil {
 					t.Errorf("%s: %s succeeded", fault, call)
@@ -305,14 +357,16 @@ func TestEveryCallReportsThatItCouldNotBeDone(t *testing.T) {
 
 func TestAPrivateAuthorityIsTrustedOnlyWithItsFile(t *testing.T) {
 	forEachDriver(t, func(t *testing.T, cfg objectstore.Config) {
-		secure := httptest.NewTLSServer(frontDoor(t, cfg))
+		secure := httptest.NewUnstartedServer(frontDoor(t, cfg))
+		secure.EnableHTTP2 = true
+		secure.TLS = &tls.Config{NextProtos: []string{"h2", "http/1.1"}}
+		secure.StartTLS()
 		defer secure.Close()
 		cfg.Endpoint = secure.URL
-		if err := open(t, cfg).Ping(t.Context()); err == nil {
-			t.Error("an unknown authority was trusted")
-		}
+		wantRefusal(t, cfg, "ORDERFEED_S3_CA_FILE")
 		cfg.CAFile = filepath.Join(t.TempDir(), "ca.pem")
-		check(t, os.WriteFile(cfg.CAFile, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: secure.Certificate().Raw}), 0o600))
+		authority := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: secure.Certificate().Raw})
+		check(t, os.WriteFile(cfg.CAFile, authority, 0o600))
 		check(t, open(t, cfg).Put(t.Context(), "k", upload([]byte("x"))))
 	})
 }

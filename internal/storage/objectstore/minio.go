@@ -12,17 +12,21 @@ import (
 
 	"github.com/minio/minio-go/v7"
 	"github.com/minio/minio-go/v7/pkg/credentials"
+	"github.com/minio/minio-go/v7/pkg/s3utils"
 )
 
-type minioStore struct {
+type minioDriver struct {
 	client    *minio.Client
 	presigner *minio.Client
 	bucket    string
 }
 
-func openMinio(cfg Config, tune func(*http.Transport)) (Store, error) {
+func openMinio(cfg Config, tune func(*http.Transport)) (driver, error) {
 	if cfg.Endpoint == "" || cfg.AccessKey == "" {
 		return nil, errors.New("the minio driver needs ORDERFEED_S3_ENDPOINT, ORDERFEED_S3_ACCESS_KEY and ORDERFEED_S3_SECRET_KEY")
+	}
+	if err := s3utils.CheckValidBucketName(cfg.Bucket); err != nil {
+		return nil, fmt.Errorf("ORDERFEED_S3_BUCKET: %w", err)
 	}
 	client, err := minioClient(cfg, cfg.Endpoint, tune)
 	if err != nil {
@@ -32,7 +36,7 @@ func openMinio(cfg Config, tune func(*http.Transport)) (Store, error) {
 	if err != nil {
 		return nil, fmt.Errorf("ORDERFEED_S3_PUBLIC_ENDPOINT: %w", err)
 	}
-	return &minioStore{client: client, presigner: presigner, bucket: cfg.Bucket}, nil
+	return &minioDriver{client: client, presigner: presigner, bucket: cfg.Bucket}, nil
 }
 
 func minioClient(cfg Config, endpoint string, tune func(*http.Transport)) (*minio.Client, error) {
@@ -56,59 +60,73 @@ func minioClient(cfg Config, endpoint string, tune func(*http.Transport)) (*mini
 	})
 }
 
-func (s *minioStore) Put(ctx context.Context, key string, upload Upload) error {
+func (d *minioDriver) put(ctx context.Context, key string, upload Upload) error {
 	// Core sends one request and signs the given hash; DisableContentSha256 stops it from hashing chunks as well.
-	_, err := minio.Core{Client: s.client}.PutObject(ctx, s.bucket, key,
+	_, err := minio.Core{Client: d.client}.PutObject(ctx, d.bucket, key,
 		io.NewSectionReader(upload.Body, 0, upload.Size), upload.Size, "", upload.SHA256,
 		minio.PutObjectOptions{ContentType: upload.ContentType, DisableContentSha256: true})
-	if err != nil {
-		return fmt.Errorf("put %s: %w", key, err)
-	}
-	return nil
+	return err
 }
 
-func (s *minioStore) PresignGet(ctx context.Context, key, fileName string, ttl time.Duration) (string, error) {
-	link, err := s.presigner.PresignedGetObject(ctx, s.bucket, key, ttl,
-		url.Values{"response-content-disposition": {attachment(fileName)}})
-	if err != nil {
-		return "", fmt.Errorf("presign %s: %w", key, err)
-	}
-	return link.String(), nil
+func (d *minioDriver) head(ctx context.Context, key string) error {
+	_, err := d.client.StatObject(ctx, d.bucket, key, minio.StatObjectOptions{})
+	return err
 }
 
-func (s *minioStore) List(ctx context.Context, prefix string) (keys []string, err error) {
-	for object := range s.client.ListObjectsIter(ctx, s.bucket, minio.ListObjectsOptions{Prefix: prefix, Recursive: true}) {
+func (d *minioDriver) presignGet(ctx context.Context, key, fileName string, ttl time.Duration) (Link, error) {
+	expiresAt := linkExpiry(ttl)
+	query := url.Values{"response-content-disposition": {attachment(fileName)}}
+	link, err := d.presigner.PresignedGetObject(ctx, d.bucket, key, ttl, query)
+	if err != nil {
+		return Link{}, err
+	}
+	return Link{URL: link.String(), ExpiresAt: expiresAt}, nil
+}
+
+func (d *minioDriver) listCurrent(ctx context.Context, prefix string) ([]version, error) {
+	return d.list(ctx, minio.ListObjectsOptions{Prefix: prefix, Recursive: true})
+}
+
+func (d *minioDriver) listVersions(ctx context.Context, prefix string) ([]version, error) {
+	return d.list(ctx, minio.ListObjectsOptions{Prefix: prefix, Recursive: true, WithVersions: true})
+}
+
+func (d *minioDriver) list(ctx context.Context, options minio.ListObjectsOptions) (found []version, err error) {
+	for object := range d.client.ListObjectsIter(ctx, d.bucket, options) {
 		if object.Err != nil {
-			return nil, fmt.Errorf("list %s: %w", prefix, object.Err)
+			return nil, object.Err
 		}
-		keys = append(keys, object.Key)
+		found = append(found, version{key: object.Key, id: object.VersionID, marker: object.IsDeleteMarker})
 	}
 	// The client ends a cancelled listing as if it were complete.
-	return keys, ctx.Err()
+	return found, ctx.Err()
 }
 
-func (s *minioStore) Delete(ctx context.Context, keys []string) error {
-	objects := make(chan minio.ObjectInfo, len(keys))
-	for _, key := range keys {
-		objects <- minio.ObjectInfo{Key: key}
+func (d *minioDriver) remove(ctx context.Context, batch []version) (marker bool, err error) {
+	objects := make(chan minio.ObjectInfo, len(batch))
+	for _, v := range batch {
+		objects <- minio.ObjectInfo{Key: v.key, VersionID: v.id}
 	}
 	close(objects)
-	var first error
-	for failure := range s.client.RemoveObjects(ctx, s.bucket, objects, minio.RemoveObjectsOptions{}) {
-		if first == nil {
-			first = fmt.Errorf("delete %s: %w", failure.ObjectName, failure.Err)
+	// The client's goroutine ends only when all its results are read.
+	for result := range d.client.RemoveObjectsWithResult(ctx, d.bucket, objects, minio.RemoveObjectsOptions{}) {
+		marker = marker || result.DeleteMarker
+		if err == nil && !alreadyGone(d.refusal(result.Err).code) {
+			err = result.Err
 		}
 	}
-	return cmp.Or(first, ctx.Err())
+	return marker, cmp.Or(err, ctx.Err())
 }
 
-func (s *minioStore) Ping(ctx context.Context) error {
-	exists, err := s.client.BucketExists(ctx, s.bucket)
-	if err != nil {
-		return fmt.Errorf("reach bucket %s: %w", s.bucket, err)
+func (d *minioDriver) ping(ctx context.Context) error {
+	exists, err := d.client.BucketExists(ctx, d.bucket)
+	if err == nil && !exists {
+		return errors.New("it does not exist")
 	}
-	if !exists {
-		return fmt.Errorf("bucket %s does not exist", s.bucket)
-	}
-	return nil
+	return err
+}
+
+func (d *minioDriver) refusal(err error) refusal {
+	response, _ := errors.AsType[minio.ErrorResponse](err)
+	return refusal{status: response.StatusCode, code: response.Code}
 }

@@ -1,7 +1,7 @@
 // Package objectstore keeps files in one bucket of an S3 server, through either of two drivers that behave alike.
 //
 // An object appears whole or not at all, and a download serves exactly the bytes that were put: no object carries a
-// Content-Encoding, which some HTTP clients would undo.
+// Content-Encoding, which some HTTP clients would undo. A deleted object leaves no version behind.
 package objectstore
 
 import (
@@ -12,21 +12,37 @@ import (
 	"time"
 )
 
-// Store is one bucket. It is safe for concurrent use. A call tries a few times over a second or so; outlasting an
-// outage is the caller's job.
-type Store interface {
-	// Put stores an object with a single request, replacing any under the same key. A Put that failed may still have
-	// stored it.
-	Put(ctx context.Context, key string, upload Upload) error
-	// PresignGet returns a link, on the public endpoint, that downloads the object as fileName until ttl (a second to
-	// seven days) has passed. It does not ask the server, so it does not know whether the object exists.
-	PresignGet(ctx context.Context, key, fileName string, ttl time.Duration) (string, error)
-	// List returns all the keys that start with prefix.
-	List(ctx context.Context, prefix string) ([]string, error)
-	// Delete removes any number of objects. A missing one is no error. After an error some may be gone.
-	Delete(ctx context.Context, keys []string) error
-	// Ping checks that the bucket exists and that the credentials open it.
-	Ping(ctx context.Context) error
+// attempts is how often either driver sends a request before it gives up.
+const attempts = 3
+
+// Store is one bucket. It is safe for concurrent use. A call makes a few attempts, and an attempt fails when no byte
+// has moved for 15 seconds. The caller must retry to outlast an outage.
+type Store struct {
+	driver driver
+	bucket string
+}
+
+// driver sends S3's requests with one client library.
+type driver interface {
+	put(ctx context.Context, key string, upload Upload) error
+	// head reads an object's metadata.
+	head(ctx context.Context, key string) error
+	presignGet(ctx context.Context, key, fileName string, ttl time.Duration) (Link, error)
+	// listCurrent returns the objects that can be downloaded, without version ids.
+	listCurrent(ctx context.Context, prefix string) ([]version, error)
+	// listVersions returns every version and delete marker.
+	listVersions(ctx context.Context, prefix string) ([]version, error)
+	// remove deletes one batch. It reports whether the server added or removed a delete marker.
+	remove(ctx context.Context, batch []version) (marker bool, err error)
+	ping(ctx context.Context) error
+	// refusal extracts the server's answer from an error. It is zero if the server did not answer.
+	refusal(err error) refusal
+}
+
+// refusal is an error response of the S3 server.
+type refusal struct {
+	status int
+	code   string
 }
 
 // Upload is the content of an object.
@@ -34,30 +50,71 @@ type Upload struct {
 	Body        io.ReaderAt
 	Size        int64
 	ContentType string
-	// SHA256 is the hash of the bytes in lower-case hex. If it is set, the server refuses other bytes.
+	// SHA256 is the hash of the bytes in lower-case hex. If it is set, most servers refuse other bytes.
 	SHA256 string
 }
 
-// attempts is how often either driver sends a request before it gives up.
-const attempts = 3
+// Link downloads one object without credentials.
+type Link struct {
+	URL string
+	// ExpiresAt is a time until which the link works.
+	ExpiresAt time.Time
+}
 
 // Open checks the settings and returns the bucket that they name, without asking the server.
-func Open(ctx context.Context, cfg Config) (Store, error) {
+func Open(ctx context.Context, cfg Config) (Store, error) { return open(ctx, cfg, stallTimeout) }
+
+func open(ctx context.Context, cfg Config, stallTimeout time.Duration) (Store, error) {
 	if err := cfg.check(); err != nil {
-		return nil, err
+		return Store{}, err
 	}
-	tune, err := cfg.transportOptions()
+	tune, err := transportOptions(cfg.CAFile, stallTimeout)
 	if err != nil {
-		return nil, err
+		return Store{}, err
 	}
+	store := Store{bucket: cfg.Bucket}
 	switch cfg.Driver {
 	case DriverAWS, "":
-		return openAWS(ctx, cfg, tune)
+		store.driver, err = openAWS(ctx, cfg, tune)
 	case DriverMinio:
-		return openMinio(cfg, tune)
+		store.driver, err = openMinio(cfg, tune)
 	default:
-		return nil, fmt.Errorf("ORDERFEED_S3_DRIVER is %q: use %s or %s", cfg.Driver, DriverAWS, DriverMinio)
+		err = fmt.Errorf("ORDERFEED_S3_DRIVER is %q: use %s or %s", cfg.Driver, DriverAWS, DriverMinio)
 	}
+	return store, err
+}
+
+// Put stores an object with a single request, replacing any under the same key. A Put that failed may still have
+// stored it.
+func (s Store) Put(ctx context.Context, key string, upload Upload) error {
+	if err := s.driver.put(ctx, key, upload); err != nil {
+		return fmt.Errorf("put %s: %w", key, err)
+	}
+	return nil
+}
+
+// PresignGet returns a link, on the public endpoint, that downloads the object as fileName. The link lasts for ttl (a
+// second to seven days), or less if the credentials that sign it end sooner. PresignGet does not ask the S3 server, so
+// it does not know whether the object exists.
+func (s Store) PresignGet(ctx context.Context, key, fileName string, ttl time.Duration) (Link, error) {
+	link, err := s.driver.presignGet(ctx, key, fileName, ttl)
+	if err != nil {
+		return Link{}, fmt.Errorf("presign %s: %w", key, err)
+	}
+	return link, nil
+}
+
+// Ping checks that the bucket exists and that the credentials open it.
+func (s Store) Ping(ctx context.Context) error {
+	if err := s.driver.ping(ctx); err != nil {
+		return fmt.Errorf("reach bucket %s: %w", s.bucket, err)
+	}
+	return nil
+}
+
+// linkExpiry is the earliest end of a link that is signed after this call. A signature counts whole seconds.
+func linkExpiry(ttl time.Duration) time.Time {
+	return time.Now().Truncate(time.Second).Add(ttl.Truncate(time.Second))
 }
 
 func attachment(fileName string) string {

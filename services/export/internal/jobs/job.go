@@ -140,7 +140,10 @@ func (j *Job) SnapshotAt() contract.Time {
 }
 
 // Folder starts the key of every object of the job.
-func (j *Job) Folder() string { return "exports/" + j.Tenant + "/" + j.ID + "/" }
+func (j *Job) Folder() string { return RootFolder + j.Tenant + "/" + j.ID + "/" }
+
+// RootFolder holds the folders of all jobs.
+const RootFolder = "exports/"
 
 // ManifestFile is the name of the manifest, in the job's Folder.
 const ManifestFile = "manifest.json"

@@ -1,0 +1,4 @@
+package objectstore
+
+// OpenWithStallTimeout spares tests the wait for the real timeout.
+var OpenWithStallTimeout = open
