@@ -11,4 +11,5 @@ COPY --from=build /orderfeed /usr/local/bin/orderfeed
 USER 65532:65532
 EXPOSE 8080 9090
 ENTRYPOINT ["orderfeed"]
+# This listens beyond loopback, so set ORDERFEED_PUBLIC_URL to where callers reach the API.
 CMD ["serve", "all", "--listen", ":8080"]

@@ -19,15 +19,18 @@ x-probe: &probe
 x-service: &service
   <<: *container
   build: .
-  env_file: [{path: deploy/settings.env, required: false}]
+  env_file: [{path: deploy/defaults.env}, {path: deploy/settings.env, required: false}]
   healthcheck:
     <<: *probe
+    # A start may migrate the database before it answers.
+    start_period: 1h
     test: [CMD, wget, -q, -Y, "off", -O, /dev/null, "http://127.0.0.1:8080/readyz"]
 
 x-settings: &settings
   ORDERFEED_LISTEN: ":8080"
   ORDERFEED_METRICS_LISTEN: ":9090"
-  ORDERFEED_MONGO_URI: "mongodb://orderfeed:${MONGO_PASSWORD:?run deploy/secrets compose}@mongodb:27017/orderfeed?authSource=admin&directConnection=true"
+  ORDERFEED_MONGO_URI: "mongodb://orderfeed:${MONGO_PASSWORD:?run deploy/secrets compose}@mongodb:27017/orderfeed\
+    ?authSource=admin&directConnection=true"
   ORDERFEED_SECRET: "${SERVER_SECRET:?run deploy/secrets compose}"
   ORDERFEED_PREVIOUS_SECRET: "${PREVIOUS_SERVER_SECRET:-}"
 
@@ -85,6 +88,8 @@ services:
     entrypoint: [bash, /etc/orderfeed/mongodb.sh]
     environment:
       HOME: /tmp
+      # The image sets rseq=0, with which MongoDB does not run on Linux 6.19 to 7.0.13 (SERVER-121912).
+      GLIBC_TUNABLES: glibc.pthread.rseq=1
       MONGO_PASSWORD: "${MONGO_PASSWORD:?run deploy/secrets compose}"
       MONGO_ADMIN_PASSWORD: "${MONGO_ADMIN_PASSWORD:?run deploy/secrets compose}"
     volumes: ["mongodb:/data/db", "./deploy/stores:/etc/orderfeed:ro,z"]

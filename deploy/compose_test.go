@@ -1,6 +1,7 @@
 package deploy_test
 
 import (
+	"cmp"
 	"maps"
 	"os"
 	"os/exec"
@@ -19,6 +20,7 @@ type composeService struct {
 	Image       string
 	Command     []string
 	Environment map[string]string
+	EnvFiles    []struct{ Path string } `yaml:"env_file"`
 	Ports       []string
 	Volumes     []string
 	Healthcheck struct{ Test []string }
@@ -43,19 +45,35 @@ func readCompose(t *testing.T) map[string]composeService {
 	root, _ := makeSecrets(t, "compose")
 	secrets, err := godotenv.Read(filepath.Join(root, ".env"))
 	apptest.Must(t, err)
-	text := read(t, "../docker-compose.yml")
-	for match := innermostVariable.FindStringSubmatch(text); match != nil; match = innermostVariable.FindStringSubmatch(text) {
-		value, set := secrets[match[1]]
-		if !set && match[2] == "?" {
-			t.Fatalf("docker-compose.yml needs %s, which deploy/secrets does not write", match[1])
-		} else if !set {
-			value = match[3]
-		}
-		text = strings.ReplaceAll(text, match[0], value)
-	}
 	var file struct{ Services map[string]composeService }
-	apptest.Must(t, yaml.Unmarshal([]byte(text), &file))
+	apptest.Must(t, yaml.Unmarshal([]byte(readFilledIn(t, "../docker-compose.yml", secrets)), &file))
+	for name, service := range file.Services {
+		if len(service.EnvFiles) == 0 {
+			continue
+		}
+		// The first file has the defaults, and the others are the user's.
+		env, err := godotenv.Unmarshal(readFilledIn(t, "../"+service.EnvFiles[0].Path, secrets))
+		apptest.Must(t, err)
+		maps.Copy(env, service.Environment)
+		service.Environment = env
+		file.Services[name] = service
+	}
 	return file.Services
+}
+
+// readFilledIn replaces the variables in a file as Compose does.
+func readFilledIn(t *testing.T, path string, variables map[string]string) string {
+	t.Helper()
+	text := read(t, path)
+	for innermostVariable.MatchString(text) {
+		match := innermostVariable.FindStringSubmatch(text)
+		name, required, fallback := match[1], match[2] == "?", match[3]
+		if required && variables[name] == "" {
+			t.Fatalf("%s needs %s, which deploy/secrets does not write", path, name)
+		}
+		text = strings.ReplaceAll(text, match[0], cmp.Or(variables[name], fallback))
+	}
+	return text
 }
 
 func composeLayout(t *testing.T) layout {
@@ -64,7 +82,8 @@ func composeLayout(t *testing.T) layout {
 	for name, service := range services {
 		if len(service.Command) > 0 {
 			probe := service.Healthcheck.Test[len(service.Healthcheck.Test)-1]
-			found.services[name] = container{args: service.Command, env: service.Environment, readiness: strings.TrimPrefix(probe, "http://127.0.0.1")}
+			readiness := strings.TrimPrefix(probe, "http://127.0.0.1")
+			found.services[name] = container{args: service.Command, env: service.Environment, readiness: readiness}
 		} else {
 			found.stores[name] = true
 		}
@@ -78,7 +97,8 @@ func nginxRoute(t *testing.T, upstreamsFile string) func(string) string {
 	for _, match := range regexp.MustCompile(`upstream (\w+) \{.*server ([\w:]+)`).FindAllStringSubmatch(read(t, upstreamsFile), -1) {
 		upstreams[match[1]] = match[2]
 	}
-	for _, match := range regexp.MustCompile(`location (/\S*) \{ proxy_pass http://(\w+);`).FindAllStringSubmatch(read(t, "front-door/nginx.conf"), -1) {
+	location := regexp.MustCompile(`location (/\S*) \{ proxy_pass http://(\w+);`)
+	for _, match := range location.FindAllStringSubmatch(read(t, "front-door/nginx.conf"), -1) {
 		prefixes[match[1]] = upstreams[match[2]]
 	}
 	return func(path string) string { return longestPrefix(prefixes, path) }

@@ -4,16 +4,20 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/joho/godotenv"
 	"go.yaml.in/yaml/v3"
 
+	"github.com/orderfeed/orderfeed/app"
 	"github.com/orderfeed/orderfeed/app/apptest"
+	"github.com/orderfeed/orderfeed/internal/api/httpapi"
 )
 
 // manifest holds what these tests read of any Kubernetes object.
@@ -24,20 +28,17 @@ type manifest struct {
 		Template struct {
 			Spec struct{ Containers []podContainer }
 		}
-		Rules []struct {
-			HTTP struct{ Paths []ingressPath }
-		}
+		Rules []routeRule
 	}
 }
 
-type ingressPath struct {
-	Path    string
-	Backend struct {
-		Service struct {
-			Name string
-			Port struct{ Name string }
-		}
-	}
+type routeRule struct {
+	Matches  []struct{ Path struct{ Value string } }
+	Backends []struct {
+		Name string
+		Port int
+	} `yaml:"backendRefs"`
+	Timeouts struct{ Request string }
 }
 
 type podContainer struct {
@@ -80,7 +81,8 @@ func readKind(t *testing.T, folder, kind string) (found []manifest) {
 		if filepath.Ext(file) != ".yaml" {
 			continue
 		}
-		for decoder := yaml.NewDecoder(strings.NewReader(read(t, filepath.Join(folder, file)))); ; {
+		decoder := yaml.NewDecoder(strings.NewReader(read(t, filepath.Join(folder, file))))
+		for {
 			var object manifest
 			if err := decoder.Decode(&object); errors.Is(err, io.EOF) {
 				break
@@ -97,7 +99,7 @@ func readKind(t *testing.T, folder, kind string) (found []manifest) {
 
 func (m manifest) container() podContainer { return m.Spec.Template.Spec.Containers[0] }
 
-// kubernetesLayout is the trial's services behind the base's Ingress.
+// kubernetesLayout is the trial's services behind the base's Gateway.
 func kubernetesLayout(t *testing.T) layout {
 	_, printed := makeSecrets(t, "kubernetes")
 	secret, err := godotenv.Unmarshal(printed)
@@ -133,13 +135,36 @@ func kubernetesLayout(t *testing.T) layout {
 		environment(store.container())
 		found.stores[store.Metadata.Name] = true
 	}
-	// An Ingress matches whole path segments.
-	prefixes := map[string]string{}
-	for _, rule := range readKind(t, "../k8s/base", "Ingress")[0].Spec.Rules[0].HTTP.Paths {
-		prefixes[strings.TrimSuffix(rule.Path, "/")+"/"] = rule.Backend.Service.Name + common.port(rule.Backend.Service.Port.Name)
+	ruleFor := gatewayRules(t)
+	found.route = func(path string) string {
+		backend := ruleFor(path).Backends[0]
+		return fmt.Sprint(backend.Name, ":", backend.Port)
 	}
-	found.route = func(path string) string { return longestPrefix(prefixes, path+"/") }
 	return found
+}
+
+// gatewayRules follows a path as a gateway does: the longest prefix of whole segments wins.
+func gatewayRules(t *testing.T) func(path string) routeRule {
+	prefixes := map[string]routeRule{}
+	for _, rule := range readKind(t, "../k8s/base", "HTTPRoute")[0].Spec.Rules {
+		for _, match := range rule.Matches {
+			prefixes[strings.TrimSuffix(match.Path.Value, "/")+"/"] = rule
+		}
+	}
+	return func(path string) routeRule { return longestPrefix(prefixes, path+"/") }
+}
+
+func TestTheGatewayCutsOffNoStreamAndNoSlowBody(t *testing.T) {
+	t.Parallel()
+	ruleFor := gatewayRules(t)
+	slowestBody := httpapi.NewServer(nil, slog.New(slog.DiscardHandler)).ReadTimeout
+	for _, route := range apptest.NewDeployment(t).Serve(app.All).Routes {
+		timeout, err := time.ParseDuration(ruleFor(route.Path).Timeouts.Request)
+		apptest.Must(t, err)
+		if timeout != 0 && (route.LongLived || timeout <= slowestBody) {
+			t.Errorf("%s %s is cut off after %s", route.Method, route.Path, timeout)
+		}
+	}
 }
 
 func trialLayout(t *testing.T) layout {

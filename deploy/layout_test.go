@@ -52,13 +52,13 @@ func read(t *testing.T, path string) string {
 	return string(text)
 }
 
-func longestPrefix(prefixes map[string]string, path string) string {
+func longestPrefix[T any](prefixes map[string]T, path string) (none T) {
 	for ; path != ""; path = path[:len(path)-1] {
-		if address, ok := prefixes[path]; ok {
-			return address
+		if found, ok := prefixes[path]; ok {
+			return found
 		}
 	}
-	return ""
+	return none
 }
 
 func TestEveryRouteIsSentToAServiceThatServesIt(t *testing.T) {
@@ -71,7 +71,8 @@ func TestEveryRouteIsSentToAServiceThatServesIt(t *testing.T) {
 		}
 	}
 	routes := deployment.Serve(app.All).Routes
-	for files, layout := range map[string]layout{"Compose": composeLayout(t), "k8s/base": kubernetesLayout(t), "k8s/trial": trialLayout(t)} {
+	layouts := map[string]layout{"Compose": composeLayout(t), "k8s/base": kubernetesLayout(t), "k8s/trial": trialLayout(t)}
+	for files, layout := range layouts {
 		for _, route := range routes {
 			address := layout.route(route.Path)
 			host, port, _ := strings.Cut(address, ":")
@@ -86,7 +87,8 @@ func TestEveryRouteIsSentToAServiceThatServesIt(t *testing.T) {
 func TestTheServicesAsDeployedRunAnExportToItsWebhook(t *testing.T) {
 	t.Parallel()
 	binary := filepath.Join(t.TempDir(), "orderfeed")
-	if output, err := exec.Command("go", "build", "-buildvcs=false", "-ldflags", "-s -w", "-o", binary, "../cmd/orderfeed").CombinedOutput(); err != nil {
+	build := exec.Command("go", "build", "-buildvcs=false", "-ldflags", "-s -w", "-o", binary, "../cmd/orderfeed")
+	if output, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, output)
 	}
 	for name, readLayout := range map[string]func(*testing.T) layout{"Compose": composeLayout, "Kubernetes": kubernetesLayout} {
@@ -94,12 +96,16 @@ func TestTheServicesAsDeployedRunAnExportToItsWebhook(t *testing.T) {
 			t.Parallel()
 			layout, deployment := readLayout(t), apptest.NewDeployment(t)
 			addresses := map[string]string{}
-			for name, service := range layout.services {
-				addresses[name+service.env["ORDERFEED_LISTEN"]] = start(t, binary, service, layout.onLoopback(t, service.env, deployment.Config))
-			}
-			door := httptest.NewServer(&httputil.ReverseProxy{FlushInterval: -1, Rewrite: func(r *httputil.ProxyRequest) {
-				r.Out.URL.Scheme, r.Out.URL.Host = "http", addresses[layout.route(r.In.URL.Path)]
+			door := httptest.NewUnstartedServer(&httputil.ReverseProxy{FlushInterval: -1, Rewrite: func(r *httputil.ProxyRequest) {
+				r.Out.URL.Scheme = "http"
+				r.Out.URL.Host = addresses[layout.route(r.In.URL.Path)]
 			}})
+			deployment.Config.PublicURL = "http://" + door.Listener.Addr().String()
+			for name, service := range layout.services {
+				env := layout.onLoopback(t, service.env, deployment.Config)
+				addresses[name+service.env["ORDERFEED_LISTEN"]] = start(t, binary, service, env)
+			}
+			door.Start()
 			t.Cleanup(door.Close)
 			exportToWebhook(t, (&apptest.Server{Deployment: deployment, URL: door.URL}).Caller("shop"))
 		})
@@ -110,17 +116,27 @@ func TestTheServicesAsDeployedRunAnExportToItsWebhook(t *testing.T) {
 func (l layout) onLoopback(t *testing.T, given map[string]string, stores app.Config) (env []string) {
 	moved := maps.Clone(given)
 	for name, value := range map[string]string{
-		"ORDERFEED_LISTEN": "127.0.0.1:0", "ORDERFEED_METRICS_LISTEN": "127.0.0.1:0",
-		"ORDERFEED_MONGO_URI": stores.MongoURI, "ORDERFEED_NATS_URL": stores.NATSURL,
-		"ORDERFEED_S3_ENDPOINT": stores.S3.Endpoint, "ORDERFEED_S3_PUBLIC_ENDPOINT": stores.S3.Endpoint,
-		"ORDERFEED_S3_BUCKET": stores.S3.Bucket, "ORDERFEED_S3_ACCESS_KEY": stores.S3.AccessKey, "ORDERFEED_S3_SECRET_KEY": stores.S3.SecretKey,
+		"ORDERFEED_LISTEN":             "127.0.0.1:0",
+		"ORDERFEED_METRICS_LISTEN":     "127.0.0.1:0",
+		"ORDERFEED_PUBLIC_URL":         stores.PublicURL,
+		"ORDERFEED_MONGO_URI":          stores.MongoURI,
+		"ORDERFEED_NATS_URL":           stores.NATSURL,
+		"ORDERFEED_S3_ENDPOINT":        stores.S3.Endpoint,
+		"ORDERFEED_S3_PUBLIC_ENDPOINT": stores.S3.Endpoint,
+		"ORDERFEED_S3_BUCKET":          stores.S3.Bucket,
+		"ORDERFEED_S3_ACCESS_KEY":      stores.S3.AccessKey,
+		"ORDERFEED_S3_SECRET_KEY":      stores.S3.SecretKey,
 	} {
 		if given[name] == "" {
 			continue
 		}
 		moved[name] = value
-		if address, err := url.Parse(given[name]); err == nil && address.Host != "" && address.Hostname() != "127.0.0.1" && !l.stores[address.Hostname()] {
-			t.Errorf("%s names the host %s, which is not deployed", name, address.Hostname())
+		address, err := url.Parse(given[name])
+		if err != nil {
+			continue
+		}
+		if host := address.Hostname(); host != "" && host != "127.0.0.1" && !l.stores[host] {
+			t.Errorf("%s names the host %s, which is not deployed", name, host)
 		}
 	}
 	moved["ORDERFEED_WEBHOOK_ALLOW_CIDRS"] = "127.0.0.0/8"
@@ -134,7 +150,8 @@ func (l layout) onLoopback(t *testing.T, given map[string]string, stores app.Con
 // the container's probe passes.
 func start(t *testing.T, binary string, service container, env []string) string {
 	command := exec.CommandContext(t.Context(), binary, service.args...)
-	command.Env, command.WaitDelay = env, time.Minute
+	command.Env = env
+	command.WaitDelay = time.Minute
 	command.Cancel = func() error { return command.Process.Signal(syscall.SIGTERM) }
 	log, err := command.StderrPipe()
 	apptest.Must(t, err)
@@ -155,7 +172,8 @@ func start(t *testing.T, binary string, service container, env []string) string 
 	}()
 	t.Cleanup(func() {
 		<-ended
-		if _ = command.Wait(); !command.ProcessState.Success() {
+		_ = command.Wait() // Its error is the cancellation, even after a clean exit.
+		if !command.ProcessState.Success() {
 			t.Errorf("%v ended with %v", service.args, command.ProcessState)
 		}
 	})
@@ -186,7 +204,8 @@ func exportToWebhook(t *testing.T, api *apptest.Caller) {
 	created, err := api.SDK.CreateExport(t.Context(), contract.ExportRequest{CallbackURL: receiver.URL})
 	apptest.Must(t, err)
 	teststack.Eventually(t, "the webhook", func() bool { return len(webhooks) > 0 })
-	if webhook := <-webhooks; webhook.Type != "export.completed" || webhook.Data.ID != created.ID || !strings.HasPrefix(webhook.Data.StatusURL, api.URL) {
+	webhook := <-webhooks
+	if webhook.Type != "export.completed" || webhook.Data.ID != created.ID || !strings.HasPrefix(webhook.Data.StatusURL, api.URL) {
 		t.Fatalf("got the webhook %s", webhook.Body)
 	}
 	sdk, err := client.New(api.URL, api.Key)

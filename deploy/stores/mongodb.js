@@ -1,4 +1,4 @@
-// Takes MongoDB from wherever an earlier run got to, to a primary with two users. It fails until then.
+// Makes MongoDB a primary with two users. It fails until that is done, and is safe to run again.
 // While there is no user, MongoDB lets a caller on the same host create the first one.
 const admin = db.getSiblingDB("admin");
 

@@ -11,7 +11,7 @@ rm -f /tmp/ready
   touch /tmp/ready
 ) &
 
-# A service that dies inside a transaction holds its tenant's writes until the transaction ends. Orderfeed's own last
-# milliseconds, so MongoDB's 60 s are not needed.
+# A service that dies inside a transaction holds its tenant's writes until the transaction ends. Orderfeed's
+# transactions take milliseconds, so MongoDB's limit of 60 s is not needed.
 exec mongod --dbpath /data/db --replSet orderfeed --keyFile /tmp/member-key --bind_ip_all --nounixsocket --quiet \
   --setParameter transactionLifetimeLimitSeconds=10 "$@"

@@ -4,6 +4,8 @@ kind: Deployment
 metadata:
   name: every-service
 spec:
+  # Longer than the startup probe allows.
+  progressDeadlineSeconds: 3900
   strategy:
     rollingUpdate: {maxUnavailable: 0, maxSurge: 1}
   template:
@@ -46,10 +48,11 @@ spec:
               valueFrom: {secretKeyRef: {name: orderfeed, key: ORDERFEED_SECRET}}
             - name: ORDERFEED_PREVIOUS_SECRET
               valueFrom: {secretKeyRef: {name: orderfeed, key: ORDERFEED_PREVIOUS_SECRET, optional: true}}
-          # Longer than ORDERFEED_STARTUP_PATIENCE.
-          startupProbe: {httpGet: {path: /healthz, port: http}, periodSeconds: 2, failureThreshold: 150}
-          livenessProbe: {httpGet: {path: /healthz, port: http}, periodSeconds: 10, timeoutSeconds: 5}
-          # It takes longer to fail than a MongoDB election, which every replica sits out at once.
+          # One hour, because a start may migrate the database before it answers. After a restart the migration resumes.
+          startupProbe: {httpGet: {path: /healthz, port: http}, periodSeconds: 2, failureThreshold: 1800}
+          # /healthz fails when a background job is stuck, and not when a store is away.
+          livenessProbe: {httpGet: {path: /healthz, port: http}, periodSeconds: 10, timeoutSeconds: 5, failureThreshold: 3}
+          # This fails more slowly than a MongoDB election ends. Otherwise an election would make all replicas unready.
           readinessProbe: {httpGet: {path: /readyz, port: http}, periodSeconds: 5, timeoutSeconds: 3, failureThreshold: 4}
           securityContext:
             allowPrivilegeEscalation: false

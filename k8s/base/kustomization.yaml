@@ -1,4 +1,5 @@
-# The three services, for stores that you bring. They need a Secret named orderfeed: see docs/deploying.md.
+# The three services, for stores that you bring. They need a Secret named orderfeed, and an overlay that sets
+# ORDERFEED_PUBLIC_URL: see docs/deploying.md.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: orderfeed
@@ -7,7 +8,7 @@ resources:
   - orders.yaml
   - export.yaml
   - notify.yaml
-  - ingress.yaml
+  - gateway.yaml
   - network-policies.yaml
 patches:
   - path: every-service.yaml

@@ -27,6 +27,20 @@ spec:
     - ports: [{port: 4318}]
       to: [{namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: monitoring}}}]
 ---
+# Some controllers run a Gateway's proxy in the Gateway's namespace, with this label. The proxy must reach the services
+# and its own controller, and each controller uses other ports.
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: gateway
+spec:
+  podSelector:
+    matchLabels: {gateway.networking.k8s.io/gateway-name: orderfeed}
+  policyTypes: [Ingress, Egress]
+  ingress: [{}]
+  egress:
+    - to: [{namespaceSelector: {}}]
+---
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
@@ -49,7 +63,7 @@ spec:
   egress:
     - ports: [{port: 443}]
 ---
-# A second wall behind the service's own check of webhook addresses.
+# The service checks webhook addresses itself. This policy is a second protection.
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:

@@ -17,7 +17,8 @@ spec:
             - name: ORDERFEED_NATS_URL
               valueFrom: {secretKeyRef: {name: orderfeed, key: ORDERFEED_NATS_URL}}
           resources:
-            requests: {cpu: 500m, memory: 256Mi}
+            # One tenant can make the service use 512 MiB. The limit leaves room for several that do so at once.
+            requests: {cpu: 500m, memory: 512Mi}
             limits: {memory: 1Gi}
 ---
 apiVersion: v1

@@ -1,4 +1,4 @@
-# In place of the base's Ingress, so that a trial needs no ingress controller.
+# In place of the base's Gateway, so that a trial needs no gateway controller.
 apiVersion: apps/v1
 kind: Deployment
 metadata:

@@ -23,7 +23,10 @@ patches:
     target: {kind: StatefulSet}
   - path: restricted.yaml
     target: {kind: Deployment, name: front-door}
-  - patch: '{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: orderfeed}, $patch: delete}'
+  - patch: '{apiVersion: gateway.networking.k8s.io/v1, kind: Gateway, metadata: {name: orderfeed}, $patch: delete}'
+    target: {kind: Gateway}
+  - patch: '{apiVersion: gateway.networking.k8s.io/v1, kind: HTTPRoute, metadata: {name: orderfeed}, $patch: delete}'
+    target: {kind: HTTPRoute}
   # One replica of each fits a laptop.
   - patch: |
       - {op: replace, path: /spec/minReplicas, value: 1}

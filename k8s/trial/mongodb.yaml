@@ -16,6 +16,8 @@ spec:
           command: [bash, /etc/orderfeed/mongodb.sh]
           env:
             - {name: HOME, value: /tmp}
+            # The image sets rseq=0, with which MongoDB does not run on Linux 6.19 to 7.0.13 (SERVER-121912).
+            - {name: GLIBC_TUNABLES, value: glibc.pthread.rseq=1}
             - name: MONGO_PASSWORD
               valueFrom: {secretKeyRef: {name: orderfeed, key: MONGO_PASSWORD}}
             - name: MONGO_ADMIN_PASSWORD
