@@ -6,6 +6,9 @@ import (
 	"io"
 	"os/exec"
 	"strconv"
+	"strings"
+
+	"github.com/minio/minio-go/v7"
 )
 
 // S3Product is an S3 server other than the built-in one. Tests use these to learn how real servers differ.
@@ -40,7 +43,32 @@ func StartS3Product(ctx context.Context, product S3Product, cfg S3Config, progre
 	if err := s.open(ctx, string(product), cfg.Dir, s.launch); err != nil {
 		return nil, err
 	}
+	if err := s.awaitUploads(ctx); err != nil {
+		s.Kill()
+		return nil, fmt.Errorf("start %s: %w (see %s)", product, err, s.LogPath())
+	}
 	return s, nil
+}
+
+// awaitUploads returns once new buckets take uploads. For its first 15 seconds, SeaweedFS serves only the first one.
+func (s *S3) awaitUploads(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, startTimeout)
+	defer cancel()
+	for _, bucket := range []string{"first", "second"} {
+		if _, err := s.Bucket(ctx, bucket); err != nil {
+			return err
+		}
+		err := poll(ctx, func(ctx context.Context) error {
+			return s.withClient(func(client *minio.Client) error {
+				_, err := client.PutObject(ctx, bucket, "ready", strings.NewReader("x"), 1, minio.PutObjectOptions{})
+				return err
+			})
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (s *S3) minioCommand(program string) *exec.Cmd {
