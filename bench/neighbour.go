@@ -64,6 +64,10 @@ func measureBeside(ctx context.Context, d *deployment, heavy heavyLoad, quiet qu
 		}
 		defer target.stop()
 	}
+	// The quiet tenant is already connected and at work when the load begins.
+	if _, err := quiet.probe(ctx, orders, d.rig.Duration/10); err != nil {
+		return err
+	}
 	running := heavy.start(ctx, target.url)
 	busy, probeErr := quiet.probe(ctx, orders, d.rig.Duration)
 	if err := errors.Join(probeErr, running.stop()); err != nil {
@@ -80,6 +84,8 @@ func measureBeside(ctx context.Context, d *deployment, heavy heavyLoad, quiet qu
 		reportFigure("  the slowest 429", "%s", short(running.slowestRefusal))
 	}
 	reportFigure("  the quiet tenant's 5xx and 429", "%d", busy.failures)
+	reportFigure("  its median GET and create", "%s and %s; idle %s and %s", short(busy.gets.percentile(50)),
+		short(busy.creates.percentile(50)), short(idle.gets.percentile(50)), short(idle.creates.percentile(50)))
 	reportWithin("  its GET, p99", busy.gets.percentile(99), "idle", idle.gets.percentile(99))
 	reportWithin("  its create, p99", busy.creates.percentile(99), "idle", idle.creates.percentile(99))
 	return nil

@@ -59,7 +59,7 @@ var limits = [resourceCount]limit{
 	Streams:      {label: "streams", description: "open streams and long polls", share: 1500, total: 6000},
 	Bodies:       {label: "bodies", description: "bytes of request bodies", share: 32 * mib, total: 96 * mib},
 	SlowQueries:  {label: "slow_queries", description: "slow queries", share: 4, total: 16, usesProcessor: true},
-	LargeWork:    {label: "large_work", description: "large bodies and pages", share: 4, total: 16, usesProcessor: true},
+	LargeWork:    {label: "large_work", description: "large bodies and reads", share: 4, total: 16, usesProcessor: true},
 	Memory:       {label: "memory", description: "memory for requests", share: 112 * mib, total: 320 * mib},
 	StreamMemory: {label: "stream_memory", description: "memory for streams", share: 56 * mib, total: 160 * mib},
 	HubMemory:    {label: "hub_memory", description: "memory for recent events", share: 12 * mib, total: 64 * mib},

@@ -55,6 +55,7 @@ func (s *sender) catchUp(ctx context.Context, first *admittedRead, batch changes
 			count := min(limit, last-planned)
 			// Reading ahead only saves time, so it never waits for room.
 			read := s.feed.newRead(s.query, s.ticket.Another(0))
+			read.ofBacklog = true
 			if read.admit(ctx, int(count)) != nil {
 				break
 			}
@@ -89,6 +90,7 @@ func (s *sender) catchUp(ctx context.Context, first *admittedRead, batch changes
 func (s *sender) readWhenAdmitted(ctx context.Context, after orderstore.Position, limit int) (*admittedRead, changes.Batch, error) {
 	for {
 		read := s.newWaitingRead()
+		read.ofBacklog = true
 		batch, err := read.read(ctx, after, limit)
 		if !contract.HasCode(err, contract.CodeRateLimited) {
 			return read, batch, err

@@ -23,8 +23,10 @@ type admittedRead struct {
 	ticket *admission.Ticket
 	// kept is the resource that the events count as once they are read. Streams have their own, so that stalled
 	// readers cannot stop their tenant's other requests.
-	kept   admission.Resource
-	memory *changes.Memory
+	kept admission.Resource
+	// ofBacklog marks one of many reads in a row, which together keep a processor busy.
+	ofBacklog bool
+	memory    *changes.Memory
 }
 
 func (f *Feed) newRead(q query, ticket *admission.Ticket) *admittedRead {
@@ -48,6 +50,9 @@ func (r *admittedRead) read(ctx context.Context, after orderstore.Position, limi
 func (r *admittedRead) admit(ctx context.Context, limit int) (err error) {
 	if r.kept == admission.StreamMemory {
 		err = r.ticket.Take(ctx, admission.StreamMemory, renderedBytes)
+	}
+	if err == nil && r.ofBacklog {
+		err = r.ticket.Take(ctx, admission.LargeWork, 1)
 	}
 	if err == nil {
 		err = r.ticket.BeginRead(ctx, limit)
