@@ -7,56 +7,88 @@ import (
 	"github.com/orderfeed/orderfeed/pkg/client"
 )
 
-// idsPerRequest is the most that the list of orders takes.
-const idsPerRequest = 250
+const (
+	// idsPerRequest keeps a URL near 4 KB even with a cursor, which repeats the ids. Many proxies refuse more than 8 KB.
+	idsPerRequest = 50
+	// maxGroupBytes bounds the refused orders that are kept in memory to be written together.
+	maxGroupBytes = 64 << 20
+)
 
-// offerExceptions offers the target each refused record again. It runs before the feed is read: an order that has
-// changed since is left for its event, which keeps the replica at one position.
+// offerExceptions offers the target each refused record again. An order that has changed on the server is left for its
+// event, which keeps the replica at one position.
 func (s *syncer) offerExceptions(ctx context.Context) error {
 	exceptions, err := s.target.Exceptions(ctx)
 	if err != nil {
 		return err
 	}
-	// Deletions go first, as they may free a unique value.
-	var deletions []Record
-	versions := map[string]int64{}
-	var ids []string
-	for _, refused := range exceptions {
-		if refused.Deleted {
-			deletions = append(deletions, Record{ID: refused.ID, Version: refused.Version, Deleted: true})
+	var deletions, live []Record
+	for _, exception := range exceptions {
+		if exception.Deleted {
+			deletions = append(deletions, exception.record())
 		} else {
-			ids, versions[refused.ID] = append(ids, refused.ID), refused.Version
+			live = append(live, exception.record())
 		}
 	}
-	if err := s.offerAgain(ctx, deletions); err != nil {
+	// Deletions go first, as they may free a unique value.
+	if _, err := s.offerAgain(ctx, deletions); err != nil {
 		return err
 	}
-	for some := range slices.Chunk(ids, idsPerRequest) {
-		for page, err := range s.sdk.OrderPagesRaw(ctx, client.OrderQuery{IDs: some}) {
-			if err != nil {
-				return err
-			}
-			records, err := parseRecords(page.Items)
-			if err != nil {
-				return err
-			}
-			records = slices.DeleteFunc(records, func(record Record) bool { return record.Version != versions[record.ID] })
-			if err := s.offerAgain(ctx, records); err != nil {
-				return err
+	var group []Record
+	offered, groupBytes := 0, 0
+	for wanted := range slices.Chunk(live, idsPerRequest) {
+		records, err := s.fetchVersions(ctx, wanted)
+		if err != nil {
+			return err
+		}
+		refused, err := s.offerAgain(ctx, records)
+		if err != nil {
+			return err
+		}
+		offered += len(records)
+		for _, record := range refused {
+			groupBytes += len(record.Data)
+			if groupBytes <= maxGroupBytes {
+				group = append(group, record)
 			}
 		}
 	}
-	s.exceptionsOffered = true
+	if len(group) > 1 {
+		if _, err := s.write(ctx, ApplyTogether, group, s.at); err != nil {
+			return err
+		}
+	}
+	s.exceptionsOffered = offered == len(live)
 	return nil
 }
 
-func (s *syncer) offerAgain(ctx context.Context, records []Record) error {
+// fetchVersions reads the orders that are still at the wanted versions.
+func (s *syncer) fetchVersions(ctx context.Context, wanted []Record) ([]Record, error) {
+	var found []Record
+	for page, err := range s.sdk.OrderPagesRaw(ctx, client.OrderQuery{IDs: idsOf(wanted)}) {
+		if err != nil {
+			return nil, err
+		}
+		records, err := parseRecords(page.Items)
+		if err != nil {
+			return nil, err
+		}
+		for _, record := range records {
+			if slices.Contains(wanted, Record{ID: record.ID, Version: record.Version}) {
+				found = append(found, record)
+			}
+		}
+	}
+	return found, nil
+}
+
+func (s *syncer) offerAgain(ctx context.Context, records []Record) (refused []Record, err error) {
 	if len(records) == 0 {
-		return nil
+		return nil, nil
 	}
 	s.journal.record(func(run *Run) {
 		run.Expected += int64(len(records))
 		run.Read += int64(len(records))
 	})
-	return s.write(ctx, records, s.at)
+	outcome, err := s.write(ctx, Apply, records, s.at)
+	return outcome.refused, err
 }

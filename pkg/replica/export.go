@@ -10,12 +10,6 @@ import (
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 
-const (
-	// chunkBytes of records pass from the decoder to the target at a time, and chunksAhead may wait between them.
-	chunkBytes  = 512 << 10
-	chunksAhead = 4
-)
-
 // beginExport takes a repair's snapshot at the replica's own position, where every difference is damage.
 func (s *syncer) beginExport(ctx context.Context, repair bool) error {
 	request := contract.ExportRequest{Format: contract.FormatJSONL, Compression: contract.CompressionZstd}
@@ -29,7 +23,8 @@ func (s *syncer) beginExport(ctx context.Context, repair bool) error {
 	if err != nil {
 		return err
 	}
-	return s.beginLoad(ctx, Load{ExportID: export.ID, Cursor: export.FeedCursor, Sequence: export.Sequence, Repair: repair})
+	load := Load{ExportID: export.ID, Cursor: export.FeedCursor, Sequence: export.Sequence, Repair: repair}
+	return s.beginLoad(ctx, load)
 }
 
 // stageExport stages each part that the load lacks, as it becomes ready.
@@ -49,41 +44,23 @@ func (s *syncer) stageExport(ctx context.Context) error {
 		}
 		load := *s.at.Load
 		load.Parts = append(slices.Clip(load.Parts), part.Index)
-		chunks := ahead(ctx, chunksAhead, func(context.Context) iter.Seq2[[]Record, error] { return chunksOf(part) })
+		chunks := ahead(ctx, chunksAhead, func(context.Context) iter.Seq2[chunk, error] { return chunksOf(part) })
 		if err := s.stage(ctx, load, chunks); err != nil {
 			return err
 		}
 	}
-	if staged := s.at.Load.Staged; staged != export.State.State {
+	return checkStaged(*s.at.Load, export)
+}
+
+func checkStaged(load Load, export contract.Export) error {
+	if staged := load.Staged; staged != export.State.State {
 		return fmt.Errorf("%w: %s has digest %s of %d orders, not %s of %d", client.ErrCorrupt, export.ID,
 			staged.Digest, staged.Count, export.State.Digest, export.State.Count)
 	}
-	return nil
-}
-
-func chunksOf(part client.Part) iter.Seq2[[]Record, error] {
-	return func(yield func([]Record, error) bool) {
-		var chunk []Record
-		size := 0
-		for line, err := range part.Lines() {
-			var record Record
-			if err == nil {
-				record, err = parseRecord(string(line))
-			}
-			if err != nil {
-				yield(nil, err)
-				return
-			}
-			chunk = append(chunk, record)
-			if size += len(line); size >= chunkBytes {
-				if !yield(chunk, nil) {
-					return
-				}
-				chunk, size = make([]Record, 0, cap(chunk)), 0
-			}
-		}
-		yield(chunk, nil)
+	if got, want := load.StagedContent, export.State.ContentDigest; got != nil && want != nil && *got != *want {
+		return fmt.Errorf("%w: %s has content digest %s, not %s", client.ErrCorrupt, export.ID, got, want)
 	}
+	return nil
 }
 
 // deleteExport frees the files of an export that the replica made and no longer needs.

@@ -17,32 +17,33 @@ const (
 	saveInterval = 5 * time.Second
 )
 
-// catchUp applies the feed up to the server's present head, and checks that the two then agree.
-func (s *syncer) catchUp(ctx context.Context) error {
+// catchUp applies the feed up to the server's present head, checks the running digest, and returns that head.
+func (s *syncer) catchUp(ctx context.Context) (contract.HeadState, error) {
 	s.journal.enter(PhaseCatchingUp)
 	asked := time.Now()
 	head, err := s.sdk.OrderDigest(ctx)
 	if err != nil {
-		return err
+		return head, err
 	}
 	if head.FeedCursor != s.at.Cursor {
 		if err := s.applyUntil(ctx, head); err != nil {
-			return err
+			return head, err
 		}
 	}
 	if s.at.State != head.State {
-		return differs("its running digest", s.at.State, head.State)
+		return head, differs("its running digest", s.at.State, head.State)
 	}
-	if s.at.Sequence != head.Sequence {
+	// A walk does not tell its sequence, and a newer server may write the same position as a different cursor.
+	if s.at.Sequence != head.Sequence || s.at.Cursor != head.FeedCursor {
 		next := s.at
-		next.Sequence = head.Sequence
-		if err := s.write(ctx, nil, next); err != nil {
-			return err
+		next.Sequence, next.Cursor = head.Sequence, head.FeedCursor
+		if _, err := s.write(ctx, Apply, nil, next); err != nil {
+			return head, err
 		}
 	}
 	s.reloads = 0
 	s.journal.current(asked)
-	return nil
+	return head, nil
 }
 
 func (s *syncer) applyUntil(ctx context.Context, head contract.HeadState) error {
@@ -61,14 +62,18 @@ func (s *syncer) applyUntil(ctx context.Context, head contract.HeadState) error 
 		if err := s.apply(ctx, batch); err != nil {
 			return err
 		}
+		idle++
 		if s.at.Sequence > before {
 			idle = 0
-		} else if idle++; idle == maxIdlePages {
+		}
+		if idle == maxIdlePages {
 			break
 		}
 	}
-	if s.at.Sequence < head.Sequence {
-		return fmt.Errorf("%w: the feed brings nothing after sequence %d, though the server is at %d", ErrStalled, s.at.Sequence, head.Sequence)
+	// After a walk the sequence is unknown until an event tells it.
+	if s.at.Sequence < head.Sequence && (s.at.Sequence > 0 || s.at.State != head.State) {
+		return fmt.Errorf("%w: the feed brings nothing after sequence %d, though the server is at %d",
+			ErrStalled, s.at.Sequence, head.Sequence)
 	}
 	return nil
 }
@@ -116,7 +121,9 @@ func (s *syncer) apply(ctx context.Context, batch client.EventBatch) error {
 		if int64(event.Sequence) <= next.Sequence {
 			continue
 		}
-		next.Cursor, next.Sequence, next.State.Digest, at = event.Cursor, int64(event.Sequence), event.Digest, event.Time.Time
+		next.Cursor, next.Sequence = event.Cursor, int64(event.Sequence)
+		next.State.Digest = event.Digest
+		at = event.Time.Time
 		switch event.Type {
 		case contract.EventOrderCreated, contract.EventOrderUpdated, contract.EventOrderDeleted:
 			record, err := parseRecord(string(event.Data))
@@ -128,7 +135,7 @@ func (s *syncer) apply(ctx context.Context, batch client.EventBatch) error {
 		}
 	}
 	if next.Sequence > s.at.Sequence {
-		if err := s.write(ctx, records, next); err != nil {
+		if _, err := s.write(ctx, Apply, records, next); err != nil {
 			return err
 		}
 		s.journal.current(at)
@@ -142,21 +149,28 @@ func (s *syncer) apply(ctx context.Context, batch client.EventBatch) error {
 }
 
 // write commits records with the checkpoint next, whose digest they must lead to. It works out next's count.
-func (s *syncer) write(ctx context.Context, records []Record, next Checkpoint) error {
-	var counts Counts
-	err := s.target.Apply(ctx, records, func(outcome Outcome) (Checkpoint, error) {
-		if digest := s.at.State.Digest + outcome.Delta.Digest; digest != next.State.Digest {
-			return next, fmt.Errorf("%w: at sequence %d its running digest would be %s, not %s", ErrDiverged, next.Sequence, digest, next.State.Digest)
+func (s *syncer) write(ctx context.Context, write WriteFunc, records []Record, next Checkpoint) (Outcome, error) {
+	var outcome Outcome
+	err := s.target.Update(ctx, func(tx Tx) (_ Checkpoint, err error) {
+		outcome, err = write(ctx, tx, records)
+		if err != nil {
+			return next, err
 		}
-		counts, next.State.Count = outcome.Counts, s.at.State.Count+outcome.Delta.Count
+		if digest := s.at.State.Digest + outcome.Delta.Digest; digest != next.State.Digest {
+			return next, fmt.Errorf("%w: at sequence %d its running digest would be %s, not %s",
+				ErrDiverged, next.Sequence, digest, next.State.Digest)
+		}
+		next.State.Count = s.at.State.Count + outcome.Delta.Count
 		return next, nil
 	})
-	if err == nil {
-		s.committed(next, counts)
+	if err != nil {
+		return Outcome{}, err
 	}
-	return err
+	s.committed(next, outcome.Counts)
+	return outcome, nil
 }
 
 func differs(what string, got, want contract.State) error {
-	return fmt.Errorf("%w: %s is %s of %d orders, not %s of %d", ErrDiverged, what, got.Digest, got.Count, want.Digest, want.Count)
+	return fmt.Errorf("%w: %s is %s of %d orders, not %s of %d",
+		ErrDiverged, what, got.Digest, got.Count, want.Digest, want.Count)
 }

@@ -29,7 +29,7 @@ const (
 	haltVariable = "REPLICA_TEST_HALT"
 )
 
-// halting is a target that stands still at one step of Apply.
+// halting is a target that stands still at one step of Update.
 type halting struct {
 	replica.Target
 	step string
@@ -42,11 +42,11 @@ func (h halting) reach(step string) {
 	}
 }
 
-func (h halting) Apply(ctx context.Context, records []replica.Record, advance func(replica.Outcome) (replica.Checkpoint, error)) error {
+func (h halting) Update(ctx context.Context, change func(replica.Tx) (replica.Checkpoint, error)) error {
 	h.reach("rows")
-	return h.Target.Apply(ctx, records, func(outcome replica.Outcome) (replica.Checkpoint, error) {
-		h.reach("checkpoint")
-		return advance(outcome)
+	return h.Target.Update(ctx, func(tx replica.Tx) (replica.Checkpoint, error) {
+		defer h.reach("checkpoint")
+		return change(tx)
 	})
 }
 

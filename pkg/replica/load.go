@@ -3,6 +3,7 @@ package replica
 import (
 	"context"
 	"errors"
+	"fmt"
 	"iter"
 	"net/http"
 
@@ -18,15 +19,22 @@ func (s *syncer) load(ctx context.Context, repair bool) error {
 	}
 	s.journal.enter(PhaseSwapping)
 	load, before := *s.at.Load, s.at.Cursor
-	next := Checkpoint{ServerID: s.at.ServerID, Tenant: s.at.Tenant, Cursor: load.Cursor, Sequence: load.Sequence, State: load.Staged}
-	outcome, err := s.target.Swap(ctx, next)
+	next := Checkpoint{
+		ServerID: s.at.ServerID, Tenant: s.at.Tenant, Cursor: load.Cursor, Sequence: load.Sequence, State: load.Staged,
+	}
+	var outcome Outcome
+	err := s.target.Update(ctx, func(tx Tx) (_ Checkpoint, err error) {
+		outcome, err = Swap(ctx, tx, load)
+		return next, err
+	})
 	if err != nil {
 		return err
 	}
 	s.committed(next, outcome.Counts)
 	s.journal.record(func(run *Run) { run.Loads++ })
-	// An update may have freed a unique value for a record that came before it.
-	s.reloadFor, s.exceptionsOffered = nil, outcome.Updated == 0
+	s.reloadFor = nil
+	// A record may have been refused only because an old row still held its unique value.
+	s.exceptionsOffered = !outcome.touchedRows
 	s.deleteExport(ctx, load.ExportID)
 	if load.Repair {
 		s.repairedAt = next.Cursor
@@ -54,12 +62,15 @@ func (s *syncer) stageSnapshot(ctx context.Context, repair bool) error {
 		if err == nil {
 			err = s.stageExport(ctx)
 		}
-		if !isSourceFault(ctx, err) || contract.HasCode(err, contract.CodeCursorExpired) {
+		// A walk would meet the same expired cursor, or the same order that was changed in the server's database.
+		expired, damaged := contract.HasCode(err, contract.CodeCursorExpired), contract.HasCode(err, contract.CodeDigestMismatch)
+		if expired || damaged || !isSourceFault(ctx, err) {
 			return err
 		}
 		s.journal.note("walking the list of orders, as the export failed: %v", err)
 	} else {
-		s.journal.note("walking the list of orders, which is slower than an export, as the key lacks the scope %q", contract.ScopeExports)
+		s.journal.note("walking the list of orders, which is slower than an export, as the key lacks the scope %q",
+			contract.ScopeExports)
 	}
 	if err := s.beginWalk(ctx, repair); err != nil {
 		return err
@@ -72,21 +83,26 @@ type targetError struct{ error }
 
 func (e targetError) Unwrap() error { return e.error }
 
-// isSourceFault reports whether another snapshot might fare better than the one that failed with err.
+// isSourceFault reports whether another snapshot might succeed after this one failed with err.
 func isSourceFault(ctx context.Context, err error) bool {
 	if err == nil || ctx.Err() != nil || errors.As(err, new(targetError)) {
 		return false
 	}
 	refusal, ok := errors.AsType[*client.Error](err)
-	return !ok || refusal.Code == "" || refusal.Status != http.StatusBadRequest && refusal.Status != http.StatusUnauthorized
+	if !ok || refusal.Code == "" {
+		return true
+	}
+	return refusal.Status != http.StatusBadRequest && refusal.Status != http.StatusUnauthorized
 }
 
 // beginLoad replaces whatever was staged with an empty load.
 func (s *syncer) beginLoad(ctx context.Context, load Load) error {
 	next, abandoned := s.at, s.at.Load
+	load.StagedContent = new(contract.Digest)
 	next.Load = &load
-	if err := s.target.ClearStage(ctx, next); err != nil {
-		return targetError{err}
+	err := s.target.Update(ctx, func(tx Tx) (Checkpoint, error) { return next, tx.NewStage(ctx) })
+	if err != nil {
+		return targetError{fmt.Errorf("beginning a load: %w", err)}
 	}
 	s.committed(next, Counts{})
 	if abandoned != nil {
@@ -95,26 +111,30 @@ func (s *syncer) beginLoad(ctx context.Context, load Load) error {
 	return nil
 }
 
-// stage commits one part or page. load is what the Load is afterwards, but for the sum of the records.
-func (s *syncer) stage(ctx context.Context, load Load, chunks iter.Seq2[[]Record, error]) error {
-	var sourceErr error
-	counted := func(yield func([]Record, error) bool) {
-		for records, err := range chunks {
-			for _, record := range records {
-				record.AddTo(&load.Staged)
-			}
-			if sourceErr = err; !yield(records, err) {
-				return
-			}
-			s.journal.record(func(run *Run) { run.Read += int64(len(records)) })
-		}
-	}
+// stage commits one part or page. load is what the Load is afterwards, apart from the digests of the new records.
+func (s *syncer) stage(ctx context.Context, load Load, chunks iter.Seq2[chunk, error]) error {
 	next := s.at
 	next.Load = &load
-	if err := s.target.Stage(ctx, counted, func() Checkpoint { return next }); sourceErr != nil {
+	var sourceErr error
+	err := s.target.Update(ctx, func(tx Tx) (Checkpoint, error) {
+		for chunk, err := range chunks {
+			if err != nil {
+				sourceErr = err
+				return next, err
+			}
+			if err := tx.Stage(ctx, chunk.records); err != nil {
+				return next, err
+			}
+			chunk.addTo(&load)
+			s.journal.record(func(run *Run) { run.Read += int64(len(chunk.records)) })
+		}
+		return next, nil
+	})
+	if sourceErr != nil {
 		return sourceErr
-	} else if err != nil {
-		return targetError{err}
+	}
+	if err != nil {
+		return targetError{fmt.Errorf("staging a snapshot: %w", err)}
 	}
 	s.at = next
 	s.journal.record(func(run *Run) { run.Pages++ })

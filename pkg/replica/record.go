@@ -34,10 +34,21 @@ func (r Record) RemoveFrom(state *contract.State) {
 	}
 }
 
-// HoldsOwnData reports whether Data names the record's id and version.
-func (r Record) HoldsOwnData() bool {
+// Row describes a stored record. It is Edited if Data does not name the record's id and version.
+func (r Record) Row() Row {
 	named, err := parseRecord(r.Data)
-	return err == nil && named.ID == r.ID && named.Version == r.Version
+	return Row{
+		ID: r.ID, Version: r.Version, Content: contract.ContentDigest([]byte(r.Data)),
+		Edited: err != nil || named.ID != r.ID || named.Version != r.Version,
+	}
+}
+
+func idsOf(records []Record) []string {
+	ids := make([]string, len(records))
+	for i, record := range records {
+		ids[i] = record.ID
+	}
+	return ids
 }
 
 // parseRecord seldom decodes the whole text, as the server writes id and version first.
@@ -46,7 +57,8 @@ func parseRecord(text string) (Record, error) {
 		id, rest, _ := strings.Cut(rest, `"`)
 		rest, found = strings.CutPrefix(rest, `,"version":`)
 		digits, _, _ := strings.Cut(rest, ",")
-		if version, err := strconv.ParseInt(digits, 10, 64); err == nil && found && id != "" && version > 0 && !strings.Contains(id, `\`) {
+		version, err := strconv.ParseInt(digits, 10, 64)
+		if err == nil && found && id != "" && version > 0 && !strings.Contains(id, `\`) {
 			return Record{ID: id, Version: version, Data: text}, nil
 		}
 	}

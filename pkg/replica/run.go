@@ -23,16 +23,19 @@ type Run struct {
 	// FirstCursor is where the replica stood before the run or, if it was new, the position of its snapshot.
 	FirstCursor string `json:"firstCursor"`
 	LastCursor  string `json:"lastCursor"`
-	// Sequence and State are those at LastCursor.
+	// Sequence and State are the server's at LastCursor. Only Verified says that the rows have this digest too.
 	Sequence int64 `json:"sequence"`
 	contract.State
+	// ContentDigest was computed from the rows at LastCursor, and is the server's. It is nil if the run did not verify
+	// the rows at that position.
+	ContentDigest *contract.Digest `json:"contentDigest"`
 
 	DurationSeconds float64 `json:"durationSeconds"`
 	// LagSeconds is the time since the last moment at which the replica is known to have equalled the server. It is 0
 	// if the run learned of none.
 	LagSeconds float64 `json:"lagSeconds"`
 
-	// Verified says that the table was read in full and matched the server's digest, with no order refused.
+	// Verified says that the table was read in full and matched both of the server's digests, with no order refused.
 	Verified bool `json:"verified"`
 	// Repaired counts the orders that differed from the server. RepairedIDs names the first MaxNamed.
 	Repaired    int64    `json:"repaired"`

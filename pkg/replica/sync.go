@@ -1,7 +1,9 @@
 // Package replica keeps a copy of a tenant's orders in a Target: it loads a snapshot, then applies the change feed.
 //
 // Rows and their checkpoint commit together, and only when their digest is the server's at that position. So a
-// replica that is stopped at any moment holds a state that the server once had, but for the records it refused.
+// replica that is stopped at any moment holds a state that the server once had, apart from refused records.
+//
+// The rules are in Apply, ApplyTogether, Swap and AuditRows. A Target only stores rows.
 package replica
 
 import (
@@ -22,7 +24,8 @@ import (
 type Options struct {
 	// Follow goes on applying changes until the context ends, through outages of any length.
 	Follow bool
-	// Verify recomputes the digest from the target's rows once they have caught up, and repairs any difference.
+	// Verify computes both digests from the target's rows once they have caught up, and repairs any difference.
+	// Without it, a run only counts the rows.
 	Verify bool
 	// Progress is called after each change to the run, never concurrently. It should return quickly.
 	Progress func(Progress)
@@ -70,11 +73,11 @@ type syncer struct {
 	// What is still to do, or need not be done again in a later round.
 	reloadFor         error // why a new snapshot is due, until one is swapped in
 	exceptionsOffered bool
-	verified          bool
+	tableChecked      bool
 
 	// What keeps a run from reloading for ever.
 	reloads      int // since the replica last caught up
-	failedAudits int
+	failedChecks int
 	repairedAt   string // the cursor at which the last repair left the replica
 }
 
@@ -92,7 +95,8 @@ func (s *syncer) run(ctx context.Context) error {
 		case err == nil || ctx.Err() != nil:
 			return err
 		case contract.HasCode(err, contract.CodeCursorExpired):
-			if s.reloads++; s.reloads > maxReloads {
+			s.reloads++
+			if s.reloads > maxReloads {
 				return fmt.Errorf("%w: each snapshot expired before the feed was read from it: %w", ErrStalled, err)
 			}
 			s.journal.note("reloading, as the feed no longer reaches back to the replica's position")
@@ -111,7 +115,7 @@ func (s *syncer) run(ctx context.Context) error {
 	}
 }
 
-// round does the whole job, unless something gets in the way.
+// round loads a snapshot if one is due, catches up, checks the table and follows. After an error, run may start another.
 func (s *syncer) round(ctx context.Context) error {
 	if err := s.identify(ctx); err != nil {
 		return err
@@ -127,11 +131,18 @@ func (s *syncer) round(ctx context.Context) error {
 		}
 	}
 	for {
-		if err := s.catchUp(ctx); err != nil {
+		head, err := s.catchUp(ctx)
+		if err != nil {
 			return err
 		}
-		if s.options.Verify && !s.verified {
-			if err := s.verify(ctx); err != nil {
+		// Some refused orders had changed on the server. Now that their events are applied, they can be offered too.
+		if !s.exceptionsOffered {
+			if err := s.offerExceptions(ctx); err != nil {
+				return err
+			}
+		}
+		if !s.tableChecked {
+			if err := s.checkTable(ctx, head); err != nil {
 				return err
 			}
 		}
@@ -151,7 +162,8 @@ func (s *syncer) identify(ctx context.Context) error {
 		return err
 	}
 	if s.at.Tenant != "" && (s.at.ServerID != me.ServerID || s.at.Tenant != me.Tenant) {
-		return fmt.Errorf("%w: it holds tenant %q of server %s, and the key is for tenant %q of server %s; sync into a new one",
+		return fmt.Errorf("%w: it holds tenant %q of server %s, and the key is for tenant %q of server %s; "+
+			"sync into a new one",
 			ErrOtherSource, s.at.Tenant, s.at.ServerID, me.Tenant, me.ServerID)
 	}
 	s.at.ServerID, s.at.Tenant = me.ServerID, me.Tenant
@@ -176,11 +188,14 @@ func (s *syncer) waitOut(ctx context.Context, outage error) error {
 // committed takes note of what the target has just stored.
 func (s *syncer) committed(at Checkpoint, counts Counts) Run {
 	s.at = at
-	if counts.Refused > 0 && s.options.Follow { // its summary may be far off
+	if counts.Refused > 0 && s.options.Follow { // a follower may not print its summary for a long time
 		s.journal.note("the replica refused %d records; its exceptions table has the causes", counts.Refused)
 	}
 	return s.journal.record(func(run *Run) {
 		run.FirstCursor = cmp.Or(run.FirstCursor, at.Cursor)
+		if run.LastCursor != at.Cursor {
+			run.ContentDigest = nil
+		}
 		run.LastCursor, run.Sequence, run.State = at.Cursor, at.Sequence, at.State
 		run.Verified = run.Verified && counts.Refused == 0
 		run.add(counts)
@@ -194,7 +209,8 @@ func (s *syncer) finish(ctx context.Context, err error) (Run, error) {
 	case err == nil:
 		stop = StopCaughtUp
 	case ctx.Err() != nil:
-		if stop, err = StopInterrupted, ctx.Err(); s.options.Follow {
+		stop, err = StopInterrupted, ctx.Err()
+		if s.options.Follow {
 			err = nil
 		}
 	case errors.Is(err, ErrStalled):
@@ -205,12 +221,16 @@ func (s *syncer) finish(ctx context.Context, err error) (Run, error) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), closingTime)
 	defer cancel()
 	exceptions, listErr := s.target.Exceptions(ctx)
-	if err = cmp.Or(err, listErr); err == nil && len(exceptions) > 0 {
+	err = cmp.Or(err, listErr)
+	if err == nil && len(exceptions) > 0 {
 		first := exceptions[0]
-		err = fmt.Errorf("%w: %d in its exceptions table, such as %s version %d: %s", ErrRefused, len(exceptions), first.ID, first.Version, first.Cause)
+		err = fmt.Errorf("%w: %d in its exceptions table, such as %s version %d: %s",
+			ErrRefused, len(exceptions), first.ID, first.Version, first.Cause)
 	}
 	run := s.journal.record(func(run *Run) {
-		run.Stopped, run.Refused, run.Exceptions = stop, int64(len(exceptions)), exceptions[:min(len(exceptions), MaxNamed)]
+		run.Stopped = stop
+		run.Refused = int64(len(exceptions))
+		run.Exceptions = exceptions[:min(len(exceptions), MaxNamed)]
 		if err != nil {
 			run.Error = err.Error()
 		}

@@ -7,83 +7,89 @@ import (
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 
-// Target is a store that holds a replica. Sync calls one method at a time. A method that takes or makes a Checkpoint
-// commits it with its other changes, or changes nothing.
-//
-// A record that the store's own rules refuse becomes an Exception, which stands in for the order's row in every
-// comparison of versions and in every digest.
+// Target is a store that holds a replica. It only stores what it is given: this package decides which version wins,
+// and computes every digest. Sync calls one method at a time. Package replicatest checks an implementation.
 type Target interface {
-	// Checkpoint returns the last one committed; the zero value for a new replica.
+	// Checkpoint returns the last one committed, or the zero value for a new replica.
 	Checkpoint(ctx context.Context) (Checkpoint, error)
-	// Apply writes records in order. It ignores one that is no newer than the order's row or tombstone, or is older than
-	// its exception. It then asks advance for the checkpoint, and rolls back if that fails.
-	Apply(ctx context.Context, records []Record, advance func(Outcome) (Checkpoint, error)) error
+	// Update commits what change does together with the checkpoint that it returns, or changes nothing. If a refused
+	// row ends the transaction, Update may call change again.
+	Update(ctx context.Context, change func(Tx) (Checkpoint, error)) error
 
-	// ClearStage discards the staged records.
-	ClearStage(ctx context.Context, next Checkpoint) error
-	// Stage adds records to a snapshot that readers cannot see, and calls next after the last of them.
-	Stage(ctx context.Context, records iter.Seq2[[]Record, error], next func() Checkpoint) error
-	// Swap makes the orders exactly the staged ones, even at lower versions, and clears the stage.
-	Swap(ctx context.Context, next Checkpoint) (Outcome, error)
-
-	// Audit reads every order.
-	Audit(ctx context.Context) (Audit, error)
-	// Exceptions lists the refused records.
+	// Rows reads the row of every order that has no exception.
+	Rows(ctx context.Context) iter.Seq2[Row, error]
+	// CountRows counts what Rows would read. Every run calls it, so it should be quick.
+	CountRows(ctx context.Context) (int64, error)
+	// Exceptions lists the refused records, sorted by id.
 	Exceptions(ctx context.Context) ([]Exception, error)
 	// SaveRun adds or replaces the record of a run.
 	SaveRun(ctx context.Context, run Run) error
 }
 
-// Checkpoint is where a replica stands.
-type Checkpoint struct {
-	ServerID string `json:"serverId"`
-	Tenant   string `json:"tenant"`
-	// Cursor is empty until the first snapshot is swapped in.
-	Cursor string `json:"cursor"`
-	// Sequence is the cursor's. After a walk, which does not tell it, it is 0 until the feed does.
-	Sequence int64          `json:"sequence"`
-	State    contract.State `json:"state"`
-	// Load is set while a snapshot is being staged.
-	Load *Load `json:"load,omitempty"`
+// Tx is one transaction of a Target. No call names an order twice.
+type Tx interface {
+	// Lookup tells what the target holds of each order, in the order of ids.
+	Lookup(ctx context.Context, ids []string) ([]Held, error)
+	// WriteRows makes the changes in order. A change that the store's own rules refuse has no effect, and gets a cause
+	// at its index. The other causes are empty.
+	WriteRows(ctx context.Context, changes []Change) (causes []string, err error)
+	// WriteRowsTogether is like WriteRows, but it checks unique values only after the last change, and it changes
+	// nothing if there is any cause. It gets no deletions.
+	WriteRowsTogether(ctx context.Context, changes []Change) (causes []string, err error)
+
+	// SaveTombstones adds or replaces the tombstones of deleted orders.
+	SaveTombstones(ctx context.Context, deletions []Record) error
+	// SaveExceptions adds or replaces exceptions.
+	SaveExceptions(ctx context.Context, exceptions []Exception) error
+	// DeleteExceptions removes the exceptions of some orders.
+	DeleteExceptions(ctx context.Context, ids []string) error
+	// ClearTombstonesAndExceptions removes all of both.
+	ClearTombstonesAndExceptions(ctx context.Context) error
+
+	// NewStage replaces any stage with an empty one. The stage holds a snapshot that readers cannot see.
+	NewStage(ctx context.Context) error
+	// Stage adds records to the stage.
+	Stage(ctx context.Context, records []Record) error
+	// AdoptStage is a shortcut for a first load: the stage becomes the table. It must decline if the table has rows, or
+	// has rules that could refuse one. It may always decline.
+	AdoptStage(ctx context.Context) (adopted bool, err error)
+	// Differences yields, in batches, the changes that would make the rows equal to the stage, with deletions first.
+	// A row differs if any stored value does, even at an equal version. The caller writes rows between batches.
+	Differences(ctx context.Context) iter.Seq2[[]Change, error]
+	// DropStage removes the stage.
+	DropStage(ctx context.Context) error
 }
 
-// Load is how far the staging of a snapshot has come.
-type Load struct {
-	// ExportID is empty when the snapshot is a walk.
-	ExportID string `json:"exportId,omitempty"`
-	// Parts are the indexes of the export's staged parts.
-	Parts []int `json:"parts,omitempty"`
-	// NextPage continues the walk. It is empty once the last page is staged.
-	NextPage string `json:"nextPage,omitempty"`
-	// Cursor and Sequence are the snapshot's position.
-	Cursor   string `json:"cursor"`
-	Sequence int64  `json:"sequence"`
-	// Staged sums up the records so far.
-	Staged contract.State `json:"staged"`
-	// Repair says that the snapshot is loaded because the replica differs from the server.
-	Repair bool `json:"repair,omitempty"`
+// Held is what a target stores about one order. A version is 0 if there is no such entry.
+type Held struct {
+	// HasRow says whether the table has a row. Its version may be any number after an edit by hand.
+	HasRow           bool
+	RowVersion       int64
+	TombstoneVersion int64
+	// RefusedVersion and RefusedDeletion describe the order's exception.
+	RefusedVersion  int64
+	RefusedDeletion bool
 }
 
-// MaxNamed bounds the lists of orders in an Outcome and a Run. Their counts are not bounded.
-const MaxNamed = 1000
-
-// Outcome is what a write did.
-type Outcome struct {
-	Counts
-	// Delta is what Apply added to the count and digest of the orders.
-	Delta contract.State
-	// Changed has the ids of the first MaxNamed orders that Swap added, changed or removed. Only a repair needs it.
-	Changed []string
+// Change inserts, updates or deletes one row.
+type Change struct {
+	Record
+	// HasRow tells an update from an insert. A deletion without a row does nothing.
+	HasRow bool
 }
 
-// Audit is what a target really holds.
-type Audit struct {
-	State contract.State
-	// Edited counts the orders whose data is no longer what was written.
-	Edited int64
+// Row describes what an order's row really holds. Record.Row makes one from the stored JSON.
+type Row struct {
+	ID      string
+	Version int64
+	// Content is the contract.ContentDigest of the order.
+	Content contract.Digest
+	// Edited says that the row's values do not agree with each other, or are not of the types that were written.
+	Edited bool
 }
 
-// Exception is an order whose latest version the target refused. It holds none of the order's data.
+// Exception is an order whose latest version the target refused. It holds none of the order's data. It takes the place
+// of the order's row when versions are compared, and in the digest.
 type Exception struct {
 	ID      string `json:"id"`
 	Version int64  `json:"version"`
@@ -91,3 +97,5 @@ type Exception struct {
 	Deleted bool   `json:"deleted,omitempty"`
 	Cause   string `json:"cause"`
 }
+
+func (e Exception) record() Record { return Record{ID: e.ID, Version: e.Version, Deleted: e.Deleted} }

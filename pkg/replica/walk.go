@@ -12,7 +12,8 @@ import (
 
 // beginWalk reads the first page before it discards anything, so that an outage costs a staged export nothing.
 func (s *syncer) beginWalk(ctx context.Context, repair bool) error {
-	page, err := s.sdk.ListOrdersRaw(ctx, client.OrderQuery{Snapshot: true, Paging: client.Paging{Limit: contract.MaxPageLimit}})
+	first := client.OrderQuery{Snapshot: true, Paging: client.Paging{Limit: contract.MaxPageLimit}}
+	page, err := s.sdk.ListOrdersRaw(ctx, first)
 	if err != nil {
 		return err
 	}
@@ -51,7 +52,13 @@ func (s *syncer) stageWalk(ctx context.Context) error {
 func (s *syncer) stagePage(ctx context.Context, page contract.Page[json.RawMessage]) error {
 	load := *s.at.Load
 	load.Cursor, load.NextPage = page.FeedCursor, *cmp.Or(page.Page.NextCursor, new(""))
-	err := s.stage(ctx, load, func(yield func([]Record, error) bool) { yield(parseRecords(page.Items)) })
+	var orders chunk
+	for _, order := range page.Items {
+		if err := orders.add(order); err != nil {
+			return err
+		}
+	}
+	err := s.stage(ctx, load, func(yield func(chunk, error) bool) { yield(orders, nil) })
 	if err == nil && !page.Page.HasMore {
 		s.journal.expect(0) // the head's count was only near the snapshot's
 	}

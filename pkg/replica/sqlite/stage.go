@@ -3,55 +3,88 @@ package sqlite
 import (
 	"context"
 	"iter"
-	"slices"
+	"math"
 	"strings"
 
 	"github.com/orderfeed/orderfeed/pkg/replica"
 )
 
-// rowsPerInsert spreads the driver's cost of a statement. More gains nothing.
-const rowsPerInsert = 32
+const (
+	// rowsPerInsert spreads the driver's cost of a statement. More gains nothing.
+	rowsPerInsert = 32
+	// OR FAIL spares SQLite a journal for each statement. Any failure rolls the whole transaction back.
+	stageOne = "INSERT OR FAIL INTO orderfeed_staging VALUES (?, ?, ?, ?)"
+)
 
-// ClearStage implements replica.Target.
-func (t *Target) ClearStage(ctx context.Context, next replica.Checkpoint) error {
-	return t.transact(ctx, func() (replica.Checkpoint, error) {
-		return next, t.exec(ctx, "DROP TABLE IF EXISTS orderfeed_staging; CREATE TABLE orderfeed_staging "+orderColumns)
-	})
+var stageMany = stageOne + strings.Repeat(", (?, ?, ?, ?)", rowsPerInsert-1)
+
+func (x *tx) NewStage(context.Context) error {
+	return x.exec("DROP TABLE IF EXISTS orderfeed_staging; CREATE TABLE orderfeed_staging " + orderColumns)
 }
 
-// Stage implements replica.Target.
-func (t *Target) Stage(ctx context.Context, chunks iter.Seq2[[]replica.Record, error], next func() replica.Checkpoint) error {
-	// OR FAIL spares SQLite a journal for each statement; any failure rolls the transaction back.
-	const insertOne = "INSERT OR FAIL INTO orderfeed_staging VALUES (?, ?, ?, ?)"
-	insertMany := insertOne + strings.Repeat(", (?, ?, ?, ?)", rowsPerInsert-1)
+func (x *tx) DropStage(context.Context) error { return x.exec("DROP TABLE orderfeed_staging") }
+
+func (x *tx) Stage(ctx context.Context, records []replica.Record) error {
 	var args []any
-	insert := func(w *writer, query string, records []replica.Record) error {
-		args = args[:0]
-		for _, record := range records {
-			args = append(args, record.ID, record.Version, record.Data, checksum(record.Data))
+	for len(records) > 0 {
+		insert, rows := stageMany, rowsPerInsert
+		if len(records) < rowsPerInsert {
+			insert, rows = stageOne, 1
 		}
-		return w.exec(query, args...)
+		args = args[:0]
+		for _, record := range records[:rows] {
+			args = append(args, rowValues(record)...)
+		}
+		if err := x.exec(insert, args...); err != nil {
+			return err
+		}
+		records = records[rows:]
 	}
-	return t.write(ctx, func(w *writer) error {
-		var waiting []replica.Record
-		for records, err := range chunks {
-			if err != nil {
-				return err
+	return ctx.Err()
+}
+
+// AdoptStage replaces only a table that is empty and as Open made it, so that what users have added stays.
+func (x *tx) AdoptStage(context.Context) (bool, error) {
+	const isUntouched = `SELECT NOT EXISTS (SELECT 1 FROM orders) AND NOT EXISTS (SELECT 1 FROM sqlite_schema
+		WHERE lower(tbl_name) = 'orders' AND sql NOT IN ('CREATE TABLE orders ' || ?1, 'CREATE TABLE "orders" ' || ?1))`
+	var untouched bool
+	if err := x.scan(isUntouched, []any{orderColumns}, &untouched); err != nil || !untouched {
+		return false, err
+	}
+	return true, x.exec("DROP TABLE orders; ALTER TABLE orderfeed_staging RENAME TO orders")
+}
+
+// rowsPerRead bounds the memory of a batch of differences, even of the largest orders.
+const rowsPerRead = "64"
+
+// Each query gives the differences after a rowid, as: rowid, id, version, data, whether deleted, whether orders has it.
+const (
+	goneRows = `SELECT rowid, id, CAST(version AS INTEGER), '', 1, 1 FROM orders
+		WHERE rowid > ? AND id NOT IN (SELECT id FROM orderfeed_staging)
+		ORDER BY rowid LIMIT ` + rowsPerRead
+	changedRows = `SELECT s.rowid, s.id, s.version, s.data, 0, o.id NOT NULL
+		FROM orderfeed_staging s LEFT JOIN orders o ON o.id = s.id
+		WHERE s.rowid > ? AND (o.version, o.checksum, o.data) IS NOT (s.version, s.checksum, s.data)
+		ORDER BY s.rowid LIMIT ` + rowsPerRead
+)
+
+func (x *tx) Differences(ctx context.Context) iter.Seq2[[]replica.Change, error] {
+	return func(yield func([]replica.Change, error) bool) {
+		for _, differences := range []string{goneRows, changedRows} {
+			after := int64(math.MinInt64)
+			columns := func(c *replica.Change) []any {
+				return []any{&after, &c.ID, &c.Version, &c.Data, &c.Deleted, &c.HasRow}
 			}
-			for waiting = append(waiting, records...); len(waiting) >= rowsPerInsert; waiting = waiting[rowsPerInsert:] {
-				if err := insert(w, insertMany, waiting[:rowsPerInsert]); err != nil {
-					return err
+			for {
+				// A batch is read whole before any of it is written, since a trigger's rollback would end the query.
+				changes, err := collect(query(ctx, x.target, differences, []any{after}, columns))
+				if err == nil && len(changes) == 0 {
+					break
+				}
+				if !yield(changes, err) || err != nil {
+					return
 				}
 			}
-			if err := ctx.Err(); err != nil {
-				return err
-			}
 		}
-		for one := range slices.Chunk(waiting, 1) {
-			if err := insert(w, insertOne, one); err != nil {
-				return err
-			}
-		}
-		return nil
-	}, func(replica.Outcome) (replica.Checkpoint, error) { return next(), nil })
+	}
 }

@@ -3,43 +3,26 @@ package sqlite
 import (
 	"context"
 	"database/sql"
-	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
-	"pgregory.net/rapid"
-
-	"github.com/orderfeed/orderfeed/pkg/contract"
 	"github.com/orderfeed/orderfeed/pkg/replica"
+	"github.com/orderfeed/orderfeed/pkg/replica/replicatest"
 )
 
-func order(id string, version int64, note string) replica.Record {
-	return replica.Record{ID: id, Version: version, Data: fmt.Sprintf(`{"id":%q,"version":%d,"note":%q}`, id, version, note)}
-}
+var order = replicatest.Order
 
-func apply(ctx context.Context, target *Target, records ...replica.Record) (outcome replica.Outcome, err error) {
-	err = target.Apply(ctx, records, func(done replica.Outcome) (replica.Checkpoint, error) {
-		outcome = done
-		return replica.Checkpoint{Cursor: "applied"}, nil
-	})
-	return outcome, err
+func apply(ctx context.Context, target *Target, records ...replica.Record) (replica.Outcome, error) {
+	return replicatest.Write(ctx, target, replica.Apply, records...)
 }
 
 func load(ctx context.Context, target *Target, records ...replica.Record) (replica.Outcome, error) {
-	err := target.ClearStage(ctx, replica.Checkpoint{})
-	if err == nil {
-		err = target.Stage(ctx, func(yield func([]replica.Record, error) bool) { yield(records, nil) }, func() (at replica.Checkpoint) { return at })
-	}
-	if err != nil {
-		return replica.Outcome{}, err
-	}
-	return target.Swap(ctx, replica.Checkpoint{Cursor: "loaded", State: contract.State{Count: int64(len(records))}})
+	return replicatest.Write(ctx, target, replicatest.Load, records...)
 }
 
 // column joins the values of a query's one column.
-func column(t rapid.TB, target *Target, query string) string {
+func column(t *testing.T, target *Target, query string) string {
 	t.Helper()
 	var joined sql.NullString
 	if err := target.conn.QueryRowContext(context.Background(), "WITH q (v) AS ("+query+") SELECT group_concat(v, ' ') FROM q").Scan(&joined); err != nil {
@@ -48,7 +31,7 @@ func column(t rapid.TB, target *Target, query string) string {
 	return joined.String
 }
 
-const heldVersions = "SELECT id || version FROM orders ORDER BY id"
+const rowVersions = "SELECT id || version FROM orders ORDER BY id"
 
 func TestEveryKindOfRefusalSetsOneRecordAsideAndLeavesNoTrace(t *testing.T) {
 	trigger := func(when, raise string) string {
@@ -73,7 +56,7 @@ func TestEveryKindOfRefusalSetsOneRecordAsideAndLeavesNoTrace(t *testing.T) {
 				must(t, target.exec(t.Context(), "CREATE TABLE log (id); "+rule))
 				outcome, err := write(t.Context(), target, order("a", 1, "best"), order("b", 1, "bad"), order("c", 1, "good"), order("d", 2, "bad"), order("e", 1, "ok"))
 				must(t, err)
-				held := column(t, target, heldVersions)
+				held := column(t, target, rowVersions)
 				refused := column(t, target, "SELECT id || version FROM orderfeed_exceptions WHERE cause != '' AND cause NOT LIKE '%best%'")
 				if logged := column(t, target, "SELECT id FROM log"); held != "a1 c1 e1" || refused != "b1 d2" || logged != "" || outcome.Counts != (replica.Counts{New: 3, Refused: 2}) {
 					t.Errorf("holds %q, refused %q, logged %q: %+v", held, refused, logged, outcome)
@@ -109,44 +92,22 @@ func TestAFullDiskABusyFileOrABrokenTriggerIsAnErrorAndNoRefusal(t *testing.T) {
 	}
 }
 
-func TestTheNewestVersionWinsInAnyOrderOfArrivalAndTheDeltasAddUp(t *testing.T) {
+func TestATradeOfUniqueValuesKeepsUsersColumnsAndFiresOnlyUpdates(t *testing.T) {
 	target := open(t, filepath.Join(t.TempDir(), "orders.db"))
-	must(t, target.exec(t.Context(), `PRAGMA synchronous = OFF;
-		CREATE TRIGGER i BEFORE INSERT ON orders WHEN new.version = 2 BEGIN SELECT RAISE(ABORT, 'no'); END;
-		CREATE TRIGGER u BEFORE UPDATE ON orders WHEN new.version = 2 BEGIN SELECT RAISE(ROLLBACK, 'no'); END`))
-	records := rapid.Custom(func(t *rapid.T) replica.Record {
-		record := order(rapid.SampledFrom([]string{"a", "b", "c"}).Draw(t, "id"), rapid.Int64Range(1, 4).Draw(t, "version"), "")
-		record.Deleted = record.Version == 4
-		return record
-	})
-	rapid.Check(t, func(t *rapid.T) {
-		if _, err := load(t.Context(), target); err != nil {
-			t.Fatal(err)
-		}
-		newest := map[string]replica.Record{}
-		var running, want contract.State
-		for _, batch := range rapid.SliceOfN(rapid.SliceOfN(records, 1, 4), 1, 4).Draw(t, "batches") {
-			outcome, err := apply(t.Context(), target, batch...)
-			if err != nil {
-				t.Fatal(err)
-			}
-			running = contract.State{Count: running.Count + outcome.Delta.Count, Digest: running.Digest + outcome.Delta.Digest}
-			for _, record := range batch {
-				if record.Version > newest[record.ID].Version {
-					newest[record.ID] = record
-				}
-			}
-		}
-		var refused []string
-		for _, record := range newest {
-			if record.AddTo(&want); record.Version == 2 {
-				refused = append(refused, record.ID)
-			}
-		}
-		slices.Sort(refused)
-		audit, err := target.Audit(t.Context())
-		if err != nil || audit != (replica.Audit{State: want}) || running != want || column(t, target, "SELECT id FROM orderfeed_exceptions") != strings.Join(refused, " ") {
-			t.Fatalf("holds %s: %+v, running %+v, want %+v: %v", column(t, target, heldVersions), audit, running, want, err)
-		}
-	})
+	_, err := load(t.Context(), target, order("a", 1, "1"), order("b", 1, "2"))
+	must(t, err)
+	must(t, target.exec(t.Context(), `ALTER TABLE orders ADD COLUMN mine; UPDATE orders SET mine = upper(id);
+		CREATE UNIQUE INDEX "one ""note""" ON orders (data ->> 'note'); CREATE TABLE log (entry);
+		CREATE TRIGGER u AFTER UPDATE ON orders BEGIN INSERT INTO log VALUES (new.id || (new.data ->> 'note')); END;
+		CREATE TRIGGER d AFTER DELETE ON orders BEGIN INSERT INTO log VALUES ('deleted'); END`))
+	const schema = "SELECT sql FROM sqlite_schema ORDER BY name"
+	before := column(t, target, schema)
+	for _, write := range []replica.WriteFunc{replica.Apply, replica.ApplyTogether} {
+		_, err := replicatest.Write(t.Context(), target, write, order("a", 2, "2"), order("b", 2, "1"))
+		must(t, err)
+	}
+	got := column(t, target, "SELECT mine || version FROM orders UNION ALL SELECT entry FROM log")
+	if after := column(t, target, schema); got != "A2 B2 a2 b1" || after != before {
+		t.Errorf("got %q, with the schema %s", got, after)
+	}
 }
