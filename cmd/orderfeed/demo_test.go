@@ -14,7 +14,7 @@ func TestTheDemoHoldsWhateverIsSetAndLeavesNothing(t *testing.T) {
 	temporary := t.TempDir()
 	sh := newShell(t, "TMPDIR="+temporary, "ORDERFEED_WEBHOOK_ALLOW_CIDRS=", "ORDERFEED_RATE_LIMIT=many", "ORDERFEED_INFRA_ONLY=true")
 	demo := sh.start("demo").exits(0)
-	equal(t, "steps that held", strings.Count(demo.stdout.String(), "✓"), 6)
+	equal(t, "steps that held", strings.Count(demo.stdout.String(), "✓"), 7)
 	equal(t, "files left", strings.Join(append(filesIn(t, temporary), filesIn(t, sh.dir)...), " "), "")
 }
 

@@ -104,6 +104,13 @@ func (c *devCommand) run(ctx context.Context, logLevel slog.Level, ready func(ct
 	return group.Wait()
 }
 
+func (c *devCommand) Validate() error {
+	if !isLocalPath(c.Dir) {
+		return errors.New("--dir takes the path of a local folder, not a URL")
+	}
+	return nil
+}
+
 // makeDir keeps a new folder, which will hold credentials, out of any Git repository around it.
 func (c *devCommand) makeDir() error {
 	if _, err := os.Stat(c.Dir); !errors.Is(err, os.ErrNotExist) {

@@ -16,7 +16,7 @@ import (
 )
 
 type exportCommand struct {
-	Out string `required:"" short:"o" placeholder:"DIR" help:"Folder for the parts and manifest.json."`
+	Out string `required:"" short:"o" placeholder:"DIR" help:"Local folder for the parts and manifest.json."`
 	ID  string `placeholder:"ID" help:"Download this existing export instead of starting one."`
 
 	Format         contract.ExportFormat `placeholder:"jsonl|csv|parquet" help:"The default is jsonl."`
@@ -63,6 +63,9 @@ func (c *exportCommand) request() contract.ExportRequest {
 }
 
 func (c *exportCommand) Validate() error {
+	if !isLocalPath(c.Out) {
+		return errors.New("--out takes the path of a local folder, not a URL or -; export first, and then copy the folder")
+	}
 	if c.ID != "" && !reflect.ValueOf(c.request()).IsZero() {
 		return errors.New("--id downloads an export as it is, and takes no options that would shape a new one")
 	}
@@ -81,28 +84,47 @@ func (c *exportCommand) Run(ctx context.Context, api *client.Client, out *termin
 			return err
 		}
 	}
-	bar := out.Bar("Exporting")
-	export, err := api.DownloadExport(ctx, id, c.Out, client.DownloadOptions{Parallel: int(c.Parallel), Progress: func(p client.DownloadProgress) {
-		bar.Set(int64(p.Parts), int64(p.PartsTotal), fmt.Sprintf("%d of %d parts, %.1f MB", p.Parts, p.PartsTotal, float64(p.Bytes)/1e6))
-	}})
-	bar.Close()
+	export, err := c.download(ctx, api, id, out)
+	// The same command would meet a lost or damaged file again on every run.
+	if c.ID == "" && (errors.Is(err, client.ErrFileLost) || errors.Is(err, client.ErrCorrupt)) {
+		out.Notef("Export %s cannot be finished (%s); starting over.", id, err)
+		if id, err = exportdir.StartOver(ctx, api, c.Out, c.request()); err != nil {
+			return err
+		}
+		export, err = c.download(ctx, api, id, out)
+	}
 	if err != nil {
 		if ctx.Err() != nil || client.IsTemporary(err) {
 			out.Notef("Run the same command again to go on with %s.", id)
 		}
 		return err
 	}
-	result := exportResult{
-		id, export.Status, c.Out, len(export.Parts), *export.RecordCount, export.DeletedCount, export.Digest, export.Sequence, export.FeedCursor,
+	return c.show(out, export, began)
+}
+
+func (c *exportCommand) download(ctx context.Context, api *client.Client, id string, out *terminal.Terminal) (contract.Export, error) {
+	bar := out.Bar("Exporting")
+	defer bar.Close()
+	progress := func(p client.DownloadProgress) {
+		text := fmt.Sprintf("%d of %d parts, %.1f MB", p.Parts, p.PartsTotal, float64(p.Bytes)/1e6)
+		bar.Set(int64(p.Parts), int64(p.PartsTotal), text)
 	}
+	return api.DownloadExport(ctx, id, c.Out, client.DownloadOptions{Parallel: int(c.Parallel), Progress: progress})
+}
+
+func (c *exportCommand) show(out *terminal.Terminal, export contract.Export, began time.Time) error {
 	if !out.Tables {
-		return out.JSON(result)
+		return out.JSON(exportResult{
+			ID: export.ID, Status: export.Status, Dir: c.Out, Parts: len(export.Parts),
+			RecordCount: *export.RecordCount, DeletedCount: export.DeletedCount, Digest: export.Digest,
+			Sequence: export.Sequence, FeedCursor: export.FeedCursor,
+		})
 	}
-	var deletions string
+	saved := counted(*export.RecordCount, "order")
 	if export.Request.Since != "" {
-		deletions = " and " + counted(*export.DeletedCount, "deletion")
+		saved += " and " + counted(*export.DeletedCount, "deletion")
 	}
-	out.Printf("Saved %s%s to %s in %s (sequence %d, digest %s).", counted(result.RecordCount, "order"), deletions, c.Out, since(began), export.Sequence, export.Digest)
+	out.Printf("Saved %s to %s in %s (sequence %d, digest %s).", saved, c.Out, since(began), export.Sequence, export.Digest)
 	out.Printf("Changes after them: orderfeed changes --cursor=%s", export.FeedCursor)
 	return nil
 }

@@ -18,6 +18,7 @@ import (
 
 	"github.com/orderfeed/orderfeed/app"
 	"github.com/orderfeed/orderfeed/app/apptest"
+	"github.com/orderfeed/orderfeed/internal/storage/objectstore"
 	"github.com/orderfeed/orderfeed/internal/testkit/teststack"
 	"github.com/orderfeed/orderfeed/pkg/client"
 	"github.com/orderfeed/orderfeed/pkg/contract"
@@ -155,4 +156,50 @@ func TestAFinishedFolderIsPrivateAndTakesNoOtherCallback(t *testing.T) {
 		sh.start("export", "--out", "called", "--callback-url", same).exits(0, "already holds this snapshot")
 	}
 	sh.start("export", "--out", "called", "--callback-url", strings.Replace(receiver.URL, "http:", "https:", 1)).exits(exitFailed, "other options")
+}
+
+func emptyBucket(t *testing.T, api *apptest.Caller) {
+	t.Helper()
+	bucket, err := objectstore.Open(t.Context(), api.Config.S3)
+	apptest.Must(t, err)
+	keys, err := bucket.List(t.Context(), "")
+	apptest.Must(t, err)
+	apptest.Must(t, bucket.Delete(t.Context(), keys))
+}
+
+func TestAnExportStartsOverWhenTheBucketHasLostItsFiles(t *testing.T) {
+	sh, api, id := stalledExport(t, http.MethodGet, func(shell, *apptest.Caller, string) {})
+	_, err := api.SDK.WaitExport(t.Context(), id)
+	apptest.Must(t, err)
+	emptyBucket(t, api)
+	sh.start("export", "--out", "out", "--id", id).exits(exitFailed, "has lost")
+	result := exported(sh.start("export", "--out", "out").exits(0, "starting over"))
+	equal(t, "orders", result.RecordCount, 50)
+
+	emptyBucket(t, api)
+	equal(t, "the finished export", exported(sh.start("export", "--out", "out").exits(0, "already holds")).ID, result.ID)
+}
+
+func TestExportAndSyncNameAnOrderThatWasChangedInTheDatabase(t *testing.T) {
+	sh, api := connected(t)
+	id := api.Create(`"note":"true"`).ID
+	_, err := api.DB().Collection("orders").UpdateMany(t.Context(), bson.M{}, bson.M{"$set": bson.M{"note": "false"}})
+	apptest.Must(t, err)
+	sh.start("export", "--out", "out").exits(exitFailed, string(contract.CodeDigestMismatch), id)
+	sh.start("sync", "sqlite:orders.db", "--verify").exits(exitFailed, string(contract.CodeDigestMismatch), id)
+}
+
+func TestAURLIsNeverTakenForALocalPath(t *testing.T) {
+	sh, _ := connected(t)
+	for _, path := range []string{"s3://bucket/nightly", "S3:bucket", "gs:/bucket", "git+ssh://127.0.0.1/x", "file:out", "-"} {
+		sh.start("export", "--out="+path).exits(exitUsage, "local folder")
+		sh.start("sync", "sqlite:"+path).exits(exitUsage, "local file")
+	}
+	for _, target := range []string{"sqlite://" + sh.path("orders.db"), "sqlite::memory:", "s3://bucket/orders.db"} {
+		sh.start("sync", target).exits(exitUsage, "local file")
+	}
+	sh.start("import", "s3://bucket/orders.jsonl").exits(exitUsage, "local files")
+	sh.start("dev", "--dir", "s3://bucket", "--listen", "127.0.0.1:0").exits(exitUsage, "local folder")
+	equal(t, "files made", len(filesIn(t, sh.dir)), 0)
+	sh.run("export", "--out", "backup-10:30")
 }

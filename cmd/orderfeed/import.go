@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -23,6 +24,15 @@ func (*importCommand) Help() string {
 
 	orderfeed import orders.jsonl.gz
 	jq -c '.[]' array.json | orderfeed import -`
+}
+
+func (c *importCommand) Validate() error {
+	for _, file := range c.Files {
+		if urlLike.MatchString(file) {
+			return errors.New("import reads local files, not URLs; download the file first, or pipe it to \"orderfeed import -\"")
+		}
+	}
+	return nil
 }
 
 func (c *importCommand) Run(ctx context.Context, api *client.Client, out *terminal.Terminal) error {

@@ -163,7 +163,7 @@ func (*ordersDigestCommand) Run(ctx context.Context, api *client.Client, out *te
 	if !out.Tables {
 		return out.JSON(head)
 	}
-	table := out.Table("ORDERS", "DIGEST", "SEQUENCE", "FEED CURSOR")
-	table.Row(head.Count, head.Digest, head.Sequence, head.FeedCursor)
+	table := out.Table("ORDERS", "DIGEST", "CONTENT DIGEST", "SEQUENCE", "FEED CURSOR")
+	table.Row(head.Count, head.Digest, head.ContentDigest, head.Sequence, head.FeedCursor)
 	return table.Flush()
 }

@@ -18,7 +18,7 @@ const sqliteScheme = "sqlite:"
 type syncCommand struct {
 	Target string `arg:"" name:"sqlite:PATH" help:"The replica's file. It is created if need be."`
 	Follow bool   `short:"f" help:"Go on applying changes as they happen, until Ctrl-C."`
-	Verify bool   `help:"Recompute the digest from the table, and repair any order that differs from the server's."`
+	Verify bool   `help:"Read every row, and repair any order whose content differs from the server's."`
 
 	Connection `embed:""`
 }
@@ -31,8 +31,11 @@ func (*syncCommand) Help() string {
 }
 
 func (c *syncCommand) Validate() error {
-	if path, ok := strings.CutPrefix(c.Target, sqliteScheme); !ok || path == "" {
-		return errors.New("name the replica as sqlite:PATH, such as sqlite:orders.db")
+	path, ok := strings.CutPrefix(c.Target, sqliteScheme)
+	// Other tools disagree on which file sqlite:///name means.
+	if !ok || path == "" || path == ":memory:" || strings.HasPrefix(path, "//") || !isLocalPath(path) {
+		return errors.New("name the replica as sqlite:PATH with the path of a local file, " +
+			"such as sqlite:orders.db or sqlite:/data/orders.db")
 	}
 	return nil
 }
@@ -81,10 +84,15 @@ func showRun(out *terminal.Terminal, run replica.Run) error {
 	table.Row("Orders", fmt.Sprintf("%d new, %d updated, %d unchanged, %d deleted, %d refused", run.New, run.Updated, run.Unchanged, run.Deleted, run.Refused))
 	if run.LastCursor != "" {
 		table.Row("Cursors", run.FirstCursor+" to "+run.LastCursor)
-		table.Row("Replica", fmt.Sprintf("%s at sequence %d, digest %s", counted(run.Count, "order"), run.Sequence, run.Digest))
+		table.Row("Server", fmt.Sprintf("%s at sequence %d, digest %s", counted(run.Count, "order"), run.Sequence, run.Digest))
 	}
-	if run.Verified {
-		table.Row("Verified", "the table's digest is the server's")
+	switch {
+	case run.Verified && run.ContentDigest != nil:
+		table.Row("Verified", fmt.Sprintf("the rows have the server's digest and its content digest, %s", run.ContentDigest))
+	case run.Verified:
+		table.Row("Verified", "the rows had the server's content before the latest changes")
+	default:
+		table.Row("Verified", "no; a run with --verify compares every row with the server")
 	}
 	if run.Repaired > 0 {
 		table.Row("Repaired", fmt.Sprintf("%d: %s", run.Repaired, strings.Join(run.RepairedIDs, " ")))

@@ -73,6 +73,25 @@ func ExampleClient_Follow() {
 	}
 }
 
+// The content digest proves that a copy has the server's bytes.
+func ExampleClient_ExportRecordsRaw() {
+	ctx := context.Background()
+	c := must(client.New(os.Getenv("ORDERFEED_URL"), os.Getenv("ORDERFEED_API_KEY")))
+
+	export, err := c.CreateExport(ctx, contract.ExportRequest{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	var sum contract.Digest
+	for order, err := range c.ExportRecordsRaw(ctx, export.ID) {
+		if err != nil {
+			log.Fatal(err)
+		}
+		sum += contract.ContentDigest(order)
+	}
+	fmt.Println("the copy is exact:", sum == *export.State.ContentDigest)
+}
+
 func ExampleClient_DownloadExport() {
 	ctx := context.Background()
 	c := must(client.New(os.Getenv("ORDERFEED_URL"), os.Getenv("ORDERFEED_API_KEY")))

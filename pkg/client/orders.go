@@ -54,7 +54,8 @@ func (c *Client) TransitionOrder(ctx context.Context, id string, transition cont
 	return write[contract.Order](ctx, c, http.MethodPost, orderPath(id)+"/"+url.PathEscape(string(transition)), body, opts)
 }
 
-// OrderDigest gives the count, digest and feed position of all live orders after every acknowledged write.
+// OrderDigest gives the count, digest, content digest and feed position of all live orders after every acknowledged
+// write.
 func (c *Client) OrderDigest(ctx context.Context) (contract.HeadState, error) {
 	return get[contract.HeadState](ctx, c, "/v1/order-digest", nil)
 }

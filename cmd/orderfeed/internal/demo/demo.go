@@ -32,7 +32,7 @@ type demo struct {
 
 // Run needs a tenant without orders, on a server that may send webhooks to loopback.
 func Run(ctx context.Context, api *client.Client, say func(format string, args ...any)) error {
-	d := &demo{api: api, webhooks: make(chan client.ReceivedWebhook, 1)}
+	d := &demo{api: api, copy: newOrderSet(), webhooks: make(chan client.ReceivedWebhook, 1)}
 	receiver, err := d.startReceiver(ctx)
 	if err != nil {
 		return err
@@ -44,12 +44,13 @@ func Run(ctx context.Context, api *client.Client, say func(format string, args .
 		run  func(context.Context) (string, error)
 	}{
 		{"Create", d.create}, {"Page", d.page}, {"Export", d.exportDuringWrites},
-		{"Webhook", d.awaitWebhook}, {"Feed", d.followFeed}, {"Digest", d.compare},
+		{"Webhook", d.awaitWebhook}, {"Feed", d.followFeed}, {"Digest", d.compareVersions}, {"Content", d.compareContent},
 	} {
 		began := time.Now()
 		ctx, cancel := context.WithTimeout(ctx, stepTimeout)
 		held, err := step.run(ctx)
-		if cancel(); err != nil {
+		cancel()
+		if err != nil {
 			return fmt.Errorf("the step %q failed: %w", step.name, err)
 		}
 		say("  ✓ %-8s %-66s %5.2fs", step.name, held, time.Since(began).Seconds())
@@ -101,12 +102,19 @@ func (d *demo) create(ctx context.Context) (string, error) {
 }
 
 func (d *demo) page(ctx context.Context) (string, error) {
-	seen, err := collect(d.api.Orders(ctx, client.OrderQuery{}))
-	if err != nil {
-		return "", err
+	seen := newOrderSet()
+	for page, err := range d.api.OrderPagesRaw(ctx, client.OrderQuery{}) {
+		if err != nil {
+			return "", err
+		}
+		for _, order := range page.Items {
+			if err := seen.add(order); err != nil {
+				return "", err
+			}
+		}
 	}
 	for _, id := range d.ids {
-		if seen.versions[id] == 0 {
+		if _, ok := seen.orders[id]; !ok {
 			return "", fmt.Errorf("no page had %s", id)
 		}
 	}
@@ -120,7 +128,10 @@ func (d *demo) exportDuringWrites(ctx context.Context) (string, error) {
 		return "", err
 	}
 	if d.copy.State != d.export.State.State {
-		return "", fmt.Errorf("the files hold %v, and the server had %v at their sequence", d.copy.State, d.export.State)
+		return "", fmt.Errorf("the files hold %v, and the server had %v at their sequence", d.copy.State, d.export.State.State)
+	}
+	if want := d.export.State.ContentDigest; want == nil || d.copy.content != *want {
+		return "", fmt.Errorf("the files have the content digest %s, and the server had %v", d.copy.content, want)
 	}
 	return fmt.Sprintf("%d orders as of sequence %d, while writes went on", d.copy.Count, d.export.Sequence), nil
 }
@@ -129,8 +140,13 @@ func (d *demo) takeExport(ctx context.Context) (err error) {
 	if d.export, err = d.api.CreateExport(ctx, contract.ExportRequest{CallbackURL: d.callback}); err != nil {
 		return err
 	}
-	if d.copy, err = collect(d.api.ExportRecords(ctx, d.export.ID)); err != nil {
-		return err
+	for order, err := range d.api.ExportRecordsRaw(ctx, d.export.ID) {
+		if err != nil {
+			return err
+		}
+		if err := d.copy.add(order); err != nil {
+			return err
+		}
 	}
 	d.export, err = d.api.GetExport(ctx, d.export.ID)
 	return err
@@ -154,26 +170,28 @@ func (d *demo) followFeed(ctx context.Context) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		order, err := event.Order()
-		if err != nil {
-			return "", err
-		}
-		if sequence++; int64(event.Sequence) != sequence {
+		sequence++
+		if int64(event.Sequence) != sequence {
 			return "", fmt.Errorf("event %d came in place of %d", event.Sequence, sequence)
 		}
-		if d.copy.apply(order); d.copy.Digest != event.Digest {
+		if err := d.copy.apply(event.Data); err != nil {
+			return "", err
+		}
+		if d.copy.Digest != event.Digest {
 			return "", fmt.Errorf("after event %d the copy's digest is %s, not %s", sequence, d.copy.Digest, event.Digest)
 		}
 		counts[event.Type]++
 	}
-	created, updated, deleted := counts[contract.EventOrderCreated], counts[contract.EventOrderUpdated], counts[contract.EventOrderDeleted]
+	created := counts[contract.EventOrderCreated]
+	updated := counts[contract.EventOrderUpdated]
+	deleted := counts[contract.EventOrderDeleted]
 	if min(created, updated, deleted) == 0 {
 		return "", fmt.Errorf("writes made after the snapshot are missing: %v", counts)
 	}
 	return fmt.Sprintf("since the export, without a gap: %d created, %d changed, %d deleted", created, updated, deleted), nil
 }
 
-func (d *demo) compare(ctx context.Context) (string, error) {
+func (d *demo) compareVersions(ctx context.Context) (string, error) {
 	head, err := d.api.OrderDigest(ctx)
 	if err != nil {
 		return "", err
@@ -182,4 +200,16 @@ func (d *demo) compare(ctx context.Context) (string, error) {
 		return "", fmt.Errorf("the copy is %v and the server %v", d.copy.State, head.State)
 	}
 	return fmt.Sprintf("export + feed %s = server %s", d.copy.Digest, head.Digest), nil
+}
+
+// compareContent proves more than compareVersions: the copy has the server's bytes, and not only its versions.
+func (d *demo) compareContent(ctx context.Context) (string, error) {
+	head, err := d.api.OrderDigest(ctx)
+	if err != nil {
+		return "", err
+	}
+	if d.copy.content != head.ContentDigest {
+		return "", fmt.Errorf("the copy's content digest is %s, and the server's %s", d.copy.content, head.ContentDigest)
+	}
+	return fmt.Sprintf("export + feed %s = server %s", d.copy.content, head.ContentDigest), nil
 }

@@ -1,41 +1,52 @@
 package demo
 
 import (
+	"encoding/json"
 	"fmt"
-	"iter"
 
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 
-// orderSet is a copy of the orders, cut down to what a digest needs.
+// orderSet is a copy of the orders, cut down to what the two digests need.
 type orderSet struct {
 	contract.State
-	versions map[string]int64
+	content contract.Digest
+	orders  map[string]digests
 }
 
-// collect fails on an order that comes twice.
-func collect(orders iter.Seq2[contract.Order, error]) (orderSet, error) {
-	set := orderSet{versions: map[string]int64{}}
-	for order, err := range orders {
-		if err != nil {
-			return set, err
-		}
-		if set.versions[order.ID] != 0 {
-			return set, fmt.Errorf("%s came twice", order.ID)
-		}
-		set.apply(order)
+// digests are one order's shares of the set's digests.
+type digests struct{ version, content contract.Digest }
+
+func newOrderSet() orderSet { return orderSet{orders: map[string]digests{}} }
+
+// add fails on an order that comes twice.
+func (s *orderSet) add(order json.RawMessage) error {
+	before := s.Count
+	if err := s.apply(order); err != nil {
+		return err
 	}
-	return set, nil
+	if s.Count == before {
+		return fmt.Errorf("an order came twice: %s", order)
+	}
+	return nil
 }
 
-func (s *orderSet) apply(order contract.Order) {
-	if held := s.versions[order.ID]; held != 0 {
-		delete(s.versions, order.ID)
-		s.Digest -= contract.OrderDigest(order.ID, held)
+// apply takes an order or its tombstone, in the bytes that the server sent.
+func (s *orderSet) apply(data json.RawMessage) error {
+	var order contract.Order
+	if err := json.Unmarshal(data, &order); err != nil {
+		return err
 	}
+	old := s.orders[order.ID]
+	s.Digest -= old.version
+	s.content -= old.content
+	delete(s.orders, order.ID)
 	if !order.Deleted {
-		s.versions[order.ID] = order.Version
-		s.Digest += contract.OrderDigest(order.ID, order.Version)
+		added := digests{contract.OrderDigest(order.ID, order.Version), contract.ContentDigest(data)}
+		s.Digest += added.version
+		s.content += added.content
+		s.orders[order.ID] = added
 	}
-	s.Count = int64(len(s.versions))
+	s.Count = int64(len(s.orders))
+	return nil
 }

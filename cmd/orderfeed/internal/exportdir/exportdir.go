@@ -4,7 +4,6 @@
 package exportdir
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -37,16 +36,13 @@ func Lock(dir string) (unlock func(), err error) {
 
 // Choose returns the id of the export to download into dir, and starts that export if need be.
 func Choose(ctx context.Context, api *client.Client, dir string, request contract.ExportRequest, notef func(string, ...any)) (string, error) {
-	start := func() (string, error) {
-		export, err := api.CreateExport(ctx, request)
-		return export.ID, err
-	}
 	id, complete, err := client.FolderExport(dir)
 	if err != nil {
 		return "", err
 	}
 	if id == "" {
-		return start()
+		export, err := api.CreateExport(ctx, request)
+		return export.ID, err
 	}
 	begun, err := api.GetExport(ctx, id)
 	expired := contract.HasCode(err, contract.CodeExportExpired)
@@ -58,11 +54,13 @@ func Choose(ctx context.Context, api *client.Client, dir string, request contrac
 	case complete && !expired && optionsOf(begun.Request) != optionsOf(request):
 		return "", fmt.Errorf("%s already holds a finished export with other options, %s; choose another folder or remove that one", dir, id)
 	case complete:
-		head, err := api.OrderDigest(ctx)
-		if err != nil {
-			return "", err
+		current := !expired
+		if current && request.AsOf == "" {
+			if current, err = isLatest(ctx, api, begun); err != nil {
+				return "", err
+			}
 		}
-		if expired || cmp.Or(request.AsOf, head.FeedCursor) != begun.FeedCursor {
+		if !current {
 			return "", fmt.Errorf("%s already holds a finished export, %s; choose another folder or remove that one", dir, id)
 		}
 		notef("%s already holds this snapshot; checking its files.", dir)
@@ -84,9 +82,25 @@ func Choose(ctx context.Context, api *client.Client, dir string, request contrac
 		}
 		notef("The feed was reset or no longer reaches back to export %s; starting over.", id)
 	}
+	return StartOver(ctx, api, dir, request)
+}
+
+// isLatest reports whether no order has changed since the export. It asks the feed, as two different cursors may mean
+// the same position.
+func isLatest(ctx context.Context, api *client.Client, export contract.Export) (bool, error) {
+	after, err := api.ListChanges(ctx, client.FeedQuery{Cursor: export.FeedCursor, Limit: 1})
+	if contract.HasCode(err, contract.CodeCursorExpired) {
+		return false, nil
+	}
+	return len(after.Events) == 0 && !after.HasMore, err
+}
+
+// StartOver starts a new export in place of the unfinished one in dir, and returns its id.
+func StartOver(ctx context.Context, api *client.Client, dir string, request contract.ExportRequest) (string, error) {
 	// The old files stay until the server has accepted the new request.
-	if id, err = start(); err != nil {
+	export, err := api.CreateExport(ctx, request)
+	if err != nil {
 		return "", err
 	}
-	return id, client.DiscardDownload(dir, id)
+	return export.ID, client.DiscardDownload(dir, export.ID)
 }
