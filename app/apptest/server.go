@@ -5,6 +5,7 @@ package apptest
 import (
 	"context"
 	"crypto/rand"
+	"io"
 	"log/slog"
 	"net"
 	"sync"
@@ -24,6 +25,8 @@ type Deployment struct {
 	// Config is what the next server starts with.
 	Config app.Config
 	NATS   *localstack.NATS
+	// Log is where the next server inside this process logs. It starts as the test's output.
+	Log io.Writer
 
 	t  testing.TB
 	db *mongo.Database
@@ -45,7 +48,7 @@ func DeployOn(t testing.TB, mongoURI, natsURL string, bucket objectstore.Config)
 		Database: app.Database{MongoURI: mongoURI}, NATSURL: natsURL, S3: bucket, Secret: rand.Text() + rand.Text(),
 	})
 	Must(t, err)
-	return &Deployment{Config: config, t: t}
+	return &Deployment{Config: config, Log: t.Output(), t: t}
 }
 
 // Start runs all the services on a new Deployment, and returns a caller with every scope.
@@ -77,7 +80,7 @@ type Server struct {
 // Serve runs "orders", "export", "notify" or app.All inside this process.
 func (d *Deployment) Serve(service string) *Server {
 	d.t.Helper()
-	log := slog.New(slog.NewTextHandler(d.t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn}))
+	log := slog.New(slog.NewTextHandler(d.Log, &slog.HandlerOptions{Level: slog.LevelWarn}))
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	Must(d.t, err)
 	config := d.Config

@@ -90,7 +90,10 @@ func TestStreamsOfManyTenantsEachGetTheirOwnEventsBesideLargeOnes(t *testing.T) 
 	heavy := c.Caller("heavy")
 	heavyStream := openStream(t, heavy, contract.MediaNDJSON, "")
 	for range large {
-		writers.Go(func() { heavy.Do(http.MethodPost, "/v1/orders", largeOrder).Want(http.StatusCreated) })
+		writers.Go(func() {
+			for heavy.Do(http.MethodPost, "/v1/orders", largeOrder).Status == http.StatusTooManyRequests {
+			}
+		})
 	}
 	writers.Wait()
 	heavyStream.want(1, large)

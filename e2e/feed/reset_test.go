@@ -7,8 +7,6 @@ import (
 	"testing"
 	"time"
 
-	"go.mongodb.org/mongo-driver/v2/bson"
-
 	"github.com/orderfeed/orderfeed/app"
 	"github.com/orderfeed/orderfeed/app/apptest"
 	"github.com/orderfeed/orderfeed/internal/orderstore/retention"
@@ -16,26 +14,8 @@ import (
 )
 
 // backUp copies the orders and the relay's notes, and returns what puts them back.
-func backUp(t *testing.T, d *apptest.Deployment) (restore func()) {
-	t.Helper()
-	saved := map[string][]bson.Raw{}
-	for _, name := range []string{"orders", "order_history", "order_heads", "order_resets", "relay_progress"} {
-		cursor, err := d.DB().Collection(name).Find(t.Context(), bson.M{})
-		apptest.Must(t, err)
-		var documents []bson.Raw
-		apptest.Must(t, cursor.All(t.Context(), &documents))
-		saved[name] = documents
-	}
-	return func() {
-		for name, documents := range saved {
-			_, err := d.DB().Collection(name).DeleteMany(t.Context(), bson.M{})
-			apptest.Must(t, err)
-			for _, document := range documents {
-				_, err = d.DB().Collection(name).InsertOne(t.Context(), document)
-				apptest.Must(t, err)
-			}
-		}
-	}
+func backUp(d *apptest.Deployment) (restore func()) {
+	return d.BackUp("orders", "order_history", "order_heads", "order_resets", "relay_progress")
 }
 
 func TestARestoredBackupIsToldToEveryKindOfReader(t *testing.T) {
@@ -46,7 +26,7 @@ func TestARestoredBackupIsToldToEveryKindOfReader(t *testing.T) {
 			c := start(t)
 			view, order := viewNATS(t, c.NATS.SubscriberURL), c.Create()
 			awaitNote(t, c, 1)
-			restore, atBackup := backUp(t, c.Deployment), c.Head()
+			restore, atBackup := backUp(c.Deployment), c.Head()
 			patch(c, order.ID, `{"note":"lost"}`)
 			lost := apptest.Decode[contract.Order](patch(c, order.ID, `{"note":"lost too"}`))
 			beforeRestore := c.Head()
@@ -88,7 +68,7 @@ func TestARestoredBackupIsToldToEveryKindOfReader(t *testing.T) {
 func TestSubscribersOfATenantThatTheBackupLacksAreTold(t *testing.T) {
 	t.Parallel()
 	c := start(t)
-	view, restore := viewNATS(t, c.NATS.SubscriberURL), backUp(t, c.Deployment)
+	view, restore := viewNATS(t, c.NATS.SubscriberURL), backUp(c.Deployment)
 	c.Create()
 	view.awaitCount(1)
 	c.Stop()
@@ -102,7 +82,7 @@ func TestAnOpenStreamOfATenantThatTheBackupLacksIsEnded(t *testing.T) {
 	d := apptest.NewDeployment(t)
 	apptest.Must(t, d.NATS.Stop()) // The relay would give the tenant a head too.
 	c := d.Serve("orders").Caller("shop")
-	restore := backUp(t, d)
+	restore := backUp(d)
 	c.Create()
 	stream := openStream(t, c, contract.MediaNDJSON, "")
 	stream.want(1, 1)
@@ -138,7 +118,7 @@ func TestACursorFromAnUndoneHistoryStaysExpiredWhenNothingElseNoticesTheRestore(
 	c := d.Serve("orders").Caller("shop")
 	order := c.Create()
 	c.Create()
-	restore, atBackup := backUp(t, d), c.Head()
+	restore, atBackup := backUp(d), c.Head()
 	c.Do(http.MethodPost, "/v1/orders/"+order.ID+"/payment", "").Want(http.StatusOK)
 	lost := c.Head()
 	var walks []string
@@ -178,7 +158,7 @@ func TestAPollerOfATenantThatTheBackupLacksIsTold(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			c := start(t)
-			view, restore := viewNATS(t, c.NATS.SubscriberURL), backUp(t, c.Deployment)
+			view, restore := viewNATS(t, c.NATS.SubscriberURL), backUp(c.Deployment)
 			seen := c.Create().UpdatedAt
 			view.awaitCount(1)
 			c.Stop()
@@ -214,7 +194,7 @@ func TestRestoringABackupFromBeforeTheLastResetIsNoticed(t *testing.T) {
 	reset(2)
 	c.Create()
 	awaitNote(t, c, 2)
-	restore := backUp(t, c.Deployment)
+	restore := backUp(c.Deployment)
 	reset(4)
 	seen := c.Create().UpdatedAt
 	view.awaitCount(5)

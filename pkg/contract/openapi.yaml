@@ -1095,7 +1095,7 @@ components:
     IdempotentReplayed: {description: Set when this is the recorded answer to an earlier request., schema: {type: boolean}}
   responses:
     Order:
-      description: The order.
+      description: The order. After a change to an existing order, a key without `orders:read` gets only `id` and `version`.
       headers:
         ETag: {description: 'The version, in quotes.', schema: {type: string}}
         Location: {$ref: '#/components/headers/Location'}
@@ -1428,7 +1428,9 @@ components:
       required: [specversion, id, source, type, subject, time, datacontenttype, sequence, cursor, digest, data]
       properties:
         specversion: {type: string, enum: ['1.0']}
-        id: {type: string, description: 'The order''s id and version, as `ord_…:3`.'}
+        id:
+          type: string
+          description: The order's id and version, as `ord_…:3`. After a reset of the feed, `:` and the history's id follow.
         source: {type: string, examples: [/orderfeed/acme]}
         type: {type: string, enum: [order.created, order.updated, order.deleted]}
         subject: {type: string, description: The order's id.}

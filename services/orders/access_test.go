@@ -1,6 +1,8 @@
 package orders_test
 
 import (
+	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -122,6 +124,29 @@ func TestAStreamIsServedOnlyToThoseWhoPreferIt(t *testing.T) {
 	} {
 		if got := c.Get("/v1/changes?until="+c.Head().FeedCursor, "Accept", accept).Want(200).Header.Get("Content-Type"); got != want {
 			t.Errorf("%s gave %s", accept, got)
+		}
+	}
+}
+
+func TestAKeyThatCannotReadGetsNoOrderInTheAnswerToAChange(t *testing.T) {
+	t.Parallel()
+	reader := apptest.Start(t)
+	writer := reader.Caller(reader.Tenant, contract.ScopeOrdersWrite)
+	id := reader.Create(`"note":"private"`).ID
+	path := "/v1/orders/" + id
+	reader.Do(http.MethodPatch, path, `{"customerId":"7"}`, contract.HeaderIdempotencyKey, "k").Want(http.StatusOK)
+	for version, reply := range map[int][]*apptest.Reply{
+		2: {
+			writer.Do(http.MethodPatch, path, `{"customerId":"7"}`, contract.HeaderIdempotencyKey, "k"),
+			writer.Do(http.MethodPatch, path, `{}`),
+		},
+		3: {writer.Do(http.MethodPut, path, apptest.OrderJSON())},
+		4: {writer.Do(http.MethodPost, path+"/payment", "")},
+	} {
+		for _, got := range reply {
+			if want := fmt.Sprintf(`{"id":%q,"version":%d}`, id, version); string(got.Want(http.StatusOK).Body) != want {
+				t.Errorf("got %s, want %s", got.Body, want)
+			}
 		}
 	}
 }

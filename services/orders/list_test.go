@@ -2,6 +2,7 @@ package orders_test
 
 import (
 	"fmt"
+	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -267,5 +268,23 @@ func TestVersionsPageBothWays(t *testing.T) {
 	first := get(get(last.PrevCursor).PrevCursor)
 	if !slices.Equal(seen, []int64{1, 2, 3, 4, 5, 3, 4, 1, 2}) || last.HasMore || first.PrevCursor != nil {
 		t.Fatalf("saw %v", seen)
+	}
+}
+
+func TestAWalkFromTheNewestChangeLosesNoOrderThatChangesMeanwhile(t *testing.T) {
+	t.Parallel()
+	c := apptest.Start(t)
+	ids := c.Seed(6)
+	current := list(c, "sort=-updatedAt&limit=2")
+	got := idsOf(current.Items)
+	c.Do(http.MethodPatch, "/v1/orders/"+ids[0], `{"note":"later"}`).Want(http.StatusOK)
+	c.Do(http.MethodDelete, "/v1/orders/"+ids[1], "").Want(http.StatusNoContent)
+	for current.Page.HasMore {
+		current = list(c, "limit=2&cursor="+*current.Page.NextCursor)
+		got = append(got, idsOf(current.Items)...)
+	}
+	slices.Reverse(got)
+	if !slices.Equal(got, ids) {
+		t.Fatalf("the walk gave %v, want %v", got, ids)
 	}
 }
