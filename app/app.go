@@ -35,8 +35,7 @@ type Server struct {
 
 	services []service
 	routes   []httpapi.Route
-	// checks tell whether the stores answer, by name.
-	checks   map[string]func(context.Context) error
+	checks   []storeCheck
 	draining atomic.Bool
 	// outdated is set once a later release has upgraded the database.
 	outdated atomic.Bool
@@ -73,9 +72,9 @@ func open(ctx context.Context, config Config, log *slog.Logger, name string) (*S
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{config: config, log: log, db: db, foreground: background.NewForeground(), checks: map[string]func(context.Context) error{
-		"MongoDB": func(ctx context.Context) error { return db.Client().Ping(ctx, nil) },
-	}}
+	mongodb.SetLog(db, log)
+	s := &Server{config: config, log: log, db: db, foreground: background.NewForeground()}
+	s.checks = []storeCheck{{mongoDBStore, func(ctx context.Context) error { return db.Client().Ping(ctx, nil) }}}
 	if err := s.build(ctx, name); err != nil {
 		s.disconnect()
 		return nil, err
@@ -84,6 +83,9 @@ func open(ctx context.Context, config Config, log *slog.Logger, name string) (*S
 }
 
 func (s *Server) build(ctx context.Context, name string) (err error) {
+	if err := mongodb.CheckNeeds(ctx, s.db); err != nil {
+		return err
+	}
 	if s.tracing, err = telemetry.NewTracing(ctx, s.log, name); err != nil {
 		return err
 	}

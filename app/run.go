@@ -13,6 +13,7 @@ import (
 	"github.com/orderfeed/orderfeed/internal/api/apikeys"
 	"github.com/orderfeed/orderfeed/internal/api/httpapi"
 	"github.com/orderfeed/orderfeed/internal/base/background"
+	"github.com/orderfeed/orderfeed/internal/storage/mongodb"
 )
 
 // drainTimeout is how long requests under way get to finish. It is longer than any one may take.
@@ -22,9 +23,9 @@ const drainTimeout = 20 * time.Second
 // finish, and disconnects.
 func (s *Server) Run(ctx context.Context, listener net.Listener) error {
 	defer s.disconnect()
-	beyondDelay, stop := context.WithCancel(context.WithoutCancel(ctx))
+	serving, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
-	group, working := errgroup.WithContext(beyondDelay)
+	group, working := errgroup.WithContext(serving)
 	server, err := s.apiServer(working.Done())
 	if err != nil {
 		return err
@@ -82,9 +83,7 @@ func (s *Server) apiServer(stopping <-chan struct{}) (*http.Server, error) {
 }
 
 func (s *Server) disconnect() {
-	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
-	defer cancel()
-	_ = s.db.Client().Disconnect(ctx)
+	mongodb.Disconnect(context.Background(), s.db)
 	if s.tracing != nil {
 		flush, cancel := context.WithTimeout(context.Background(), 3*time.Second)
 		defer cancel()

@@ -32,7 +32,7 @@ func buildExport(ctx context.Context, s *Server) (service, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.checks["S3"] = bucket.Ping
+	s.checks = append(s.checks, storeCheck{s3Store, bucket.Ping})
 	return export.New(ctx, s.config.Export, export.Dependencies{
 		Log: s.log, DB: s.db, Orders: s.orders, Ledger: s.ledger, Keys: s.keys, Bucket: bucket,
 		Callbacks: addressguard.New(s.config.WebhookAllowCIDRs), Foreground: s.foreground, PublicURL: s.config.PublicURL,

@@ -901,8 +901,8 @@ paths:
       summary: Check that the process is alive
       security: []
       responses:
-        '200': {description: Alive.}
-        '503': {description: A worker has died.}
+        '200': {description: 'Alive. `failingJobs` names the background jobs whose last try failed, if any.'}
+        '503': {description: A background job is stuck. Restart the process.}
   /readyz:
     get:
       operationId: getReadiness

@@ -3,8 +3,6 @@ package mongodb
 import (
 	"context"
 	"errors"
-	"sync"
-	"sync/atomic"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
 	"go.mongodb.org/mongo-driver/v2/event"
@@ -19,36 +17,6 @@ import (
 //   - A mongos takes the latest moment that it has heard of, and the write may have gone through another.
 //
 // current rules out the first, for one more read an election. CatchUp rules out the second, for one more each time.
-
-// deployment is what a client knows of its servers.
-type deployment struct {
-	sharded bool
-	// primaries counts those that the client has met. The first confirmed of them are known to be up to date.
-	primaries, confirmed atomic.Int64
-}
-
-// deployments holds a *deployment for each open *mongo.Client that Connect made. The driver's handles, which are all
-// that callers pass around, have no room for it.
-var deployments sync.Map
-
-func deploymentOf(db *mongo.Database) *deployment {
-	if known, ok := deployments.Load(db.Client()); ok {
-		return known.(*deployment)
-	}
-	return &deployment{}
-}
-
-// Routed reports whether the database's queries go through a mongos, which needs the shard key in them.
-func Routed(db *mongo.Database) bool { return deploymentOf(db).sharded }
-
-// Lane names the tenants whose reads may share a query: all on a replica set. On a sharded cluster each has its own
-// lane, so that none waits for another's shard.
-func Lane(db *mongo.Database, tenant string) string {
-	if Routed(db) {
-		return tenant
-	}
-	return ""
-}
 
 // countPrimary is called before the driver sends anything to the server.
 func (d *deployment) countPrimary(change *event.ServerDescriptionChangedEvent) {

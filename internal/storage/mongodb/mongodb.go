@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
@@ -17,7 +16,6 @@ import (
 	"go.mongodb.org/mongo-driver/v2/mongo/readconcern"
 	"go.mongodb.org/mongo-driver/v2/mongo/readpref"
 	"go.mongodb.org/mongo-driver/v2/mongo/writeconcern"
-	"go.mongodb.org/mongo-driver/v2/x/mongo/driver"
 	"go.mongodb.org/mongo-driver/v2/x/mongo/driver/connstring"
 
 	"github.com/orderfeed/orderfeed/internal/base/background"
@@ -43,7 +41,7 @@ func Connect(ctx context.Context, uri string) (*mongo.Database, error) {
 		return nil, errors.New("ORDERFEED_MONGO_URI names no database; write it as mongodb://HOST/orderfeed")
 	}
 	journal := true
-	servers := &deployment{}
+	servers := newDeployment()
 	var client *mongo.Client
 	connections := &dialer{}
 	// The URI can change the options that come before it, and not those after it.
@@ -67,7 +65,8 @@ func Connect(ctx context.Context, uri string) (*mongo.Database, error) {
 		return nil, fmt.Errorf("ORDERFEED_MONGO_URI: %w", err)
 	}
 	db := client.Database(parsed.Database)
-	if servers.sharded, err = Sharded(ctx, db); err != nil {
+	servers.sharded, err = isSharded(ctx, db)
+	if err != nil {
 		Disconnect(ctx, db)
 		return nil, err
 	}
@@ -82,8 +81,8 @@ func Disconnect(ctx context.Context, db *mongo.Database) {
 	_ = db.Client().Disconnect(ctx) // The connections are closed either way.
 }
 
-// Sharded tells a sharded cluster from a replica set, and fails on anything else.
-func Sharded(ctx context.Context, db *mongo.Database) (bool, error) {
+// isSharded tells a sharded cluster from a replica set, and fails on anything else.
+func isSharded(ctx context.Context, db *mongo.Database) (bool, error) {
 	var hello struct {
 		SetName     string `bson:"setName"`
 		Msg         string `bson:"msg"`
@@ -101,54 +100,4 @@ func Sharded(ctx context.Context, db *mongo.Database) (bool, error) {
 		return false, errors.New("ORDERFEED_MONGO_URI names a MongoDB older than 8.0")
 	}
 	return sharded, nil
-}
-
-// Server error codes, from MongoDB's error_codes.yml.
-const (
-	codeUnauthorized      = 13
-	codeLockTimeout       = 24
-	codeLockBusy          = 46
-	codeNamespaceExists   = 48
-	codeWriteConflict     = 112
-	codeConflictingDDL    = 117
-	codeNoSuchTransaction = 251
-	codeDuplicateKey      = 11000
-)
-
-var (
-	// outageCodes are what a server answers while it is stopping, starting, electing or cut off from its peers. They
-	// include a cursor that a mongos lost with its shard's primary.
-	outageCodes = []int{6, 7, 43, 50, 64, 89, 90, 91, 133, 134, 175, 187, 189, 202, 211, 237, 262, 384, 9001, 10107, 11600, 11601, 11602, 13435, 13436}
-	// staleMomentCodes say that a snapshot's moment is gone or not there yet, or that a chunk has moved since.
-	staleMomentCodes = []int{150, 239, 246, 249, 250, 272, 343, 13388}
-)
-
-// Unavailable reports whether err means that MongoDB is away or slow, so that trying again later may work.
-func Unavailable(err error) bool {
-	return mongo.IsNetworkError(err) || mongo.IsTimeout(err) || errors.Is(err, mongo.ErrClientDisconnected) ||
-		hasCode(err, outageCodes...) || transient(err) || errors.Is(err, errCommitUnknown) || poolCleared(err) || unconfirmed(err)
-}
-
-// DuplicateKey reports whether a write hit a unique index. Unlike the driver's test, it covers multi-collection writes.
-func DuplicateKey(err error) bool { return hasCode(err, codeDuplicateKey) }
-
-// unconfirmed reports whether a command did its work but no majority was seen to have it. The driver hands this on as
-// an error of its own, which has no code.
-func unconfirmed(err error) bool {
-	refusal, ok := errors.AsType[driver.WriteCommandError](err)
-	return ok && refusal.WriteConcernError != nil
-}
-
-func poolCleared(err error) bool {
-	var retryable interface{ Retryable() bool }
-	return errors.As(err, &retryable) && retryable.Retryable()
-}
-
-func hasCode(err error, codes ...int) bool {
-	return slices.ContainsFunc(mongo.ErrorCodes(err), func(code int) bool { return slices.Contains(codes, code) })
-}
-
-func hasLabel(err error, label string) bool {
-	var labelled mongo.LabeledError
-	return errors.As(err, &labelled) && labelled.HasErrorLabel(label)
 }

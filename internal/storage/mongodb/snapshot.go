@@ -3,7 +3,6 @@ package mongodb
 import (
 	"context"
 	"errors"
-	"time"
 
 	"go.mongodb.org/mongo-driver/v2/mongo"
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
@@ -17,7 +16,7 @@ import (
 func Snapshot(ctx context.Context, db *mongo.Database, read func(context.Context) error) error {
 	for {
 		err := current(ctx, db, func() error { return readOnce(ctx, db, read) })
-		if !hasCode(err, staleMomentCodes...) || !background.Sleep(ctx, maxConflictPause) {
+		if !hasCode(err, staleSnapshotCodes...) || !background.Sleep(ctx, maxConflictPause) {
 			return err
 		}
 	}
@@ -28,9 +27,9 @@ func readOnce(ctx context.Context, db *mongo.Database, read func(context.Context
 		err := read(inSession)
 		// MongoDB looks only twice a second whether a query's caller has left.
 		if errors.Is(err, context.Canceled) && mongo.IsNetworkError(err) {
-			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+			ctx, cancel := background.Grace(ctx, cleanupTimeout)
 			defer cancel()
-			killSessions(ctx, db, mongo.SessionFromContext(inSession).ID())
+			reportRefusal(db, killSessions(ctx, db, mongo.SessionFromContext(inSession).ID()))
 		}
 		return err
 	})
