@@ -3,6 +3,7 @@ package feed_test
 import (
 	"fmt"
 	"log/slog"
+	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -100,8 +101,7 @@ func metric(t *testing.T, name string) float64 {
 			return family.GetMetric()[0].GetGauge().GetValue() + family.GetMetric()[0].GetCounter().GetValue()
 		}
 	}
-	t.Fatalf("there is no metric %s", name)
-	return 0
+	return math.NaN() // It has not been measured yet.
 }
 
 func TestTheFeedNeedsNoChangeStreamHistory(t *testing.T) {

@@ -3,6 +3,7 @@ package lease
 import (
 	"context"
 	"crypto/rand"
+	"fmt"
 	"time"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
@@ -39,9 +40,13 @@ func (h *Holder) extension() []bson.M {
 func ClaimBatch[Document any](ctx context.Context, h *Holder, ids []string, filter, projection bson.M) ([]Document, error) {
 	byID := bson.M{"_id": 1}
 	available := bson.M{"_id": bson.M{"$in": ids}, "$or": bson.A{Free(), bson.M{holderField: h.name}}}
-	result, err := h.collection.UpdateMany(ctx, bson.M{"$and": bson.A{available, filter}}, h.extension(), options.UpdateMany().SetHint(byID))
-	if err != nil || result.MatchedCount == 0 {
-		return nil, err
+	wanted := bson.M{"$and": bson.A{available, filter}}
+	result, err := h.collection.UpdateMany(ctx, wanted, h.extension(), options.UpdateMany().SetHint(byID))
+	if err != nil {
+		return nil, fmt.Errorf("claim documents of %s: %w", h.collection.Name(), err)
+	}
+	if result.MatchedCount == 0 {
+		return nil, nil
 	}
 	return mongodb.FindAll[Document](ctx, h.collection, bson.M{"$and": bson.A{h.Fence(ids...), filter}},
 		options.Find().SetHint(byID).SetProjection(projection).SetBatchSize(int32(len(ids))+1))
@@ -57,12 +62,17 @@ func (h *Holder) Renew(ctx context.Context, ids []string) error {
 	if len(ids) == 0 {
 		return nil
 	}
-	_, err := h.collection.UpdateMany(ctx, h.Fence(ids...), h.extension())
-	return err
+	if _, err := h.collection.UpdateMany(ctx, h.Fence(ids...), h.extension()); err != nil {
+		return fmt.Errorf("renew leases in %s: %w", h.collection.Name(), err)
+	}
+	return nil
 }
 
 // Release frees all the held documents that match filter.
 func (h *Holder) Release(ctx context.Context, filter bson.M) error {
-	_, err := h.collection.UpdateMany(ctx, bson.M{"$and": bson.A{filter, bson.M{holderField: h.name}}}, release)
-	return err
+	held := bson.M{"$and": bson.A{filter, bson.M{holderField: h.name}}}
+	if _, err := h.collection.UpdateMany(ctx, held, release); err != nil {
+		return fmt.Errorf("release leases in %s: %w", h.collection.Name(), err)
+	}
+	return nil
 }

@@ -17,7 +17,10 @@ import (
 //
 // The role is a background job, and an error from work is its failure. Work that runs for long must call
 // background.Progress, or be a background.Loop itself.
-func Lead(ctx context.Context, log *slog.Logger, db *mongo.Database, role string, term time.Duration, work func(context.Context) error) {
+func Lead(
+	ctx context.Context, log *slog.Logger, db *mongo.Database, role string, term time.Duration,
+	work func(context.Context) error,
+) {
 	leaders, byRole := db.Collection("leaders"), bson.M{"_id": role}
 	background.Loop(ctx, log, role, term/10, nil, func(ctx context.Context) error {
 		create := bson.M{"$setOnInsert": byRole}

@@ -8,6 +8,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"go.mongodb.org/mongo-driver/v2/bson"
 
+	"github.com/orderfeed/orderfeed/internal/base/telemetry"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 
@@ -21,7 +22,7 @@ var (
 	jobsEnded = promauto.NewCounterVec(prometheus.CounterOpts{
 		Name: "orderfeed_export_jobs_total", Help: "Exports that this replica ended, by outcome.",
 	}, []string{"outcome"})
-	jobsQueued = promauto.NewGauge(prometheus.GaugeOpts{
+	jobsQueued = telemetry.NewMeasurement(prometheus.GaugeOpts{
 		Name: "orderfeed_export_queued_jobs", Help: "Exports of all tenants that wait to start. Every replica reports the same.",
 	})
 )
@@ -37,8 +38,6 @@ func countOutcome(status contract.ExportStatus, err error) error {
 // MeasureQueue brings the gauge of queued jobs up to date.
 func (s *Store) MeasureQueue(ctx context.Context) error {
 	count, err := s.jobs.CountDocuments(ctx, bson.M{"status": contract.ExportQueued})
-	if err == nil {
-		jobsQueued.Set(float64(count))
-	}
+	jobsQueued.Record(float64(count), err)
 	return err
 }

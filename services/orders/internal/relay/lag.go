@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/promauto"
 
+	"github.com/orderfeed/orderfeed/internal/base/telemetry"
 	"github.com/orderfeed/orderfeed/internal/orderstore"
 )
 
@@ -14,10 +14,10 @@ import (
 const lagPeriod = 5 * time.Second
 
 var (
-	lagEvents = promauto.NewGauge(prometheus.GaugeOpts{
+	lagEvents = telemetry.NewMeasurement(prometheus.GaugeOpts{
 		Name: "orderfeed_feed_relay_lag_events", Help: "Committed events of all tenants that are not known to be in the NATS stream.",
 	})
-	lagSeconds = promauto.NewGauge(prometheus.GaugeOpts{
+	lagSeconds = telemetry.NewMeasurement(prometheus.GaugeOpts{
 		Name: "orderfeed_feed_relay_lag_seconds", Help: "Age of the oldest committed event that is not known to be in the NATS stream.",
 	})
 )
@@ -25,15 +25,21 @@ var (
 // measureLag compares the heads with the notes, so every replica knows the lag, also while none relays. It queues the
 // tenants that are behind, in case nothing else woke the relay for them.
 func (r *Relay) measureLag(ctx context.Context) error {
+	events, age, err := r.lag(ctx)
+	lagEvents.Record(float64(events), err)
+	lagSeconds.Record(age.Seconds(), err)
+	return err
+}
+
+func (r *Relay) lag(ctx context.Context) (events int64, age time.Duration, err error) {
 	heads, err := r.store.Heads(ctx)
 	if err != nil {
-		return err
+		return 0, 0, err
 	}
 	noted, err := r.notes.load(ctx)
 	if err != nil {
-		return err
+		return 0, 0, err
 	}
-	var events int64
 	behind := map[string]orderstore.Position{}
 	for _, head := range heads {
 		at := noted[head.Tenant].Position
@@ -52,10 +58,6 @@ func (r *Relay) measureLag(ctx context.Context) error {
 			behind[head.Tenant] = at
 		}
 	}
-	age, err := r.reader.AgeOfOldest(ctx, behind)
-	if err == nil {
-		lagEvents.Set(float64(events))
-		lagSeconds.Set(age.Seconds())
-	}
-	return err
+	age, err = r.reader.AgeOfOldest(ctx, behind)
+	return events, age, err
 }

@@ -25,8 +25,6 @@ type Relay struct {
 	broker *broker
 	notes  notes
 	due    *changes.TenantQueue
-	// failing is set from a failure until the relay has worked for a while, so that an outage is logged once.
-	failing bool
 }
 
 // New makes the Relay. NATS need not be up.
@@ -59,10 +57,5 @@ func (r *Relay) Run(ctx context.Context) {
 // lead relays until the first fault and then gives up the lease, as another replica may reach NATS where this one
 // cannot. Whoever leads next starts from what the stream holds.
 func (r *Relay) lead(ctx context.Context) error {
-	err := r.publish(ctx)
-	if ctx.Err() == nil && !r.failing {
-		r.failing = true
-		r.log.Warn("the relay to NATS stopped and will start again from the stream's end", "error", r.broker.explain(err))
-	}
-	return nil
+	return r.broker.explain(r.publish(ctx))
 }

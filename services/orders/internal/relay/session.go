@@ -55,7 +55,7 @@ func (r *Relay) publish(ctx context.Context) error {
 	s := &publishSession{Relay: r, chain: chain, sent: located, unsaved: maps.Clone(located)}
 	defer func() {
 		// Notes that are late cost at worst a needless feed.reset.
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+		ctx, cancel := background.Grace(ctx, time.Second)
 		defer cancel()
 		_ = r.notes.save(ctx, s.unsaved)
 	}()
@@ -188,9 +188,6 @@ func (s *publishSession) check(ctx context.Context) error {
 		return fmt.Errorf("save the relay's progress: %w", err)
 	}
 	clear(s.unsaved)
-	if s.failing {
-		s.failing = false
-		s.log.Info("the relay to NATS works again")
-	}
+	background.Progress(ctx)
 	return nil
 }
