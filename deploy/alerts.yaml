@@ -13,6 +13,31 @@ groups:
         for: 2m
         labels: {severity: critical}
         annotations: {summary: "A replica cannot reach {{ $labels.store }}."}
+      - alert: OrderfeedJobFailing
+        expr: max by (name) (orderfeed_job_failing) == 1
+        for: 5m
+        labels: {severity: critical}
+        annotations: {summary: "The background job '{{ $labels.name }}' keeps failing or has stalled."}
+      - alert: OrderfeedJobUnsteady
+        # A job that fails at one record and succeeds at the next is not failing for long.
+        expr: |
+          sum by (name) (increase(orderfeed_job_failures_total[10m])) > 0
+            unless on (name) ALERTS{alertname="OrderfeedJobFailing", alertstate="firing"}
+        for: 30m
+        labels: {severity: warning}
+        annotations: {summary: "The background job '{{ $labels.name }}' fails again and again."}
+      - alert: OrderfeedFigureUnknown
+        # A figure that could not be measured has no series, so the alerts that read it are silent.
+        expr: |
+          (count by (name) (orderfeed_job_failing{name="relay"}) unless on () orderfeed_feed_relay_lag_seconds)
+            or (count by (name) (orderfeed_job_failing{name="export worker"}) unless on () orderfeed_export_queued_jobs)
+        for: 5m
+        labels: {severity: warning}
+        annotations: {summary: "No replica can measure how much work waits for the {{ $labels.name }}."}
+      - alert: OrderfeedKillsRefused
+        expr: sum(increase(orderfeed_mongodb_refused_kills_total[30m])) > 0
+        labels: {severity: warning}
+        annotations: {summary: "MongoDB refuses to end abandoned transactions or queries."}
       - alert: OrderfeedRequestsFailing
         expr: |
           sum(rate(orderfeed_http_requests_total{route=~"/v1/.*", status=~"5.."}[5m]))
@@ -37,6 +62,11 @@ groups:
         for: 5m
         labels: {severity: warning}
         annotations: {summary: "The NATS stream is {{ $value | humanizeDuration }} behind MongoDB."}
+      - alert: OrderfeedTenantFeedStopped
+        expr: sum(increase(orderfeed_feed_tenant_failures_total[5m])) > 0
+        for: 10m
+        labels: {severity: critical}
+        annotations: {summary: "A tenant's events cannot be read or relayed."}
       - alert: OrderfeedExportsFailing
         # A replica's first failure starts the series, and so is no increase.
         expr: |
