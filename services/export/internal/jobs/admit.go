@@ -19,38 +19,37 @@ import (
 func (s *Store) Accept(ctx context.Context, call Call, spec Spec) (idempotency.Response, error) {
 	stored, _ := s.accepting.LoadOrStore(call.Tenant, semaphore.NewWeighted(1))
 	lock := stored.(*semaphore.Weighted)
+	if err := s.checkRoom(ctx, call.Tenant); err != nil {
+		return s.refuse(ctx, call, err)
+	}
 	if !lock.TryAcquire(1) {
-		if full, err := s.queueIsFull(ctx, call.Tenant); full || err != nil {
-			return s.refuse(ctx, call, err)
-		}
 		if err := lock.Acquire(ctx, 1); err != nil {
 			return idempotency.Response{}, err
 		}
-	}
-	full, err := s.queueIsFull(ctx, call.Tenant)
-	if full || err != nil {
-		lock.Release(1)
-		return s.refuse(ctx, call, err)
+		if err := s.checkRoom(ctx, call.Tenant); err != nil {
+			lock.Release(1)
+			return s.refuse(ctx, call, err)
+		}
 	}
 	defer lock.Release(1)
 	return s.add(ctx, call, spec)
 }
 
-// queueIsFull only saves work. The transaction that adds a job enforces the limits.
-func (s *Store) queueIsFull(ctx context.Context, tenant string) (bool, error) {
+// checkRoom only saves work. The transaction that adds a job enforces the limits.
+func (s *Store) checkRoom(ctx context.Context, tenant string) error {
 	count, err := mongodb.Count(ctx, s.jobs, bson.M{"status": unfinished, "tenant": tenant})
 	if err != nil {
-		return false, fmt.Errorf("count the tenant's exports: %w", err)
+		return fmt.Errorf("count the tenant's exports: %w", err)
 	}
-	return count >= int64(s.limits.Running+s.limits.Queued), nil
+	if count >= int64(s.limits.Running+s.limits.Queued) {
+		return s.errQueueFull()
+	}
+	return nil
 }
 
-// refuse answers a call after queueIsFull said yes, or failed. The repeat of an accepted call still gets its answer.
-func (s *Store) refuse(ctx context.Context, call Call, countErr error) (idempotency.Response, error) {
-	if countErr != nil {
-		return idempotency.Response{}, countErr
-	}
-	if call.Key != nil {
+// refuse returns the error of checkRoom, unless the call repeats one that was accepted.
+func (s *Store) refuse(ctx context.Context, call Call, cause error) (idempotency.Response, error) {
+	if call.Key != nil && contract.HasCode(cause, contract.CodeRateLimited) {
 		records, err := s.Ledger.Find(ctx, []string{call.Key.ID})
 		if err != nil {
 			return idempotency.Response{}, fmt.Errorf("look up the idempotency key: %w", err)
@@ -59,7 +58,7 @@ func (s *Store) refuse(ctx context.Context, call Call, countErr error) (idempote
 			return s.Ledger.Replay(record, call.Key)
 		}
 	}
-	return idempotency.Response{}, s.errQueueFull()
+	return idempotency.Response{}, cause
 }
 
 func (s *Store) errQueueFull() error {

@@ -26,14 +26,18 @@ func must[Value any](value Value, err error) Value {
 	return value
 }
 
-func TestOnlyATasksHolderPublishesAndOnlyWhileItsJobRuns(t *testing.T) {
+func openStore(t *testing.T) *Store {
 	ctx := t.Context()
 	db := must(mongodb.Connect(ctx, teststack.MongoURI(t)))
-	defer func() { _ = db.Client().Disconnect(ctx) }()
+	t.Cleanup(func() { _ = db.Client().Disconnect(ctx) })
 	keys := must(keyring.Open(ctx, db, rand.Text()+rand.Text(), ""))
 	ledger := must(idempotency.Open(ctx, db, keys))
 	with := Dependencies{DB: db, Orders: must(orderstore.Open(ctx, db)), Ledger: ledger, Keys: keys}
-	store := must(Open(ctx, Limits{Running: 1, PartOrders: 100, Retention: time.Hour}, with))
+	return must(Open(ctx, Limits{Running: 1, PartOrders: 100, Retention: time.Hour}, with))
+}
+
+func TestOnlyATasksHolderPublishesAndOnlyWhileItsJobRuns(t *testing.T) {
+	ctx, store := t.Context(), openStore(t)
 	call := Call{Tenant: "shop", Respond: func(context.Context, Job) (none idempotency.Response, _ error) { return none, nil }}
 	must(store.Accept(ctx, call, Spec{Request: contract.ExportRequest{TimeoutSeconds: 600}}))
 	publish := func(claim *Claim, key string, want error) {

@@ -10,6 +10,8 @@ import (
 
 	"github.com/orderfeed/orderfeed/internal/api/httpapi"
 	"github.com/orderfeed/orderfeed/internal/api/idempotency"
+	"github.com/orderfeed/orderfeed/internal/base/background"
+	"github.com/orderfeed/orderfeed/internal/storage/mongodb"
 	"github.com/orderfeed/orderfeed/internal/webhook/outbox"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
@@ -47,18 +49,30 @@ func (s *Store) Fail(ctx context.Context, claim *Claim, cause contract.ExportErr
 // FailOverdue ends every job that is past its deadline.
 func (s *Store) FailOverdue(ctx context.Context) error {
 	overdue, err := findAll[Job](ctx, s.jobs, bson.M{"status": unfinished, "deadline": bson.M{"$lte": time.Now()}}, "deadline")
+	if err != nil {
+		return err
+	}
+	var failures []error
 	for _, job := range overdue {
-		failure := countOutcome(contract.ExportFailed, s.change(ctx, job.ID, func(ctx context.Context, job *Job) error {
-			job.Error = &contract.ExportError{Code: contract.CodeExportTimedOut, Message: fmt.Sprintf(
-				"The export did not finish within %d s. Its ready parts are not the whole snapshot; start another with a larger timeoutSeconds.",
-				job.Request.TimeoutSeconds)}
-			return s.finish(ctx, job, contract.ExportFailed)
-		}))
-		if !errors.Is(failure, ErrTooLate) {
-			err = errors.Join(err, failure)
+		err := countOutcome(contract.ExportFailed, s.change(ctx, job.ID, s.timeOut))
+		switch {
+		case err == nil || errors.Is(err, ErrTooLate):
+			background.Progress(ctx)
+		case mongodb.Unavailable(err):
+			return err
+		default:
+			// One job that cannot be ended must not hold up the others.
+			failures = append(failures, err)
 		}
 	}
-	return err
+	return errors.Join(failures...)
+}
+
+func (s *Store) timeOut(ctx context.Context, job *Job) error {
+	job.Error = &contract.ExportError{Code: contract.CodeExportTimedOut, Message: fmt.Sprintf(
+		"The export did not finish within %d s. Its ready parts are not the whole snapshot; "+
+			"start another with a larger timeoutSeconds.", job.Request.TimeoutSeconds)}
+	return s.finish(ctx, job, contract.ExportFailed)
 }
 
 // Cancel ends a job at its caller's wish. Its ready parts stay.

@@ -2,6 +2,7 @@ package jobs
 
 import (
 	"context"
+	"fmt"
 	"strings"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -35,9 +36,12 @@ func countOutcome(status contract.ExportStatus, err error) error {
 	return err
 }
 
-// MeasureQueue brings the gauge of queued jobs up to date.
+// MeasureQueue brings the gauge of queued jobs up to date. After an error the gauge has no value.
 func (s *Store) MeasureQueue(ctx context.Context) error {
 	count, err := s.jobs.CountDocuments(ctx, bson.M{"status": contract.ExportQueued})
 	jobsQueued.Record(float64(count), err)
-	return err
+	if err != nil {
+		return fmt.Errorf("count the queued exports: %w", err)
+	}
+	return nil
 }

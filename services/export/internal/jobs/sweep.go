@@ -2,11 +2,13 @@ package jobs
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
 
+	"github.com/orderfeed/orderfeed/internal/base/background"
 	"github.com/orderfeed/orderfeed/internal/storage/lease"
 	"github.com/orderfeed/orderfeed/internal/storage/mongodb"
 	"github.com/orderfeed/orderfeed/internal/storage/objectstore"
@@ -25,14 +27,19 @@ const (
 // Sweep tidies the folder of each ended job that is due.
 func (s *Store) Sweep(ctx context.Context, bucket objectstore.Store) error {
 	for {
-		held, job, err := lease.Claim[Job](ctx, s.jobs, bson.M{"sweepAt": bson.M{"$lte": time.Now()}}, mongodb.Keys("sweepAt"), leaseTerm)
-		if held == nil || err != nil {
-			return err
+		due := bson.M{"sweepAt": bson.M{"$lte": time.Now()}}
+		held, job, err := lease.Claim[Job](ctx, s.jobs, due, mongodb.Keys("sweepAt"), leaseTerm)
+		if err != nil {
+			return fmt.Errorf("claim an export to sweep: %w", err)
 		}
-		// After a failure the lease runs out by itself, and meanwhile other jobs get their turn.
+		if held == nil {
+			return nil
+		}
+		// After a failure the lease stays until it runs out, so other jobs are swept meanwhile.
 		if err := held.Hold(ctx, func(ctx context.Context) error { return s.sweep(ctx, bucket, job, held) }); err != nil {
-			return err
+			return fmt.Errorf("sweep export %s: %w", job.ID, err)
 		}
+		background.Progress(ctx)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/orderfeed/orderfeed/internal/base/background"
 	"github.com/orderfeed/orderfeed/internal/orderstore/search"
 	"github.com/orderfeed/orderfeed/services/export/internal/jobs"
 	"github.com/orderfeed/orderfeed/services/export/internal/partfile"
@@ -78,6 +79,7 @@ func (p *Pool) fill(ctx context.Context, file *partfile.File, query search.Query
 			}
 			size += len(version)
 		}
+		background.Progress(ctx)
 		if !chunk.More {
 			return result, nil
 		}

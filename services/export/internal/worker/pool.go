@@ -73,6 +73,7 @@ func (p *Pool) drain(ctx context.Context, peers background.Signal, quickOnly boo
 		peers.Raise()
 		err = claim.Hold(ctx, func(ctx context.Context) error { return p.settle(ctx, claim, p.do(ctx, claim)) })
 		if err == nil || errors.Is(err, jobs.ErrTooLate) || errors.Is(err, lease.ErrLost) {
+			background.Progress(ctx)
 			continue
 		}
 		// A task that keeps failing keeps its lease, so that other jobs' tasks go first until the lease runs out.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 
+	"github.com/orderfeed/orderfeed/internal/base/background"
 	"github.com/orderfeed/orderfeed/internal/storage/objectstore"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 	"github.com/orderfeed/orderfeed/services/export/internal/jobs"
@@ -35,7 +36,8 @@ func (p *Pool) upload(ctx context.Context, key, contentType string, data []byte)
 	pauses := backoff.NewExponentialBackOff()
 	pauses.MaxInterval = maxUploadPause
 	hash, err := backoff.Retry(ctx, func() (string, error) { return upload.SHA256, p.Bucket.Put(ctx, key, upload) },
-		backoff.WithBackOff(pauses), backoff.WithMaxElapsedTime(p.Patience))
+		backoff.WithBackOff(pauses), backoff.WithMaxElapsedTime(p.Patience),
+		backoff.WithNotify(func(err error, _ time.Duration) { background.Failure(ctx, err) }))
 	if err != nil {
 		return "", errors.Join(err, contract.Errorf(contract.CodeStorageUnavailable,
 			"The object store did not take the export's files. Start the export again later."))

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/orderfeed/orderfeed/internal/base/background"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 	"github.com/orderfeed/orderfeed/services/notify/internal/lanes"
 	"github.com/orderfeed/orderfeed/services/notify/internal/sender"
@@ -40,10 +41,18 @@ func (d *Dispatcher) work(ctx context.Context, draining <-chan struct{}, job *st
 
 func (d *Dispatcher) attempt(ctx context.Context, job *store.Job) (store.Outcome, lanes.Pace) {
 	started := time.Now()
-	if obstacle := job.Target.Obstacle; obstacle != "" {
-		return store.Outcome{Job: job, Status: contract.DeliveryFailed, Attempt: store.Attempt{Time: started, Error: obstacle}}, lanes.Quick
+	notSent := func(reason string) (store.Outcome, lanes.Pace) {
+		attempt := store.Attempt{Time: started, Error: reason}
+		return store.Outcome{Job: job, Status: contract.DeliveryFailed, Attempt: attempt}, lanes.Quick
 	}
-	answer := d.sender.Send(ctx, sender.Message{ID: job.ID, URL: job.Target.URL, Body: job.Body, Keys: job.Target.Keys})
+	if job.Target.Obstacle != "" {
+		return notSent(job.Target.Obstacle)
+	}
+	answer, err := d.send(ctx, job)
+	if err != nil {
+		d.log.Error("webhook failed", "delivery", job.ID, "tenant", job.Tenant, "error", err)
+		return notSent("the server failed; its log has the cause under this delivery's id")
+	}
 	took := time.Since(started)
 	attemptsMade.WithLabelValues(outcomeLabel(answer)).Inc()
 	attemptSeconds.Observe(took.Seconds())
@@ -66,4 +75,10 @@ func (d *Dispatcher) attempt(ctx context.Context, job *store.Job) (store.Outcome
 	default:
 		return outcome, lanes.Quick
 	}
+}
+
+// send fails only on a panic, which must cost one delivery and not the process.
+func (d *Dispatcher) send(ctx context.Context, job *store.Job) (_ sender.Answer, err error) {
+	defer background.Recover(&err)
+	return d.sender.Send(ctx, sender.Message{ID: job.ID, URL: job.Target.URL, Body: job.Body, Keys: job.Target.Keys}), nil
 }

@@ -68,9 +68,9 @@ func (d *Dispatcher) Offer(refs ...lanes.Ref) {
 
 // Run delivers until ctx ends. It then stores the outcomes that come in time and releases its other claims.
 func (d *Dispatcher) Run(ctx context.Context) {
-	sending, stopSending := outlive(ctx, drainGrace)
+	sending, stopSending := background.Outlive(ctx, drainGrace)
 	defer stopSending()
-	storing, stopStoring := outlive(ctx, 2*drainGrace)
+	storing, stopStoring := background.Outlive(ctx, 2*drainGrace)
 	defer stopStoring()
 
 	var loops, recorder sync.WaitGroup
@@ -97,13 +97,6 @@ func (d *Dispatcher) Run(ctx context.Context) {
 	if err := d.queue.Release(storing); err != nil {
 		d.log.Warn("claims on deliveries were not released and will lapse", "error", err)
 	}
-}
-
-// outlive returns a context that ends some time after ctx.
-func outlive(ctx context.Context, grace time.Duration) (context.Context, context.CancelFunc) {
-	longer, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	context.AfterFunc(ctx, func() { time.AfterFunc(grace, cancel) })
-	return longer, cancel
 }
 
 // searchLoop finds the due deliveries that nobody offered: retries, long backlogs and what other replicas left.

@@ -3,6 +3,7 @@ package dispatch
 import (
 	"context"
 
+	"github.com/orderfeed/orderfeed/internal/base/background"
 	"github.com/orderfeed/orderfeed/internal/storage/mongodb"
 	"github.com/orderfeed/orderfeed/services/notify/internal/lanes"
 	"github.com/orderfeed/orderfeed/services/notify/internal/store"
@@ -39,6 +40,7 @@ func (d *Dispatcher) takeNotices(ctx context.Context) error {
 		if taken < limit {
 			return nil
 		}
+		background.Progress(ctx)
 		limit = max(1, takeDeliveries*taken/max(taken, len(deliveries)))
 	}
 }

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
 
 	"github.com/orderfeed/orderfeed/internal/api/paging"
+	"github.com/orderfeed/orderfeed/internal/base/background"
 	"github.com/orderfeed/orderfeed/internal/base/ids"
 	"github.com/orderfeed/orderfeed/internal/storage/mongodb"
 	"github.com/orderfeed/orderfeed/internal/webhook/outbox"
@@ -170,8 +172,27 @@ func (s *Store) Deliveries(ctx context.Context, tenant string, walk *paging.Walk
 
 // Purge removes the deliveries that finished before the time.
 func (s *Store) Purge(ctx context.Context, before time.Time) error {
-	// Ids sort by creation, which spares an index on finishedAt.
+	// Each call to MongoDB must end within its time limit, however much there is to remove.
+	const batch = 5000
+	type row struct {
+		ID string `bson:"_id"`
+	}
+	// Ids sort by creation, so finishedAt needs no index.
 	old := bson.M{"_id": bson.M{"$lt": ids.Bound(deliveryPrefix, before)}, "finishedAt": bson.M{"$lt": before}}
-	_, err := s.deliveries.DeleteMany(ctx, old, options.DeleteMany().SetHint(bson.M{"_id": 1}))
-	return err
+	byID := mongodb.Keys("_id")
+	for {
+		rows, err := mongodb.FindAll[row](ctx, s.deliveries, old,
+			options.Find().SetHint(byID).SetSort(byID).SetProjection(byID).SetLimit(batch))
+		if err != nil {
+			return fmt.Errorf("find old deliveries: %w", err)
+		}
+		if len(rows) == 0 {
+			return nil
+		}
+		found := bson.M{"_id": bson.M{"$gte": rows[0].ID, "$lte": rows[len(rows)-1].ID}, "finishedAt": old["finishedAt"]}
+		if _, err := s.deliveries.DeleteMany(ctx, found, options.DeleteMany().SetHint(byID)); err != nil {
+			return fmt.Errorf("remove old deliveries: %w", err)
+		}
+		background.Progress(ctx)
+	}
 }
