@@ -22,10 +22,9 @@ import (
 
 // heavyLoad is many clients of one tenant. Each repeats its call as soon as the server allows.
 type heavyLoad struct {
-	what    string
-	clients int
-	// calls are shared out among the clients.
-	calls []call
+	what string
+	// clients has, for each client, the calls that it makes in rotation.
+	clients [][]call
 	// service is the one that gets the calls, if it is not the orders service.
 	service string
 }
@@ -56,22 +55,27 @@ func prepareHeavyLoads(ctx context.Context, d *deployment, at *server) ([]heavyL
 		body := fmt.Appendf(nil, `{"customerId":"%d"}`, i)
 		patches = append(patches, call{key: large, method: http.MethodPatch, path: "/v1/orders/" + id, body: body})
 	}
-	get := func(key, path string) []call { return []call{{key: key, method: http.MethodGet, path: path}} }
-	post := func(path string, body []byte) []call {
-		return []call{{key: d.key, method: http.MethodPost, path: path, body: body}}
+	clients := func(count int, calls ...call) [][]call { return slices.Repeat([][]call{calls}, count) }
+	get := func(key, path string) call { return call{key: key, method: http.MethodGet, path: path} }
+	post := func(key, path string, body []byte) call {
+		return call{key: key, method: http.MethodPost, path: path, body: body}
 	}
-	stall := func(key string) []call {
-		return []call{{key: key, method: http.MethodGet, path: "/v1/changes", stalls: true}}
+	stall := func(key, query string) call {
+		return call{key: key, method: http.MethodGet, path: "/v1/changes" + query, stalls: true}
 	}
+	pages := clients(150, get(large, "/v1/orders"))
 	// The loads that write come last, as they leave work for the next server's relay.
 	return []heavyLoad{
-		{what: "150 clients run filtered counts", clients: 150, calls: get(d.key, "/v1/orders?count=true&fromDate=2000-01-01")},
-		{what: "150 clients read pages of 500 KB orders", clients: 150, calls: get(large, "/v1/orders")},
-		{what: "500 NDJSON readers stall", clients: 500, calls: stall(d.key)},
-		{what: "500 NDJSON readers of 500 KB orders stall", clients: 500, calls: stall(large)},
-		{what: "40 clients post exports", clients: 40, calls: post("/v1/exports", []byte("{}")), service: "export"},
-		{what: "150 clients patch 500 KB orders", clients: 150, calls: patches},
-		{what: "64 clients send batches of 14 MiB", clients: 64, calls: post("/v1/order-batches", largeBatch())},
+		{what: "150 clients run filtered counts", clients: clients(150, get(d.key, "/v1/orders?count=true&fromDate=2000-01-01"))},
+		{what: "150 clients read pages of 500 KB orders", clients: pages},
+		{what: "500 NDJSON readers stall", clients: clients(500, stall(d.key, ""))},
+		{what: "500 NDJSON readers of 500 KB orders stall", clients: clients(500, stall(large, ""))},
+		{what: "40 clients post exports", clients: clients(40, post(d.key, "/v1/exports", []byte("{}"))), service: "export"},
+		{what: "150 clients patch 500 KB orders", clients: clients(150, patches...)},
+		{what: "64 clients send batches of 14 MiB", clients: clients(64, post(d.key, "/v1/order-batches", largeBatch()))},
+		{what: "batches, patches, pages and 1,500 stalled readers at once", clients: slices.Concat(
+			clients(8, post(large, "/v1/order-batches", largeBatch())), clients(150, patches...), pages,
+			clients(100, stall(large, "")), clients(1400, stall(large, "?start=now")))},
 	}, nil
 }
 
@@ -114,10 +118,10 @@ func (h heavyLoad) start(ctx context.Context, url string) *runningLoad {
 		cancel()
 		return clients.Wait()
 	}}
-	for i := range h.clients {
+	for i, calls := range h.clients {
 		clients.Go(func() error {
 			for next := i; ctx.Err() == nil; next++ {
-				answer, err := h.calls[next%len(h.calls)].send(ctx, url)
+				answer, err := calls[next%len(calls)].send(ctx, url)
 				if err != nil && ctx.Err() == nil {
 					return err
 				}
