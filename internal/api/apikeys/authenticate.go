@@ -9,6 +9,7 @@ import (
 	"go.mongodb.org/mongo-driver/v2/bson"
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
 
+	"github.com/orderfeed/orderfeed/internal/base/background"
 	"github.com/orderfeed/orderfeed/internal/storage/mongodb"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
@@ -79,7 +80,7 @@ func (s *Store) expiring() (hashes []string) {
 // lookUp caches the live keys among the hashes, and forgets the others. Concurrent calls with one name share a query.
 func (s *Store) lookUp(ctx context.Context, name string, hashes func() []string) error {
 	_, err, _ := s.lookups.Do(name, func() (any, error) {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lookupTimeout)
+		ctx, cancel := background.Grace(ctx, lookupTimeout)
 		defer cancel()
 		// MongoDB refuses a null list, so the slice must not be nil.
 		wanted := append([]string{}, hashes()...)

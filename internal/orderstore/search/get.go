@@ -111,7 +111,7 @@ func (r *Reader) runShared(ctx context.Context, tenant string, queue *lookups, s
 	}
 	queue.mutex.Unlock()
 	// The others still want their orders if the first caller leaves.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lookupTimeout)
+	ctx, cancel := background.Grace(ctx, lookupTimeout)
 	defer cancel()
 	shared.err = r.runLookup(ctx, tenant, shared)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/orderfeed/orderfeed/internal/api/httpapi"
 	"github.com/orderfeed/orderfeed/internal/api/input"
 	"github.com/orderfeed/orderfeed/internal/api/paging"
+	"github.com/orderfeed/orderfeed/internal/base/background"
 	"github.com/orderfeed/orderfeed/internal/changes"
 	"github.com/orderfeed/orderfeed/internal/orderstore"
 	"github.com/orderfeed/orderfeed/pkg/contract"
@@ -109,7 +110,7 @@ func (f *Feed) list(w http.ResponseWriter, r *httpapi.Request) error {
 		q.streams, q.limit = true, changes.FirstLimit
 	}
 	// Like any short request, the first read may finish while the server drains.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(r.Context()), changes.ReadTimeout)
+	ctx, cancel := background.Grace(r.Context(), changes.ReadTimeout)
 	defer cancel()
 	first := f.newRead(q, r.Ticket.Another(admission.MaxWait))
 	defer first.release()
