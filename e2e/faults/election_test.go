@@ -41,14 +41,7 @@ func TestANewPrimaryAnswersNoReadFromThePast(t *testing.T) {
 
 	old, err := set.Primary(ctx)
 	apptest.Must(t, err)
-	setOnOthers := func(mode string) {
-		for _, member := range set.Members {
-			if member != old {
-				command(t, member, "admin", bson.D{{Key: "configureFailPoint", Value: "disableSnapshotting"}, {Key: "mode", Value: mode}})
-			}
-		}
-	}
-	setOnOthers("alwaysOn")
+	resumeSnapshots := teststack.HoldBackSnapshots(t, set, old)
 	order, err := sdk.CreateOrder(ctx, plainOrder)
 	apptest.Must(t, err)
 	head, err := sdk.OrderDigest(ctx)
@@ -77,7 +70,7 @@ func TestANewPrimaryAnswersNoReadFromThePast(t *testing.T) {
 	}
 	// The reads may wait, so there is nothing to wait for. A wrong answer comes at once.
 	time.Sleep(2 * time.Second)
-	setOnOthers("off")
+	resumeSnapshots()
 	_, err = sdk.CreateOrder(ctx, plainOrder)
 	apptest.Must(t, err)
 	readers.Wait()

@@ -114,10 +114,9 @@ func TestTheFeedNeedsNoChangeStreamHistory(t *testing.T) {
 
 	// From here on every change stream fails as it does once the oplog has rolled over.
 	const changeStreamHistoryLost = 286
-	apptest.Must(t, d.DB().Client().Database("admin").RunCommand(t.Context(), bson.D{
-		{Key: "configureFailPoint", Value: "failCommand"}, {Key: "mode", Value: "alwaysOn"},
-		{Key: "data", Value: bson.M{"failCommands": []string{"aggregate"}, "namespace": d.DB().Name() + ".order_heads", "errorCode": changeStreamHistoryLost}},
-	}).Err())
+	teststack.FailCommand(t, d.DB(), teststack.Always, bson.M{
+		"failCommands": bson.A{"aggregate"}, "namespace": d.DB().Name() + ".order_heads", "errorCode": changeStreamHistoryLost,
+	})
 	if _, err := d.DB().Collection("order_heads").Watch(t.Context(), bson.A{}); err == nil {
 		t.Fatal("change streams still work")
 	}

@@ -155,14 +155,11 @@ func TestAPollerMissesNothingWhenAWriteStallsBeforeItsCommit(t *testing.T) {
 	ids := c.Seed(3)
 	p := poller{since: "2000-01-01", versions: map[string]contract.Order{}}
 
-	admin := d.DB().Client().Database("admin")
-	stall, err := admin.RunCommand(t.Context(), bson.D{{Key: "configureFailPoint", Value: "failCommand"}, {Key: "mode", Value: bson.M{"times": 1}},
-		{Key: "data", Value: bson.M{"failCommands": bson.A{"commitTransaction"}, "blockConnection": true, "blockTimeMS": 700}}}).Raw()
-	apptest.Must(t, err)
+	stall := teststack.FailCommand(t, d.DB(), 1,
+		bson.M{"failCommands": bson.A{"commitTransaction"}, "blockConnection": true, "blockTimeMS": 700})
 	var writers sync.WaitGroup
 	writers.Go(func() { c.Do("DELETE", "/v1/orders/"+ids[0], "") })
-	apptest.Must(t, admin.RunCommand(t.Context(), bson.D{{Key: "waitForFailPoint", Value: "failCommand"},
-		{Key: "timesEntered", Value: stall.Lookup("count").AsInt64() + 1}, {Key: "maxTimeMS", Value: 60_000}}).Err())
+	stall.AwaitHits(1)
 	writers.Go(func() { other.Do("PATCH", "/v1/orders/"+ids[1], `{"note":"overtaking"}`) })
 	teststack.Eventually(t, "both writes commit", func() bool {
 		p.poll(t, c)

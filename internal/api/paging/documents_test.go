@@ -34,14 +34,7 @@ func TestAPageFromANewPrimaryHasEveryAcknowledgedDocument(t *testing.T) {
 		})
 	}
 	old := must(set.Primary(ctx))
-	lag := func(mode string) {
-		for _, member := range set.Members {
-			if member != old {
-				must(member.Command(ctx, "admin", bson.D{{Key: "configureFailPoint", Value: "disableSnapshotting"}, {Key: "mode", Value: mode}}))
-			}
-		}
-	}
-	lag("alwaysOn")
+	resumeSnapshots := teststack.HoldBackSnapshots(t, set, old)
 	must(notes.InsertOne(ctx, bson.M{"_id": "b"}))
 	old.Kill()
 	must(set.Primary(ctx))
@@ -58,7 +51,7 @@ func TestAPageFromANewPrimaryHasEveryAcknowledgedDocument(t *testing.T) {
 	}()
 	// The read may wait, so there is nothing to wait for. A wrong answer comes at once.
 	time.Sleep(2 * time.Second)
-	lag("off")
+	resumeSnapshots()
 	must(db.Collection("other").InsertOne(ctx, bson.M{}))
 	<-read
 }

@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
+
+	"github.com/orderfeed/orderfeed/internal/testkit/teststack"
 )
 
 func TestAnOldSnapshotIsTheSameWhetherOrNotItsReadsInOrderRunOutOfTime(t *testing.T) {
@@ -17,15 +19,6 @@ func TestAnOldSnapshotIsTheSameWhetherOrNotItsReadsInOrderRunOutOfTime(t *testin
 	for i := range fewChanges {
 		put(t, store, "shop", string(busy.ID()), fmt.Sprint(i))
 	}
-	failAggregations := func(mode string) (soFar int64) {
-		const timeExpired = 50
-		reply, err := store.Store.DB.Client().Database("admin").RunCommand(t.Context(), bson.D{
-			{Key: "configureFailPoint", Value: "failCommand"}, {Key: "mode", Value: mode},
-			{Key: "data", Value: bson.M{"failCommands": bson.A{"aggregate"}, "errorCode": timeExpired}},
-		}).Raw()
-		must(t, err)
-		return reply.Lookup("count").AsInt64()
-	}
 	walkAll := func() {
 		random := rand.New(rand.NewPCG(3, 0))
 		for range 100 {
@@ -34,11 +27,9 @@ func TestAnOldSnapshotIsTheSameWhetherOrNotItsReadsInOrderRunOutOfTime(t *testin
 		}
 	}
 	walkAll()
-	before := failAggregations("alwaysOn")
-	defer func() {
-		if failAggregations("off") == before {
-			t.Error("no read went in order")
-		}
-	}()
+	const timeExpired = 50
+	orderedReads := teststack.FailCommand(t, store.Store.DB, teststack.Always,
+		bson.M{"failCommands": bson.A{"aggregate"}, "errorCode": timeExpired})
 	walkAll()
+	orderedReads.AwaitHits(1)
 }

@@ -7,6 +7,8 @@ import (
 
 	"go.mongodb.org/mongo-driver/v2/bson"
 	"go.mongodb.org/mongo-driver/v2/mongo"
+
+	"github.com/orderfeed/orderfeed/internal/localstack"
 )
 
 // Admin runs a command on the admin database of one MongoDB server.
@@ -16,6 +18,26 @@ type Admin func(ctx context.Context, command bson.D) (bson.Raw, error)
 func AdminOf(db *mongo.Database) Admin {
 	return func(ctx context.Context, command bson.D) (bson.Raw, error) {
 		return db.Client().Database("admin").RunCommand(ctx, command).Raw()
+	}
+}
+
+// HoldBackSnapshots stops every member of the set but one from learning that later writes are committed. It returns the
+// function that ends this.
+func HoldBackSnapshots(t testing.TB, set *localstack.ReplicaSet, except *localstack.MongoNode) (off func()) {
+	t.Helper()
+	var points []*FailPoint
+	for _, member := range set.Members {
+		if member != except {
+			admin := func(ctx context.Context, command bson.D) (bson.Raw, error) {
+				return member.Command(ctx, "admin", command)
+			}
+			points = append(points, SetFailPoint(t, admin, "disableSnapshotting", Always, nil))
+		}
+	}
+	return func() {
+		for _, point := range points {
+			point.Off()
+		}
 	}
 }
 
