@@ -15,6 +15,7 @@ import (
 	"github.com/orderfeed/orderfeed/internal/order/codec"
 	"github.com/orderfeed/orderfeed/internal/orderstore"
 	"github.com/orderfeed/orderfeed/internal/orderstore/search"
+	"github.com/orderfeed/orderfeed/internal/storage/mongodb"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 
@@ -68,7 +69,9 @@ func (r *Report) addFault(format string, args ...any) {
 
 // Tenants lists all that have a head or an order.
 func Tenants(ctx context.Context, store *orderstore.Store) (tenants []string, err error) {
-	if err := store.Live.Distinct(ctx, "tenant", bson.M{}).Decode(&tenants); err != nil {
+	long, cancel := mongodb.LongCall(ctx)
+	defer cancel()
+	if err := store.Live.Distinct(long, "tenant", bson.M{}).Decode(&tenants); err != nil {
 		return nil, fmt.Errorf("list the tenants that have orders: %w", err)
 	}
 	heads, err := store.Heads(ctx)
