@@ -23,6 +23,13 @@ var refusals = promauto.NewCounterVec(prometheus.CounterOpts{
 	Name: "orderfeed_admission_refusals_total", Help: "Work that found no room in time, by the limit that it reached.",
 }, []string{"limit"})
 
+// The series start at 0, so that the first refusal shows as an increase.
+func init() {
+	for _, limit := range limits {
+		refusals.WithLabelValues(limit.label)
+	}
+}
+
 // Ticket is what one piece of work holds. Only one goroutine may use it at a time, and it must be closed.
 type Ticket struct {
 	control  *Control
