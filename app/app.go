@@ -54,7 +54,7 @@ func New(ctx context.Context, config Config, log *slog.Logger, name string) (*Se
 		return nil, err
 	}
 	log = telemetry.NewLog(log, level)
-	deadline := time.Now().Add(config.Operations.StartupPatience)
+	deadline := time.Now().Add(config.Operations.StartupWait)
 	for {
 		s, err := open(ctx, config, log, name)
 		if err == nil || !mongodb.Unavailable(err) || time.Now().After(deadline) {
@@ -86,16 +86,20 @@ func (s *Server) build(ctx context.Context, name string) (err error) {
 	if err := mongodb.CheckNeeds(ctx, s.db); err != nil {
 		return err
 	}
-	if s.tracing, err = telemetry.NewTracing(ctx, s.log, name); err != nil {
+	s.tracing, err = telemetry.NewTracing(ctx, s.log, name)
+	if err != nil {
 		return err
 	}
-	if s.keys, err = keyring.Open(ctx, s.db, s.config.Secret, s.config.PreviousSecret); err != nil {
+	s.keys, err = keyring.Open(ctx, s.db, s.config.Secret, s.config.PreviousSecret)
+	if err != nil {
 		return err
 	}
-	if s.ledger, err = idempotency.Open(ctx, s.db, s.keys); err != nil {
+	s.ledger, err = idempotency.Open(ctx, s.db, s.keys)
+	if err != nil {
 		return err
 	}
-	if s.orders, err = OpenOrders(ctx, s.db, s.log); err != nil {
+	s.orders, err = OpenOrders(ctx, s.db, s.log)
+	if err != nil {
 		return err
 	}
 	s.routes = s.publicRoutes()
@@ -107,7 +111,8 @@ func (s *Server) build(ctx context.Context, name string) (err error) {
 		if err != nil {
 			return fmt.Errorf("%s service: %w", builder.name, err)
 		}
-		s.services, s.routes = append(s.services, built), append(s.routes, s.whileCurrent(built.Routes())...)
+		s.services = append(s.services, built)
+		s.routes = append(s.routes, s.whileCurrent(built.Routes())...)
 	}
 	return nil
 }

@@ -52,7 +52,8 @@ type Settings struct {
 
 // LocalSettings are Settings with the defaults for a server on this computer: no rate limit, and webhooks to loopback.
 type LocalSettings struct {
-	Settings `embed:"" set:"rateLimit=0" set:"allowCIDRs=127.0.0.0/8,::1/128"` //nolint:staticcheck // Kong takes one set tag for each variable.
+	//nolint:staticcheck // Kong takes one set tag for each variable.
+	Settings `embed:"" set:"rateLimit=0" set:"allowCIDRs=127.0.0.0/8,::1/128"`
 }
 
 // LocalConfig is the default LocalSettings on the stores.

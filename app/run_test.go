@@ -47,7 +47,8 @@ func TestAStoppingServerTurnsUnreadyAndFinishesItsRequests(t *testing.T) {
 	slow, err := net.Dial("tcp", address)
 	apptest.Must(t, err)
 	defer slow.Close()
-	fmt.Fprintf(slow, "POST /v1/orders HTTP/1.1\r\nHost: shop\r\nAuthorization: Bearer %s\r\nContent-Length: %d\r\n\r\n", api.Key, len(body))
+	fmt.Fprintf(slow, "POST /v1/orders HTTP/1.1\r\nHost: shop\r\nAuthorization: Bearer %s\r\nContent-Length: %d\r\n\r\n",
+		api.Key, len(body))
 
 	go api.Stop()
 	awaitReadiness(t, api.Server, 503, "shutting down")

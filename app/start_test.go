@@ -2,6 +2,7 @@ package app_test
 
 import (
 	"context"
+	"fmt"
 	"net"
 	"net/url"
 	"os/exec"
@@ -26,7 +27,8 @@ func TestReplicasThatRaceOnAnEmptyDatabaseShareOneIdentity(t *testing.T) {
 	for i := range servers {
 		starting.Go(func() { servers[i] = deployment.Serve(app.All) })
 	}
-	if starting.Wait(); t.Failed() {
+	starting.Wait()
+	if t.Failed() {
 		return
 	}
 	first := servers[0].Caller("shop")
@@ -47,12 +49,17 @@ func TestABadSettingIsRefusedByNameWithoutItsSecret(t *testing.T) {
 	mongo := func(uri string) func(*app.Config) { return func(c *app.Config) { c.MongoURI = uri } }
 	for name, mistakes := range map[string][]func(*app.Config){
 		"ORDERFEED_MONGO_URI": {
-			mongo(""), mongo(wrongPassword.String()), mongo("mongodb://shop:HIDDEN/orders"), mongo("mongodb://shop:%HIDDEN@127.0.0.1/orders"),
-			mongo("mongodb://shop:a@HIDDEN@127.0.0.1/orders"), mongo("mongodb://shop:HIDDEN@127.0.0.1"), mongo("postgres://shop:HIDDEN@127.0.0.1/orders"),
+			mongo(""), mongo(wrongPassword.String()), mongo("mongodb://shop:HIDDEN/orders"),
+			mongo("mongodb://shop:%HIDDEN@127.0.0.1/orders"),
+			mongo("mongodb://shop:a@HIDDEN@127.0.0.1/orders"), mongo("mongodb://shop:HIDDEN@127.0.0.1"),
+			mongo("postgres://shop:HIDDEN@127.0.0.1/orders"),
 		},
 		"ORDERFEED_NATS_URL":    {func(c *app.Config) { c.NATSURL = "nats://shop:%HIDDEN@127.0.0.1" }},
 		"ORDERFEED_S3_ENDPOINT": {func(c *app.Config) { c.S3.Endpoint = "http://shop:HIDDEN@127.0.0.1" }},
-		"ORDERFEED_SECRET":      {func(c *app.Config) { c.Secret = "HIDDEN" }, func(c *app.Config) { c.Secret = strings.Repeat("HIDDEN", 6) }},
+		"ORDERFEED_SECRET": {
+			func(c *app.Config) { c.Secret = "HIDDEN" },
+			func(c *app.Config) { c.Secret = strings.Repeat("HIDDEN", 6) },
+		},
 		"ORDERFEED_PUBLIC_URL":  {func(c *app.Config) { c.PublicURL = "shop.test" }},
 		"ORDERFEED_LOG_LEVEL":   {func(c *app.Config) { c.Operations.LogLevel = "loud" }},
 		"ORDERFEED_DRAIN_DELAY": {func(c *app.Config) { c.Operations.DrainDelay = -time.Second }},
@@ -62,7 +69,8 @@ func TestABadSettingIsRefusedByNameWithoutItsSecret(t *testing.T) {
 			config, log := good.Config, &journal{}
 			mistake(&config)
 			_, err := app.New(t.Context(), config, log.logger(), app.All)
-			if err == nil || !strings.Contains(err.Error(), name) || strings.Contains(err.Error(), "%HI") || strings.Contains(err.Error(), "HIDDEN") || log.String() != "" {
+			text := fmt.Sprint(err)
+			if !strings.Contains(text, name) || strings.Contains(text, "%HI") || strings.Contains(text, "HIDDEN") || log.String() != "" {
 				t.Errorf("want an error that names %s at once and holds no secret; got %v after %q", name, err, log)
 			}
 		}
@@ -82,8 +90,9 @@ func TestAStandaloneMongoDBIsRefused(t *testing.T) {
 	t.Cleanup(func() { _ = mongod.Wait() })
 
 	config := apptest.NewDeployment(t).Config
-	config.MongoURI, config.Operations.StartupPatience = "mongodb://"+free.Addr().String()+"/orders", time.Minute
-	if _, err := app.New(t.Context(), config, new(journal).logger(), "orders"); err == nil || !strings.Contains(err.Error(), "ORDERFEED_MONGO_URI names a standalone") {
+	config.MongoURI, config.Operations.StartupWait = "mongodb://"+free.Addr().String()+"/orders", time.Minute
+	_, err = app.New(t.Context(), config, new(journal).logger(), "orders")
+	if err == nil || !strings.Contains(err.Error(), "ORDERFEED_MONGO_URI names a standalone") {
 		t.Fatalf("got %v", err)
 	}
 }
@@ -92,13 +101,14 @@ func TestStartUpWaitsForMongoDBButNotForEver(t *testing.T) {
 	t.Parallel()
 	deployment, mongo := apptest.NewDeployment(t), teststack.OwnMongo(t)
 	config := deployment.Config
-	config.MongoURI, config.Operations.StartupPatience = mongo.URI, time.Millisecond
+	config.MongoURI, config.Operations.StartupWait = mongo.URI, time.Millisecond
 	apptest.Must(t, mongo.Stop())
-	if _, err := app.New(t.Context(), config, new(journal).logger(), "notify"); err == nil || !strings.Contains(err.Error(), "ORDERFEED_MONGO_URI") {
+	_, err := app.New(t.Context(), config, new(journal).logger(), "notify")
+	if err == nil || !strings.Contains(err.Error(), "ORDERFEED_MONGO_URI") {
 		t.Fatalf("got %v", err)
 	}
 
-	config.Operations.StartupPatience = 2 * time.Minute
+	config.Operations.StartupWait = 2 * time.Minute
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	apptest.Must(t, err)
 	log, ended := &journal{}, make(chan error, 1)
@@ -135,7 +145,8 @@ func TestCursorsAndWebhookSecretsOutliveARotationOfTheServersSecret(t *testing.T
 			t.Fatalf("the callback secret changed from %s to %s", secret, got)
 		}
 	}
-	if _, err := app.New(t.Context(), old, new(journal).logger(), "notify"); err == nil || !strings.Contains(err.Error(), "ORDERFEED_SECRET") {
+	_, err := app.New(t.Context(), old, new(journal).logger(), "notify")
+	if err == nil || !strings.Contains(err.Error(), "ORDERFEED_SECRET") {
 		t.Fatalf("the retired secret gave %v", err)
 	}
 }

@@ -52,10 +52,12 @@ func TestMetricsHaveTheirOwnPortAndNoLabelThatACallerChose(t *testing.T) {
 func TestAnErrorCarriesTheCallersTraceIDWithoutACollector(t *testing.T) {
 	t.Parallel()
 	api := apptest.NewDeployment(t).Serve("orders").Caller("shop")
-	if got := api.Get("/v1/orders/ord_none", "traceparent", traceparent).WantError(contract.CodeNotFound).TraceID; got != callerTraceID {
+	got := api.Get("/v1/orders/ord_none", "traceparent", traceparent).WantError(contract.CodeNotFound).TraceID
+	if got != callerTraceID {
 		t.Errorf("got the trace id %s", got)
 	}
-	if got := api.Get("/v1/orders/ord_none", "traceparent", "nonsense").WantError(contract.CodeNotFound).TraceID; len(got) != 32 || strings.Trim(got, "0") == "" {
+	got = api.Get("/v1/orders/ord_none", "traceparent", "nonsense").WantError(contract.CodeNotFound).TraceID
+	if len(got) != 32 || strings.Trim(got, "0") == "" {
 		t.Errorf("a bad traceparent gave the trace id %s", got)
 	}
 }
@@ -77,7 +79,8 @@ func TestTheCollectorGetsASpanUnderEachErrorsTraceID(t *testing.T) {
 			t.Errorf("no span has the id %q", id)
 		}
 	}
-	if !strings.Contains(spans, "GET /v1/orders/{id}") || !strings.Contains(spans, "orderfeed-orders") || strings.Contains(spans, api.Key) {
+	if !strings.Contains(spans, "GET /v1/orders/{id}") || !strings.Contains(spans, "orderfeed-orders") ||
+		strings.Contains(spans, api.Key) {
 		t.Errorf("want the route and the service, and no key, in %q", spans)
 	}
 }

@@ -2,7 +2,6 @@ package apptest
 
 import (
 	"encoding/json"
-	"fmt"
 	"io"
 	"net/http"
 	"strings"
@@ -126,7 +125,8 @@ func (c *Caller) Create(members ...string) contract.Order {
 
 // OrderJSON is a valid order of one item, with any further JSON members.
 func OrderJSON(members ...string) string {
-	return fmt.Sprintf(`{%s}`, strings.Join(append([]string{`"currency":"GBP","items":[{"sku":"A","quantity":2,"unitPrice":"2.55"}]`}, members...), ","))
+	required := []string{`"currency":"GBP"`, `"items":[{"sku":"A","quantity":2,"unitPrice":"2.55"}]`}
+	return "{" + strings.Join(append(required, members...), ",") + "}"
 }
 
 // Seed creates sample orders in batches and returns their ids.

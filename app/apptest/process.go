@@ -54,7 +54,8 @@ func serveAsChild(service string) error {
 	if err := config.ResolvePublicURL(service, listener.Addr()); err != nil {
 		return err
 	}
-	server, err := app.New(ctx, config, slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn})), service)
+	log := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))
+	server, err := app.New(ctx, config, log, service)
 	if err != nil {
 		return err
 	}
@@ -95,7 +96,8 @@ func (d *Deployment) TrySpawn(service string) (*Process, error) {
 		return nil, err
 	}
 	var url string
-	if err = json.NewEncoder(settings).Encode(d.Config); err == nil {
+	err = json.NewEncoder(settings).Encode(d.Config)
+	if err == nil {
 		url, err = bufio.NewReader(output).ReadString('\n')
 	}
 	if err != nil {

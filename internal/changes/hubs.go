@@ -44,7 +44,7 @@ func NewHubs(log *slog.Logger, reader *Reader) *Hubs {
 	return &Hubs{log: log, reader: reader, groups: map[string]*hubGroup{}}
 }
 
-func (hs *Hubs) groupName(tenant string) string { return mongodb.Lane(hs.reader.store.DB, tenant) }
+func (hs *Hubs) groupName(tenant string) string { return mongodb.ReadGroup(hs.reader.store.DB, tenant) }
 
 // Wake tells the tenant's hub, or all hubs for "", that the head has moved.
 func (hs *Hubs) Wake(tenant string) {

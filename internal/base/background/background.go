@@ -12,7 +12,10 @@ import (
 //
 // The name labels the job's metrics, so it must not hold a tenant or an id. A step that can run for long calls Progress.
 // The step's context ends when the step returns.
-func Loop(ctx context.Context, log *slog.Logger, name string, pause time.Duration, wake Signal, step func(context.Context) error) {
+func Loop(
+	ctx context.Context, log *slog.Logger, name string, pause time.Duration, wake Signal,
+	step func(context.Context) error,
+) {
 	j := &job{name: name, log: log, metrics: newJobMetrics(name), parent: jobOf(ctx)}
 	running.Store(j, nil)
 	defer running.Delete(j)

@@ -8,10 +8,10 @@ import (
 	"time"
 )
 
-func TestWorkersTakeTurnsOnlyWhileThereAreRequests(t *testing.T) {
+func TestWorkersPauseOnlyWhileThereAreRequests(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		foreground := NewForeground()
-		workers := 4 * cap(foreground.turns)
+		workers := 4 * cap(foreground.pausing)
 		round := func() time.Duration {
 			began := time.Now()
 			var group sync.WaitGroup
@@ -24,14 +24,15 @@ func TestWorkersTakeTurnsOnlyWhileThereAreRequests(t *testing.T) {
 		before := round()
 		var during time.Duration
 		_ = foreground.Serve(func() error {
-			if during = round(); foreground.GiveWay(runtime.GOMAXPROCS(0) / 2) {
+			during = round()
+			if foreground.GiveWay(runtime.GOMAXPROCS(0) / 2) {
 				t.Error("workers that leave half the processors free gave way")
 			}
 			return nil
 		})
 		justAfter := round()
 		time.Sleep(linger)
-		if after := round(); before != 0 || during != 4*wayPause || justAfter != during || after != 0 {
+		if after := round(); before != 0 || during != 4*workerPause || justAfter != during || after != 0 {
 			t.Errorf("a round took %v before a request, %v during it, %v just after and %v later", before, during, justAfter, after)
 		}
 	})

@@ -1,4 +1,4 @@
-// Package setting words the faults in a server's settings, so that each names its variable and its value.
+// Package setting makes the errors for bad settings, so that each names its variable and its value.
 package setting
 
 import (

@@ -8,7 +8,7 @@ import (
 	"regexp"
 )
 
-// anyURL captures a scheme and a host. Around them stand passwords, signatures and receivers' secret paths.
+// anyURL captures a scheme and a host. The rest of a URL can hold a password, a signature or a secret path.
 var anyURL = regexp.MustCompile(`([a-zA-Z][a-zA-Z0-9+]*://)(?:[^\s"/?]*@)?([^\s"/?#]*)[^\s"]*`)
 
 // redact cuts every URL in the text down to its scheme and host.

@@ -22,7 +22,8 @@ func TestLogKeepsOnlyTheSchemeAndHostOfAURL(t *testing.T) {
 		log := telemetry.NewLog(slog.New(slog.NewJSONHandler(&out, nil)), nil)
 		log.With("bound", link).WithGroup("inner").Warn("tried "+link, "text", link, slog.Group("group", "text", link),
 			"error", &url.Error{Op: "Get", URL: link, Err: errors.New("timed out")})
-		if line := out.String(); strings.Contains(line, "HIDDEN") || strings.Count(line, kept) != 5 || !strings.Contains(line, "timed out") {
+		line := out.String()
+		if strings.Contains(line, "HIDDEN") || strings.Count(line, kept) != 5 || !strings.Contains(line, "timed out") {
 			t.Errorf("want %s five times, the cause and no secret in %s", kept, line)
 		}
 	}

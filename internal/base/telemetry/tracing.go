@@ -21,11 +21,13 @@ func NewTracing(ctx context.Context, log *slog.Logger, service string) (*sdktrac
 	otlp := func(name string) string {
 		return cmp.Or(os.Getenv("OTEL_EXPORTER_OTLP_TRACES_"+name), os.Getenv("OTEL_EXPORTER_OTLP_"+name))
 	}
-	if otlp("ENDPOINT") == "" || os.Getenv("OTEL_TRACES_EXPORTER") == "none" || strings.EqualFold(os.Getenv("OTEL_SDK_DISABLED"), "true") {
+	disabled := os.Getenv("OTEL_TRACES_EXPORTER") == "none" || strings.EqualFold(os.Getenv("OTEL_SDK_DISABLED"), "true")
+	if otlp("ENDPOINT") == "" || disabled {
 		return nil, nil
 	}
 	if otlp("PROTOCOL") == "grpc" {
-		return nil, errors.New("OTEL_EXPORTER_OTLP_PROTOCOL is grpc, and Orderfeed sends OTLP over HTTP; use http/protobuf, usually on port 4318")
+		return nil, errors.New("OTEL_EXPORTER_OTLP_PROTOCOL is grpc, and Orderfeed sends OTLP over HTTP; " +
+			"use http/protobuf, usually on port 4318")
 	}
 	// The exporter would fall back to localhost.
 	if endpoint := otlp("ENDPOINT"); !strings.HasPrefix(endpoint, "http://") && !strings.HasPrefix(endpoint, "https://") {

@@ -78,10 +78,10 @@ func (l *lookup) order(key string) codec.Version {
 }
 
 func (r *Reader) lookupsOf(tenant string) *lookups {
-	lane := mongodb.Lane(r.store.DB, tenant)
-	queue, known := r.lookups.Load(lane)
+	group := mongodb.ReadGroup(r.store.DB, tenant)
+	queue, known := r.lookups.Load(group)
 	if !known {
-		queue, _ = r.lookups.LoadOrStore(lane, &lookups{slots: make(chan struct{}, max(1, runtime.GOMAXPROCS(0)/2))})
+		queue, _ = r.lookups.LoadOrStore(group, &lookups{slots: make(chan struct{}, max(1, runtime.GOMAXPROCS(0)/2))})
 	}
 	return queue.(*lookups)
 }
@@ -116,7 +116,7 @@ func (r *Reader) runShared(ctx context.Context, tenant string, queue *lookups, s
 	shared.err = r.runLookup(ctx, tenant, shared)
 }
 
-// runLookup needs only one of the tenants: where a read must catch up with a tenant, a lane has no other.
+// runLookup needs only one of the tenants: where a read must catch up with a tenant, a group has no other.
 func (r *Reader) runLookup(ctx context.Context, tenant string, read *lookup) (err error) {
 	defer background.Recover(&err)
 	return r.store.Present(ctx, tenant, func(ctx context.Context) (err error) {

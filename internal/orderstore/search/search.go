@@ -11,7 +11,7 @@ import (
 // Reader reads a store. It is safe for concurrent use.
 type Reader struct {
 	store *orderstore.Store
-	// lookups holds a *lookups for each mongodb.Lane.
+	// lookups holds a *lookups for each mongodb.ReadGroup.
 	lookups sync.Map
 	// secondReads bounds what races add to the load.
 	secondReads chan struct{}

@@ -3,6 +3,7 @@ package mongodb
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 
@@ -50,7 +51,8 @@ func (b *Batch) add(operation string, collection *mongo.Collection, name string,
 		b.collections = append(b.collections, collection)
 	}
 	if b.commands == nil || len(b.commands[len(b.commands)-1])+len(document)+len(change) > maxCommandBytes {
-		b.commands, b.writes = append(b.commands, nil), 0
+		b.commands = append(b.commands, nil)
+		b.writes = 0
 	}
 	last := &b.commands[len(b.commands)-1]
 	if need := len(document) + len(change) + 64; cap(*last)-len(*last) < need {
@@ -58,7 +60,8 @@ func (b *Batch) add(operation string, collection *mongo.Collection, name string,
 	}
 	start, ops := bsoncore.AppendDocumentElementStart(*last, strconv.Itoa(b.writes))
 	ops = bsoncore.AppendInt32Element(ops, operation, int32(slices.Index(b.collections, collection)))
-	if ops = bsoncore.AppendDocumentElement(ops, name, document); change != nil {
+	ops = bsoncore.AppendDocumentElement(ops, name, document)
+	if change != nil {
 		ops = bsoncore.AppendDocumentElement(ops, "updateMods", change)
 	}
 	*last, _ = bsoncore.AppendDocumentEnd(ops, start) // It fails only on a start that the driver did not give.
@@ -83,12 +86,13 @@ func (b *Batch) Run(ctx context.Context) error {
 				} `bson:"firstBatch"`
 			} `bson:"cursor"`
 		}
+		array := bson.RawValue{Type: bson.TypeArray, Value: bsoncore.BuildDocument(make([]byte, 0, len(ops)+5), ops)}
 		err := b.collections[0].Database().Client().Database("admin").RunCommand(ctx, bson.D{
 			{Key: "bulkWrite", Value: 1}, {Key: "errorsOnly", Value: true}, {Key: "nsInfo", Value: namespaces},
-			{Key: "ops", Value: bson.RawValue{Type: bson.TypeArray, Value: bsoncore.BuildDocument(make([]byte, 0, len(ops)+5), ops)}},
+			{Key: "ops", Value: array},
 		}).Decode(&reply)
 		if err != nil {
-			return err
+			return fmt.Errorf("write a batch: %w", err)
 		}
 		if failures := reply.Cursor.Failures; len(failures) > 0 {
 			return mongo.WriteError{Code: failures[0].Code, Message: failures[0].Message}

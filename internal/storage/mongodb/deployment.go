@@ -42,9 +42,9 @@ func SetLog(db *mongo.Database, log *slog.Logger) { deploymentOf(db).log = log }
 // Routed reports whether the database's queries go through a mongos, which needs the shard key in them.
 func Routed(db *mongo.Database) bool { return deploymentOf(db).sharded }
 
-// Lane names the tenants whose reads may share a query: all on a replica set. On a sharded cluster each tenant is
+// ReadGroup names the tenants whose reads may share a query: all on a replica set. On a sharded cluster each tenant is
 // a group of its own, so that none waits for another's shard.
-func Lane(db *mongo.Database, tenant string) string {
+func ReadGroup(db *mongo.Database, tenant string) string {
 	if Routed(db) {
 		return tenant
 	}

@@ -2,6 +2,7 @@ package mongodb
 
 import (
 	"context"
+	"fmt"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
 	"go.mongodb.org/mongo-driver/v2/mongo"
@@ -23,7 +24,9 @@ func FindOne[Document any](ctx context.Context, collection *mongo.Collection, fi
 }
 
 // FindAll is FindOne for every document that matches.
-func FindAll[Document any](ctx context.Context, collection *mongo.Collection, filter bson.M, opts ...options.Lister[options.FindOptions]) (documents []Document, err error) {
+func FindAll[Document any](
+	ctx context.Context, collection *mongo.Collection, filter bson.M, opts ...options.Lister[options.FindOptions],
+) (documents []Document, err error) {
 	err = current(ctx, collection.Database(), func() error {
 		documents = nil
 		cursor, err := collection.Find(ctx, filter, opts...)
@@ -32,7 +35,10 @@ func FindAll[Document any](ctx context.Context, collection *mongo.Collection, fi
 		}
 		return cursor.All(ctx, &documents)
 	})
-	return documents, err
+	if err != nil {
+		return documents, fmt.Errorf("find in %s: %w", collection.Name(), err)
+	}
+	return documents, nil
 }
 
 // Count is how many documents FindAll would return.
@@ -41,5 +47,8 @@ func Count(ctx context.Context, collection *mongo.Collection, filter bson.M) (co
 		count, err = collection.CountDocuments(ctx, filter)
 		return err
 	})
-	return count, err
+	if err != nil {
+		return 0, fmt.Errorf("count in %s: %w", collection.Name(), err)
+	}
+	return count, nil
 }

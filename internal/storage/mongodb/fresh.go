@@ -3,6 +3,7 @@ package mongodb
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
 	"go.mongodb.org/mongo-driver/v2/event"
@@ -16,7 +17,8 @@ import (
 //   - A new primary learns what was committed only when its own first write reaches a majority.
 //   - A mongos takes the latest moment that it has heard of, and the write may have gone through another.
 //
-// current rules out the first, for one more read an election. CatchUp rules out the second, for one more each time.
+// current prevents the first, and costs one more read after each election. CatchUp prevents the second, and costs one
+// more read each time.
 
 // countPrimary is called before the driver sends anything to the server.
 func (d *deployment) countPrimary(change *event.ServerDescriptionChangedEvent) {
@@ -35,11 +37,12 @@ func current(ctx context.Context, db *mongo.Database, read func() error) error {
 		primary := servers.primaries.Load()
 		if servers.confirmed.Load() != primary {
 			if err := confirmPrimary(ctx, db); err != nil {
-				return err
+				return fmt.Errorf("confirm that the primary is up to date: %w", err)
 			}
 			servers.confirmed.Store(primary)
 		}
-		if err := read(); servers.primaries.Load() == primary {
+		err := read()
+		if servers.primaries.Load() == primary {
 			return err
 		}
 	}
@@ -48,7 +51,8 @@ func current(ctx context.Context, db *mongo.Database, read func() error) error {
 // confirmPrimary makes a linearizable read, for which the primary writes and waits until a majority has that. It has a
 // session of its own, as ctx may belong to a transaction.
 func confirmPrimary(ctx context.Context, db *mongo.Database) error {
-	return db.Client().UseSessionWithOptions(ctx, options.Session().SetCausalConsistency(false), func(ctx context.Context) error {
+	own := options.Session().SetCausalConsistency(false)
+	return db.Client().UseSessionWithOptions(ctx, own, func(ctx context.Context) error {
 		return findNothing(ctx, db, readconcern.Linearizable())
 	})
 }
@@ -83,7 +87,7 @@ func CatchUp(ctx context.Context, collection *mongo.Collection, filter bson.M) e
 		}
 		cursor, err := latest.Find(ctx, filter, options.Find().SetProjection(Keys("_id")).SetBatchSize(10_000))
 		if err != nil {
-			return err
+			return fmt.Errorf("catch up with %s: %w", collection.Name(), err)
 		}
 		return cursor.All(ctx, new([]bson.Raw))
 	})

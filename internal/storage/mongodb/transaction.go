@@ -22,8 +22,8 @@ const (
 	maxConflictPause = 50 * time.Millisecond
 	// transactionTimeout bounds the retries of a caller that set no earlier deadline.
 	transactionTimeout = 30 * time.Second
-	// finishGrace lets a try end properly after its caller has left. Cut off in mid-command, it could be started by the
-	// server after its abort, and keep its locks for a minute.
+	// finishGrace lets an attempt end properly after its caller has left. If it were cut off in the middle of a command,
+	// the server could run that command after the abort, and keep its locks for a minute.
 	finishGrace = 2 * time.Second
 )
 
@@ -79,7 +79,7 @@ func attempt(ctx context.Context, session *mongo.Session, work func(context.Cont
 		// Even a caller that has left must free its locks.
 		abort, cancel := background.Grace(ctx, cleanupTimeout)
 		defer cancel()
-		// After a conflict a replica set has rolled back already. Only the session needs to know, without a wait.
+		// After a conflict a replica set has rolled back already. An abort with an ended context only resets the session.
 		if hasCode(err, codeWriteConflict) && !Routed(session.Client().Database(nothing)) {
 			cancel()
 		}

@@ -19,7 +19,7 @@ func must(t *testing.T, err error) {
 	}
 }
 
-// A caller takes any error but an Unavailable one as leave to do the work again.
+// A caller takes any error but an Unavailable one as permission to do the work again.
 func TestACommitInDoubtIsNeitherRunAgainNorCalledAFailure(t *testing.T) {
 	ctx := t.Context()
 	db := connect(t, teststack.MongoURI(t))

@@ -18,14 +18,13 @@ import (
 // heard from every shard and the config server, and an idle one speaks only every ten seconds.
 const shardedPollPause = 250 * time.Millisecond
 
-// gatherPause follows each batch of changes. The first change after a quiet spell is told at once; under load, one round
+// gatherPause follows each batch of changes. The first change after a quiet period is reported at once; under load, one round
 // trip serves several commits instead of competing with each.
 const gatherPause = 8 * time.Millisecond
 
 // Watch calls changed with the _id of each document that is inserted or changed, until ctx ends. Whenever changes may
-// have gone unseen, as at the start and after an outage, it calls changed with "": look at everything. It is a way to
-// wake up and never the record of what happened, so it needs no resume token and no oplog window. Calls of
-// changed may overlap.
+// have gone unseen, as at the start and after an outage, it calls changed with "": look at everything. It only wakes
+// the caller, who then reads the collection, so it needs no resume token and no long oplog. Calls of changed may overlap.
 func Watch(ctx context.Context, log *slog.Logger, collection *mongo.Collection, changed func(id string)) {
 	const reconnectPause = 500 * time.Millisecond
 	if Routed(collection.Database()) {

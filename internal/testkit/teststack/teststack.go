@@ -67,7 +67,8 @@ func makeRoot() (lock *flock.Flock, err error) {
 			lock.Close()
 		}
 	}
-	if root, err = os.MkdirTemp("", pattern); err != nil {
+	root, err = os.MkdirTemp("", pattern)
+	if err != nil {
 		return nil, err
 	}
 	lock = flock.New(filepath.Join(root, "in-use"))
