@@ -47,7 +47,7 @@ func runWebhookLatency(ctx context.Context, r *rig) error {
 func hangCallbacks(ctx context.Context, run webhookRun) error {
 	notices := make([]outbox.Notice, hangingReceivers*hangingBacklog)
 	for i := range notices {
-		notices[i] = completionNotice(fmt.Sprint(run.receiver.url, "/hang/", i%hangingReceivers))
+		notices[i] = run.completionNotice(fmt.Sprint(run.receiver.url, "/hang/", i%hangingReceivers))
 	}
 	return run.addNotices(ctx, notices)
 }
@@ -61,7 +61,7 @@ func hangEndpoints(ctx context.Context, run webhookRun) error {
 	}
 	notices := make([]outbox.Notice, hangingBacklog)
 	for i := range notices {
-		notices[i] = completionNotice("")
+		notices[i] = run.completionNotice("")
 	}
 	return run.addNotices(ctx, notices)
 }
@@ -71,12 +71,7 @@ func timeWebhooks(
 	ctx context.Context, r *rig, obstruct func(context.Context, webhookRun) error,
 ) (times latencies, err error) {
 	const pause, warmUp = 5 * time.Millisecond, 20
-	run := webhookRun{receiver: startWebhookReceiver(r)}
-	run.deployment, err = r.empty(ctx)
-	if err != nil {
-		return nil, err
-	}
-	run.notify, err = run.serve(ctx, "notify")
+	run, err := startWebhookRun(ctx, r)
 	if err != nil {
 		return nil, err
 	}
@@ -100,7 +95,7 @@ func timeWebhooks(
 	for time.Now().Before(end) || len(times) <= warmUp {
 		background.Sleep(ctx, pause)
 		started := time.Now()
-		if err := notices.Add(ctx, completionNotice(run.receiver.url+"/timed")); err != nil {
+		if err := notices.Add(ctx, run.completionNotice(run.receiver.url+"/timed")); err != nil {
 			return nil, err
 		}
 		select {

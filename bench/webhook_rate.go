@@ -8,6 +8,7 @@ import (
 	"go.mongodb.org/mongo-driver/v2/bson"
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
 
+	"github.com/orderfeed/orderfeed/internal/storage/keyring"
 	"github.com/orderfeed/orderfeed/internal/storage/mongodb"
 	"github.com/orderfeed/orderfeed/internal/webhook/outbox"
 	"github.com/orderfeed/orderfeed/pkg/contract"
@@ -23,13 +24,11 @@ func init() {
 
 func runWebhookRate(ctx context.Context, r *rig) error {
 	const ordersPerWebhook = 100
-	count := max(r.Orders/ordersPerWebhook, 100)
-	receiver := startWebhookReceiver(r)
-	d, notify, err := serving(ctx, r.empty, "notify")
+	run, err := startWebhookRun(ctx, r)
 	if err != nil {
 		return err
 	}
-	run := webhookRun{d, notify, receiver, count}
+	run.count = max(r.Orders/ordersPerWebhook, 100)
 	loadOf := func(measure func(context.Context) (outcome, error)) func() (outcome, error) {
 		return func() (outcome, error) { return measure(ctx) }
 	}
@@ -47,13 +46,25 @@ type webhookRun struct {
 	*deployment
 	notify   *server
 	receiver *webhookReceiver
+	keys     *keyring.Keyring
 	count    int
+}
+
+// startWebhookRun starts a receiver, and the notify service on an empty deployment.
+func startWebhookRun(ctx context.Context, r *rig) (run webhookRun, err error) {
+	run.receiver = startWebhookReceiver(r)
+	run.deployment, run.notify, err = serving(ctx, r.empty, "notify")
+	if err != nil {
+		return run, err
+	}
+	run.keys, err = keyring.Open(ctx, run.db, r.stack.Secret, "")
+	return run, err
 }
 
 func (w webhookRun) notices() []outbox.Notice {
 	notices := make([]outbox.Notice, w.count)
 	for i := range notices {
-		notices[i] = completionNotice(w.receiver.url)
+		notices[i] = w.completionNotice(w.receiver.url)
 	}
 	return notices
 }

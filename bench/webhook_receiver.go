@@ -14,6 +14,7 @@ import (
 	"github.com/orderfeed/orderfeed/internal/base/background"
 	"github.com/orderfeed/orderfeed/internal/base/ids"
 	"github.com/orderfeed/orderfeed/internal/webhook/outbox"
+	"github.com/orderfeed/orderfeed/internal/webhook/secreturl"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 
@@ -56,7 +57,7 @@ func (h *webhookReceiver) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 // completionNotice is what the export service leaves for the notify service when an export completes.
-func completionNotice(callbackURL string) outbox.Notice {
+func (w webhookRun) completionNotice(callbackURL string) outbox.Notice {
 	id := ids.New("exp_")
 	body, _ := json.Marshal(contract.Webhook{
 		Type: contract.WebhookExportCompleted, Timestamp: contract.NewTime(time.Now()),
@@ -65,7 +66,11 @@ func completionNotice(callbackURL string) outbox.Notice {
 			StatusURL: "https://orders.example.com/v1/exports/" + id,
 		},
 	})
-	return outbox.Notice{ExportID: id, Tenant: tenant, Type: contract.WebhookExportCompleted, CallbackURL: callbackURL, Body: body}
+	shown, sealed := secreturl.Seal(w.keys, id, callbackURL)
+	return outbox.Notice{
+		ExportID: id, Tenant: tenant, Type: contract.WebhookExportCompleted, Body: body,
+		CallbackURL: shown, SealedCallbackURL: sealed, Format: secreturl.Format,
+	}
 }
 
 // awaitWebhooks waits until holds reports true.
