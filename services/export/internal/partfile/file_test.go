@@ -58,10 +58,6 @@ func TestEveryFieldComesBackFromATable(t *testing.T) {
 func TestATableFailsOnAStoredFieldThatItHasNoColumnFor(t *testing.T) {
 	order := contract.Order{ID: "ord_1", Version: 1, Items: []contract.Item{{SKU: "A", Name: "B", Quantity: 1, UnitPrice: "1"}}}
 	later := codec.Version(bytes.Replace(encode(order), []byte("name\x00"), []byte("tint\x00"), 1))
-	later, err := later.Resealed()
-	if err != nil {
-		t.Fatal(err)
-	}
 	for format := range tableReaders {
 		file := newTable(format)
 		file.Add(later, 0)
