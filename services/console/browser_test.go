@@ -98,7 +98,8 @@ func TestAUserPagesExportsDownloadsAndRedelivers(t *testing.T) {
 	page.sees("h1", "Completed")
 	page.sees(".notice", "Provably whole")
 	job := apptest.Decode[contract.Page[contract.Export]](c.Get("/v1/exports").Want(http.StatusOK)).Items[0]
-	page.until(fmt.Sprintf(`document.querySelectorAll(".map .ready").length === %d && document.querySelector("progress").position === 1`, len(job.Parts)))
+	page.until(fmt.Sprintf(`document.querySelectorAll(".map .ready").length === %d &&
+		document.querySelector("progress").position === 1`, len(job.Parts)))
 	page.sees("pre", "read_json(['http://")
 	page.fitsAPhone()
 	part := job.Parts[1]
@@ -246,7 +247,8 @@ func TestTheTailResumesMarksTombstonesAndKeepsFewRows(t *testing.T) {
 	page.sees(".figures", "Received\n501")
 	page.sees(".figures", c.Head().Digest.String())
 	page.sees(".figures", c.Head().ContentDigest.String())
-	page.until(`document.querySelectorAll("tbody tr").length === 100 && [...document.querySelectorAll(".bars i")].some((bar) => bar.offsetHeight > 0)`)
+	page.until(`document.querySelectorAll("tbody tr").length === 100 &&
+		[...document.querySelectorAll(".bars i")].some((bar) => bar.offsetHeight > 0)`)
 	page.fitsAPhone()
 	page.visit("#/orders/" + ids[0])
 	page.sees(".notice", "This order was deleted")
@@ -289,7 +291,8 @@ func TestTheKeyStaysOutOfAddressesAndItsScopesAreRespected(t *testing.T) {
 	})
 	page := open(t, proxy.URL+"/console#key="+c.Key)
 	page.sees("h1", "Orders")
-	if kept := page.text(`[navigation.entries().map((entry) => entry.url), JSON.stringify(localStorage), document.cookie]`); strings.Contains(kept, c.Key) {
+	kept := page.text(`[navigation.entries().map((entry) => entry.url), JSON.stringify(localStorage), document.cookie]`)
+	if strings.Contains(kept, c.Key) {
 		t.Errorf("the key was kept in %s", kept)
 	}
 	page.press("Exports")
@@ -315,7 +318,8 @@ func TestForeignTextIsQuotedInSQLAndOnlyWebAddressesBecomeLinks(t *testing.T) {
 	page.fitsAPhone()
 	for expression, want := range map[string]string{
 		`(await import("/console/duckdb.js")).duckDBQuery({request: {format: "parquet", compression: "zstd"},
-			parts: [{kind: "orders", url: "http://s/a'); DROP"}, {kind: "deletions", url: "http://s/d"}]})`: `SELECT * FROM read_parquet(['http://s/a''); DROP']);`,
+			parts: [{kind: "orders", url: "http://s/a'); DROP"},
+				{kind: "deletions", url: "http://s/d"}]})`: `SELECT * FROM read_parquet(['http://s/a''); DROP']);`,
 		`(await import("/console/dom.js")).fileLink("javascript:alert(1)//http://s", "x").outerHTML`: `<a>x</a>`,
 		`(await import("/console/dom.js")).fileLink("https://s/a", "x").outerHTML`:                   `<a href="https://s/a">x</a>`,
 		`(await import("/console/format.js")).lineTotal({unitPrice: "-0.001", quantity: 7})`:         `-0.007`,

@@ -44,7 +44,8 @@ func TestEveryFileIsServedWithoutAKeyUnderAStrictPolicy(t *testing.T) {
 
 func TestABrowserKeepsAFileOnlyWhileItIsUnchanged(t *testing.T) {
 	etag := fetch(t, "/console/main.js", "").Header().Get("ETag")
-	if same, other := fetch(t, "/console/main.js", etag), fetch(t, "/console/api.js", etag); same.Code != http.StatusNotModified || other.Code != http.StatusOK {
+	same, other := fetch(t, "/console/main.js", etag), fetch(t, "/console/api.js", etag)
+	if same.Code != http.StatusNotModified || other.Code != http.StatusOK {
 		t.Errorf("got %d for the same content and %d for other content", same.Code, other.Code)
 	}
 }

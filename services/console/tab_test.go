@@ -60,7 +60,8 @@ func open(t *testing.T, url string) *tab {
 		}
 	})
 	page := &tab{t: t, ctx: ctx, downloads: t.TempDir()}
-	_, err := chromedp.CallBrowser(ctx, browser.SetDownloadBehavior, browser.SetDownloadBehaviorParams{Behavior: "allow", DownloadPath: page.downloads})
+	_, err := chromedp.CallBrowser(ctx, browser.SetDownloadBehavior,
+		browser.SetDownloadBehaviorParams{Behavior: "allow", DownloadPath: page.downloads})
 	apptest.Must(t, err)
 	page.do("open the page", chromedp.Navigate(url))
 	return page
@@ -133,7 +134,8 @@ func (p *tab) enter(name, text string) {
 // choose picks the option with the text in the list with the name.
 func (p *tab) choose(name, text string) {
 	p.t.Helper()
-	p.until(fmt.Sprintf(`[...document.getElementsByName(%q)[0]?.options ?? []].some((option) => option.text === %q && (option.selected = true))`, name, text))
+	p.until(fmt.Sprintf(`[...document.getElementsByName(%q)[0]?.options ?? []]
+		.some((option) => option.text === %q && (option.selected = true))`, name, text))
 }
 
 func (p *tab) visit(route string) {

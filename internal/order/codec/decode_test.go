@@ -36,7 +36,8 @@ func TestDecodingRefusesWhatItWouldLose(t *testing.T) {
 		`"id":"ord_2"`:                                  "id",
 	} {
 		_, err := stored(t, members).Order()
-		if !contract.HasCode(err, contract.CodeInvalidState) || !strings.Contains(err.Error(), fmt.Sprintf("ord_1 has a stored field %q", path)) {
+		want := fmt.Sprintf("ord_1 has a stored field %q", path)
+		if !contract.HasCode(err, contract.CodeInvalidState) || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gave %v", members, err)
 		}
 	}

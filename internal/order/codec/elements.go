@@ -49,7 +49,8 @@ const ones, highBits = 0x0101010101010101, 0x8080808080808080
 func firstZero(data []byte) int {
 	if len(data) >= 16 {
 		low, high := binary.LittleEndian.Uint64(data), binary.LittleEndian.Uint64(data[8:])
-		inLow, inHigh := bits.TrailingZeros64((low-ones)&^low&highBits)/8, bits.TrailingZeros64((high-ones)&^high&highBits)/8
+		inLow := bits.TrailingZeros64((low-ones)&^low&highBits) / 8
+		inHigh := bits.TrailingZeros64((high-ones)&^high&highBits) / 8
 		if at := inLow + inLow/8*inHigh; at < 16 {
 			return at
 		}

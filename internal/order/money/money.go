@@ -37,7 +37,7 @@ func Parse(text string) (contract.Money, error) {
 		digits = strings.TrimPrefix(digits, "+")
 	}
 	whole, fraction, _ := strings.Cut(digits, ".")
-	if whole == "" && fraction == "" || strings.TrimLeft(whole, "0123456789") != "" || strings.TrimLeft(fraction, "0123456789") != "" {
+	if whole == "" && fraction == "" || !onlyDigits(whole) || !onlyDigits(fraction) {
 		return "", errNotDecimal
 	}
 	whole, fraction = strings.TrimLeft(whole, "0"), strings.TrimRight(fraction, "0")
@@ -56,6 +56,8 @@ func Parse(text string) (contract.Money, error) {
 	}
 	return contract.Money(strings.TrimSuffix(whole+"."+fraction, ".")), nil
 }
+
+func onlyDigits(text string) bool { return strings.TrimLeft(text, "0123456789") == "" }
 
 // Format writes an amount with as many decimals as it needs, but no fewer than its currency has.
 func Format(amount contract.Money, currencyDecimals int) contract.Money {

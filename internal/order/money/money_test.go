@@ -38,7 +38,8 @@ func TestEveryAmountWithinTheBoundsKeepsItsValue(t *testing.T) {
 }
 
 func TestAmbiguousAndOversizedAmountsAreRefused(t *testing.T) {
-	for _, text := range []string{"", ".", "-", "1,234", "1 000", "£1", "0x10", "NaN", "--1", "1.2.3", "1e", "1e32", "1e-7", "1e9999", "0.0000001", "١"} {
+	for _, text := range []string{"", ".", "-", "1,234", "1 000", "£1", "0x10", "NaN", "--1", "1.2.3", "1e", "1e32", "1e-7",
+		"1e9999", "0.0000001", "١"} {
 		if amount, err := Parse(text); err == nil {
 			t.Errorf("%q was read as %q", text, amount)
 		}

@@ -19,10 +19,12 @@ const (
 )
 
 var (
-	start      = time.Date(2024, 1, 1, 0, 0, 0, 0, time.UTC)
-	colours    = []string{"Red", "Ivory", "Slate", "Amber", "Teal", "Black", "Rosé", "Olive", "Navy", "Copper"}
-	materials  = []string{"Oak", "Linen", "Glass", "Enamel", "Wool", "Brass", "Stoneware", "Paper"}
-	things     = []string{"Lantern", "Teapot", "Cushion", "Picture Frame", "Wall Clock", "Basket", "Notebook", "Candle Holder", "Tray", "Vase", "Doormat"}
+	start     = time.Date(2024, 1, 1, 0, 0, 0, 0, time.UTC)
+	colours   = []string{"Red", "Ivory", "Slate", "Amber", "Teal", "Black", "Rosé", "Olive", "Navy", "Copper"}
+	materials = []string{"Oak", "Linen", "Glass", "Enamel", "Wool", "Brass", "Stoneware", "Paper"}
+	things    = []string{
+		"Lantern", "Teapot", "Cushion", "Picture Frame", "Wall Clock", "Basket", "Notebook", "Candle Holder", "Tray", "Vase", "Doormat",
+	}
 	streets    = []string{"Mill Lane", "Station Road", "Harbour Street", "Kirchstraße", "Rue du Marché", "Orchard Way", "Canal Side"}
 	businesses = []string{"Corner Shop", "Gift Store", "Garden Centre", "Museum Shop", "Café", "Hotel"}
 	channels   = []string{"web", "app", "phone", "marketplace"}
@@ -92,7 +94,8 @@ func item(product int, quantity int64) contract.Item {
 // advance gives the order the status, with the times of the steps that lead to it.
 func advance(order *contract.Order, status contract.Status) {
 	after := func(delay time.Duration) contract.Time { return contract.NewTime(order.CreatedAt.Add(delay)) }
-	switch order.Status = status; status {
+	order.Status = status
+	switch status {
 	case contract.StatusApproved:
 		order.ApprovedAt = after(time.Minute)
 	case contract.StatusCancelled:

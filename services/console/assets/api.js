@@ -133,7 +133,8 @@ async function readLines(path, signal, receive, opened) {
   };
   try {
     expectMore();
-    const response = await send(path, { headers: { Accept: "application/x-ndjson" }, signal: AbortSignal.any([signal, connection.signal]) });
+    const response = await send(path,
+      { headers: { Accept: "application/x-ndjson" }, signal: AbortSignal.any([signal, connection.signal]) });
     const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
     opened();
     for (let rest = ""; ; expectMore()) {

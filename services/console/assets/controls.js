@@ -12,7 +12,8 @@ export const toasts = h("div", { class: "toasts", "aria-live": "polite" });
  */
 export function toast(message, tone = "good") {
   /** @type {HTMLElement} */
-  const shown = h("div", `toast ${tone}`, h("span", {}, message), tone === "bad" && button("Dismiss", () => shown.remove(), { style: "small" }));
+  const shown = h("div", `toast ${tone}`, h("span", {}, message),
+    tone === "bad" && button("Dismiss", () => shown.remove(), { style: "small" }));
   toasts.replaceChildren(shown);
   if (tone === "good") setTimeout(() => shown.remove(), toastMs);
 }

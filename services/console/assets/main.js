@@ -76,7 +76,8 @@ function screen(section, visit) {
   }
   const missing = section.scopes.filter((scope) => !visit.me.scopes.includes(scope));
   if (missing.length === 0) return show(visit);
-  return [heading(section.title, ""), card("", state(`This key lacks the ${missing.length > 1 ? "scopes" : "scope"} ${missing.join(" and ")}`,
+  return [heading(section.title, ""),
+    card("", state(`This key lacks the ${missing.length > 1 ? "scopes" : "scope"} ${missing.join(" and ")}`,
     "Sign in with another key. An operator can make one:",
     code(`orderfeed keys create --tenant ${visit.me.tenant} ${section.scopes.map((scope) => `--scope ${scope}`).join(" ")}`)))];
 }

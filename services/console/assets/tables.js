@@ -99,7 +99,9 @@ export function collection(visit, { path, columns, empty, filters, seen }) {
   const { element, reload } = region(visit.signal, load, ({ items, page: { prevCursor, nextCursor } }) => {
     seen?.(items);
     if (items.length === 0) {
-      return cursor || encodeQuery(applied) !== unfiltered ? state("Nothing matches", "No row is left with these filters.", startOver()) : empty;
+      return cursor || encodeQuery(applied) !== unfiltered
+        ? state("Nothing matches", "No row is left with these filters.", startOver())
+        : empty;
     }
     return [table(columns, items), (prevCursor || nextCursor) &&
       pager(`${plural(items.length, "row")} on this page`, !!prevCursor && (() => go(prevCursor)), !!nextCursor && (() => go(nextCursor)))];

@@ -8,7 +8,8 @@ import { collection } from "../tables.js";
 const refreshMs = 2000;
 
 /** @param {Attempt} attempt */
-export const answerBadge = ({ status }) => h("span", `badge ${status && status < 300 ? "good" : "bad"}`, status ? `HTTP ${status}` : "No answer");
+export const answerBadge = ({ status }) =>
+  h("span", `badge ${status && status < 300 ? "good" : "bad"}`, status ? `HTTP ${status}` : "No answer");
 
 /** @type {Column<Delivery>[]} */
 const columns = [
@@ -32,11 +33,13 @@ export function deliveriesScreen(visit) {
   });
   void repeat(refreshMs, visit.signal, () => deliveries.reload({ quiet: true }));
   const redeliverFailed = button("Redeliver all failed", async () => {
-    if (!(await ask("Redeliver every failed webhook?", "This takes all of the tenant's, whatever the filters show.", "Redeliver all"))) return;
+    const consequence = "This takes all of the tenant's, whatever the filters show.";
+    if (!(await ask("Redeliver every failed webhook?", consequence, "Redeliver all"))) return;
     /** @type {{count: number}} */
     const queued = await write("POST", "webhook-redeliveries");
     toast(`Queued ${plural(queued.count, "delivery", "deliveries")} again.`);
     await deliveries.reload();
   });
-  return [heading("Deliveries", "Each webhook that was sent, and what its receiver answered.", redeliverFailed), card("", deliveries.element)];
+  return [heading("Deliveries", "Each webhook that was sent, and what its receiver answered.", redeliverFailed),
+    card("", deliveries.element)];
 }

@@ -32,7 +32,8 @@ export function deliveryScreen({ id, back, signal }) {
       heading([type, badge(status)], code(id), redeliver),
       h("div", "columns",
         h("div", {}, card(plural(attempts.length, "attempt"),
-          attempts.length > 0 ? table(columns, attempts.toReversed()) : state("Not tried yet", "The first attempt will appear here by itself."))),
+          attempts.length > 0 ? table(columns, attempts.toReversed())
+            : state("Not tried yet", "The first attempt will appear here by itself."))),
         h("div", {}, card("Details", facts(
           ["Receiver", url],
           ["Endpoint", endpointId ? link(`deliveries${encodeQuery({ endpointId })}`, shortID(endpointId)) : "The export's callback"],

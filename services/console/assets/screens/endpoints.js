@@ -55,12 +55,14 @@ export function endpointsScreen(visit) {
       title: "Endpoint", style: "wrap",
       cell: ({ id, url, events }) => [link(`deliveries${encodeQuery({ endpointId: id })}`, url), h("div", "muted", events.join(", "))],
     },
-    { title: "State", style: "wrap", cell: ({ enabled, disabledReason }) => [badge(enabled ? "ENABLED" : "DISABLED"), disabledReason && h("div", {}, muted(disabledReason))] },
+    { title: "State", style: "wrap", cell: ({ enabled, disabledReason }) =>
+      [badge(enabled ? "ENABLED" : "DISABLED"), disabledReason && h("div", {}, muted(disabledReason))] },
     { title: "Actions", style: "number", cell: (endpoint) => actions(endpoint, () => endpoints.reload()) },
   ];
   const endpoints = collection(visit, {
     path: "webhook-endpoints", columns,
-    empty: state("No endpoints yet", "Add one above to hear when an export ends. To try webhooks on this computer:", code("orderfeed webhooks listen")),
+    empty: state("No endpoints yet", "Add one above to hear when an export ends. To try webhooks on this computer:",
+      code("orderfeed webhooks listen")),
   });
   const add = form([
     input("URL", "url", { type: "url", required: true, placeholder: "https://example.com/hooks" }),

@@ -17,7 +17,8 @@ const partColumns = [
   { title: "Status", style: "wide", cell: ({ status }) => badge(status) },
   { title: "Records", style: "wide number", cell: ({ url, records }) => url && count(records) },
   { title: "Size", style: "number", cell: (part) => part.url && bytes(part.bytes) },
-  { title: "SHA-256", style: "wide number", cell: ({ sha256 }) => sha256 && muted(h("code", { title: sha256 }, `${sha256.slice(0, 10)}…`)) },
+  { title: "SHA-256", style: "wide number", cell: ({ sha256 }) =>
+    sha256 && muted(h("code", { title: sha256 }, `${sha256.slice(0, 10)}…`)) },
 ];
 
 /** @param {Export} job */
@@ -25,9 +26,11 @@ function partMap({ parts, status }) {
   // The parts that a cancelled export never wrote are no fault.
   const label = (/** @type {Part} */ part) => (status === "CANCELLED" && part.status !== "READY" ? "NOT_WRITTEN" : part.status);
   const legend = [...new Set(parts.map(label))].map((name) =>
-    h("span", {}, h("i", name.toLowerCase()), `${count(parts.filter((part) => label(part) === name).length)} ${words(name).toLowerCase()}`));
+    h("span", {}, h("i", name.toLowerCase()),
+      `${count(parts.filter((part) => label(part) === name).length)} ${words(name).toLowerCase()}`));
   const cells = parts.map((part) => h("i", {
-    class: label(part).toLowerCase(), title: part.file ? `${part.file}: ${plural(part.records, "record")}, ${bytes(part.bytes)}` : words(label(part)),
+    class: label(part).toLowerCase(),
+    title: part.file ? `${part.file}: ${plural(part.records, "record")}, ${bytes(part.bytes)}` : words(label(part)),
   }));
   return [h("div", { class: `map ${parts.length > 100 ? "dense" : ""}`, "aria-hidden": "true" }, cells), h("div", "legend", legend)];
 }
@@ -36,7 +39,7 @@ function partMap({ parts, status }) {
 function outcome({ status, error, digest, state: whole, request, sequence }) {
   if (error) return h("p", "notice bad", error.message);
   if (status === "CANCELLED") return h("p", "notice plain", "The export was cancelled, so its ready parts are not a whole snapshot.");
-  if (status === "QUEUED") return h("p", "notice plain", "Waiting for its turn. The snapshot's position is already fixed.");
+  if (status === "QUEUED") return h("p", "notice plain", "Waiting to start. The snapshot's position is already fixed.");
   return status === "COMPLETED" && !request.filter && !request.since && digest === whole.digest &&
     h("p", "notice good", `Provably whole: the files' digest equals the server's at sequence ${count(sequence)}.`);
 }
@@ -50,19 +53,23 @@ function snapshotFacts(job, me) {
   // The content digest is that of all orders, so beside the digest of a selection it would mislead.
   const holdsEveryByte = job.digest && !filter && !fields && !since;
   return facts(
-    ["Format", formatOf(job)], ["Filter", filter ? Object.entries(filter).map(([name, value]) => h("div", {}, muted(`${name} `), value)) : "None"],
-    ["Fields", fields?.join(", ")], ["Since", since && code(since)], ["Taken (UTC)", time(job.snapshotAt)], ["Sequence", count(job.sequence)],
+    ["Format", formatOf(job)],
+    ["Filter", filter ? Object.entries(filter).map(([name, value]) => h("div", {}, muted(`${name} `), value)) : "None"],
+    ["Fields", fields?.join(", ")], ["Since", since && code(since)], ["Taken (UTC)", time(job.snapshotAt)],
+    ["Sequence", count(job.sequence)],
     ["Feed cursor", code(job.feedCursor)], ["Digest", job.digest && code(job.digest)],
     ["Content digest", holdsEveryByte && job.state.contentDigest && code(job.state.contentDigest)],
     ["Kept until", job.finishedAt && time(job.expiresAt)],
     ["Callback", callbackUrl],
-    ["Webhooks", job.finishedAt && me.scopes.includes("webhooks") && link(`deliveries${encodeQuery({ exportId: job.id })}`, "See deliveries")]);
+    ["Webhooks", job.finishedAt && me.scopes.includes("webhooks") &&
+      link(`deliveries${encodeQuery({ exportId: job.id })}`, "See deliveries")]);
 }
 
 /** @param {Export} job */
 function duckDBCard(job) {
   if (job.status === "COMPLETED" && job.request.format === "csv" && job.request.escapeFormulas !== false) {
-    return card("Query it with DuckDB", [h("p", "muted", "This CSV is escaped for spreadsheets, which changes some text. Export exact CSV or Parquet to query it.")]);
+    return card("Query it with DuckDB", [h("p", "muted",
+      "This CSV is escaped for spreadsheets, which changes some text. Export exact CSV or Parquet to query it.")]);
   }
   const query = job.status === "COMPLETED" && duckDBQuery(job);
   return query && card("Query it with DuckDB", [copyable("the DuckDB query", query),
@@ -80,7 +87,8 @@ export function exportScreen({ id, back, me, signal }) {
   let renewAt = Infinity;
 
   const cancel = button("Cancel export", async () => {
-    if (await ask("Cancel this export?", "Its ready parts stay, but it cannot be resumed.", "Cancel export")) show(await write("POST", `${path}/cancellation`));
+    if (await ask("Cancel this export?", "Its ready parts stay, but it cannot be resumed.",
+      "Cancel export")) show(await write("POST", `${path}/cancellation`));
   });
   const remove = button("Delete", async () => {
     if (!(await ask("Delete this export?", "Its files are removed for good.", "Delete export"))) return;

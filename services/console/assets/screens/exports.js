@@ -12,7 +12,8 @@ const refreshMs = 2000;
 const formats = { jsonl: "JSON Lines", csv: "CSV", parquet: "Parquet" };
 
 /** @param {Export} job */
-export const formatOf = ({ request: { format, compression } }) => [formats[format] ?? format, compression !== "none" && muted(` ${compression}`)];
+export const formatOf = ({ request: { format, compression } }) =>
+  [formats[format] ?? format, compression !== "none" && muted(` ${compression}`)];
 
 /** @param {Export} job */
 export const sizeOf = ({ parts }) => bytes(parts.reduce((sum, part) => sum + part.bytes, 0));

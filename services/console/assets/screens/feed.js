@@ -15,9 +15,11 @@ const drawMs = 250;
 /** @type {Column<Change>[]} */
 const columns = [
   { title: "Sequence", cell: ({ sequence }) => count(BigInt(sequence)) },
-  { title: "Event", cell: ({ type }) => (type === "order.deleted" ? h("span", "badge bad tombstone", "Tombstone") : badge(type.replace("order.", "").toUpperCase())) },
+  { title: "Event", cell: ({ type }) =>
+    (type === "order.deleted" ? h("span", "badge bad tombstone", "Tombstone") : badge(type.replace("order.", "").toUpperCase())) },
   { title: "Order", cell: ({ data }) => [orderLink(data), muted(` v${data.version}`)] },
-  { title: "Status", style: "wide", cell: ({ data, previousstatus }) => [previousstatus && muted(`${words(previousstatus)} → `), orderBadge(data)] },
+  { title: "Status", style: "wide", cell: ({ data, previousstatus }) =>
+    [previousstatus && muted(`${words(previousstatus)} → `), orderBadge(data)] },
   { title: "Total", style: "wide number", cell: ({ data }) => total(data) },
   { title: "Time (UTC)", style: "wide number", cell: (change) => time(change.time) },
 ];
@@ -52,7 +54,8 @@ export function feedScreen({ query, signal }) {
   const summary = h("div");
   const rows = table(columns, []);
   const body = /** @type {HTMLTableSectionElement} */ (rows.querySelector("tbody"));
-  const tail = h("div", "tail", state("Waiting for changes", "Events appear here as orders change. To make some:", code("orderfeed seed --count 1000")));
+  const tail = h("div", "tail",
+    state("Waiting for changes", "Events appear here as orders change. To make some:", code("orderfeed seed --count 1000")));
   /** @type {Change[]} */
   let undrawn = [];
   /** @type {Change | undefined} */
@@ -69,12 +72,15 @@ export function feedScreen({ query, signal }) {
     received++;
     counter.add();
     last = message;
-    if (undrawn.push({ ...message, data: { ...message.data, items: undefined } }) > 2 * keptRows) undrawn = undrawn.slice(-keptRows);
+    undrawn.push({ ...message, data: { ...message.data, items: undefined } });
+    if (undrawn.length > 2 * keptRows) undrawn = undrawn.slice(-keptRows);
   }
 
   function draw() {
     const rates = counter.rates();
-    if (drawn !== (drawn = `${received} ${rates}`)) {
+    const latest = `${received} ${rates}`;
+    if (drawn !== latest) {
+      drawn = latest;
       plot.show(rates);
       fill(summary, figures(["Events a second", count(rates.at(-1) ?? 0)], ["Received", count(received)],
         ["Sequence", last ? count(BigInt(last.sequence)) : "—"], ["Digest", last ? code(last.digest) : "—"]));
@@ -92,7 +98,8 @@ export function feedScreen({ query, signal }) {
   }, { style: "small" });
   draw();
   void repeat(drawMs, signal, draw);
-  follow(() => `changes${encodeQuery(cursor ? { cursor } : { start })}`, signal, receive, (connected) => fill(connection, badge(connected ? "LIVE" : "RECONNECTING")))
+  follow(() => `changes${encodeQuery(cursor ? { cursor } : { start })}`, signal, receive, (connected) =>
+    fill(connection, badge(connected ? "LIVE" : "RECONNECTING")))
     .catch((error) => {
       undrawn = [];
       fill(connection, badge("STOPPED"));

@@ -75,7 +75,8 @@ function itemsCard(order) {
     const wanted = search.value.trim().toLowerCase();
     rows.show(items.filter(({ sku, name = "" }) => `${sku} ${name}`.toLowerCase().includes(wanted)), 0);
   });
-  return card(plural(items.length, "item"), [rows.element, h("p", "sum", muted("Total"), h("strong", {}, total(order)))], items.length > 10 && search);
+  return card(plural(items.length, "item"), [rows.element, h("p", "sum", muted("Total"), h("strong", {}, total(order)))],
+    items.length > 10 && search);
 }
 
 /**
@@ -119,14 +120,18 @@ export function orderScreen(visit) {
   const load = () => get("orders", visit.signal, { ids: visit.id, includeDeleted: "true" });
   /** @type {(page: Page<Order>) => Content} */
   const draw = ({ items: [order] }) => {
-    if (!order) return card("", state("No such order", "It belongs to another tenant, or was deleted long ago.", link("orders", "Go to the orders")));
+    if (!order) return card("",
+      state("No such order", "It belongs to another tenant, or was deleted long ago.", link("orders", "Go to the orders")));
     const title = [order.externalId ? `Order ${order.externalId}` : "Order", orderBadge(order)];
     const lead = [code(order.id), ` · version ${count(order.version)}`];
     const versions = versionsCard(visit, state("No versions are kept", "History reaches as far back as the feed."));
-    if (order.deleted) return [heading(title, lead), h("p", "notice plain", "This order was deleted. Its history stays for as long as the feed keeps it."), versions];
-    const actions = visit.me.scopes.includes("orders:write") ? stateChanges(order, reload) : muted("Changes need the scope ", code("orders:write"));
+    if (order.deleted) return [heading(title, lead),
+      h("p", "notice plain", "This order was deleted. Its history stays for as long as the feed keeps it."), versions];
+    const actions = visit.me.scopes.includes("orders:write") ? stateChanges(order, reload)
+      : muted("Changes need the scope ", code("orders:write"));
     const json = h("details", "card", h("summary", {}, "JSON"), copyable("the order's JSON", JSON.stringify(order, null, 2)));
-    return [heading(title, lead, actions), h("div", "columns", h("div", {}, itemsCard(order), versions, json), h("div", {}, sideCards(order)))];
+    return [heading(title, lead, actions),
+      h("div", "columns", h("div", {}, itemsCard(order), versions, json), h("div", {}, sideCards(order)))];
   };
   const { element, reload } = region(visit.signal, load, draw);
   return [backTo(visit.back, "Orders"), element];

@@ -20,10 +20,12 @@ export const orderFilters = () => [
 const columns = [
   { title: "Order", cell: orderLink },
   { title: "Status", cell: orderBadge },
-  { title: "Customer", style: "wide", cell: ({ customerId, deleted }) => (customerId ? h("span", "clip", customerId) : !deleted && muted("Guest")) },
+  { title: "Customer", style: "wide", cell: ({ customerId, deleted }) =>
+    (customerId ? h("span", "clip", customerId) : !deleted && muted("Guest")) },
   {
     title: "Items", style: "wide",
-    cell: ({ items }) => items && [h("span", "clip", items[0].name ?? items[0].sku), items.length > 1 && muted(` +${count(items.length - 1)}`)],
+    cell: ({ items }) => items && [h("span", "clip", items[0].name ?? items[0].sku),
+      items.length > 1 && muted(` +${count(items.length - 1)}`)],
   },
   { title: "Total", style: "number", cell: total },
   { title: "Created (UTC)", style: "wide number", cell: (order) => time(order.createdAt) },
@@ -44,9 +46,11 @@ export function ordersScreen(visit) {
       select("Sort", "sort", [["-createdAt", "Newest first"], ["createdAt", "Oldest first"], ["-updatedAt", "Last changed"]]),
       checkbox("Deleted too", "includeDeleted", "true"),
     ],
-    empty: state("No orders yet", ["Create one with ", h("a", { href: "/docs#createOrder" }, "POST /v1/orders"), ", or load samples:"], code("orderfeed seed --count 1000")),
+    empty: state("No orders yet", ["Create one with ", h("a", { href: "/docs#createOrder" }, "POST /v1/orders"),
+      ", or load samples:"], code("orderfeed seed --count 1000")),
     // If the server stops answering, the list says so.
-    seen: () => get("order-digest", visit.signal).then((/** @type {Head} */ head) => fill(summary, headFigures(head)), () => fill(summary, headFigures())),
+    seen: () => get("order-digest", visit.signal)
+      .then((/** @type {Head} */ head) => fill(summary, headFigures(head)), () => fill(summary, headFigures())),
   });
   return [heading("Orders", "Every order of this tenant, as the API lists them."), summary, card("", orders.element)];
 }
