@@ -106,3 +106,15 @@ func TestARefusalToEndAnAbandonedTransactionIsLogged(t *testing.T) {
 		t.Error("the refusal was not logged once")
 	}
 }
+
+func TestTheDocumentedRolePassesTheCheckOnAShardedCluster(t *testing.T) {
+	t.Parallel()
+	var log strings.Builder
+	cluster := teststack.ShardedCluster(t, 1)
+	db := connectWithRole(t, cluster.URI("orderfeed", cluster.Routers[0]), "readWrite", "orderfeed")
+	mongodb.SetLog(db, slog.New(slog.NewTextHandler(&log, nil)))
+	must(t, mongodb.CheckNeeds(t.Context(), db))
+	if !mongodb.Routed(db) || log.Len() > 0 {
+		t.Errorf("want a mongos and an empty log; got %q", &log)
+	}
+}
