@@ -25,18 +25,22 @@ func createLargeOrders(c *apptest.Caller) (ids []string) {
 	return ids
 }
 
+// unread is a response whose reader has stalled.
+type unread struct{ *http.Response }
+
 // openUnread sends a GET and leaves its body unread.
-func openUnread(ctx context.Context, c *apptest.Caller, path, accept string) (*http.Response, error) {
+func openUnread(ctx context.Context, c *apptest.Caller, path, accept string) (unread, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, c.URL+path, nil)
 	if err != nil {
-		return nil, err
+		return unread{}, err
 	}
 	request.Header = http.Header{"Authorization": {"Bearer " + c.Key}, "Accept": {accept}, "Accept-Encoding": {"identity"}}
-	return http.DefaultClient.Do(request)
+	response, err := http.DefaultClient.Do(request) //nolint:bodyclose // The end of ctx closes it.
+	return unread{response}, err
 }
 
 // stallUntilRefused opens responses until one is a 429, and returns the others.
-func stallUntilRefused(t *testing.T, c *apptest.Caller, path, accept string) (stalled []*http.Response) {
+func stallUntilRefused(t *testing.T, c *apptest.Caller, path, accept string) (stalled []unread) {
 	t.Helper()
 	for range 60 {
 		response, err := openUnread(t.Context(), c, path, accept)

@@ -11,10 +11,12 @@ import (
 )
 
 const (
-	// bodyCopies is about how many copies of a body exist while it is parsed, encoded and sent to MongoDB.
-	bodyCopies = 6
-	// largeBody is the size from which processing a body takes several milliseconds.
-	largeBody = 256 << 10
+	// largeBody is above any single order in compact JSON, so that many writers of orders can work at once.
+	largeBody = 1 << 20
+	// largeBodyCopies is about how many copies of a body exist while it is parsed, encoded and sent to MongoDB. A
+	// smaller body needs only parsedCopies: it shares a commit with others, and that has its own bound.
+	largeBodyCopies = 6
+	parsedCopies    = 2
 )
 
 // admit checks the caller's key, scopes and limits, and reads the body of a write.
@@ -71,12 +73,14 @@ func (r *router) authenticate(request *Request, route Route) (err error) {
 
 // takeMemory takes what the handler needs to process the body and to answer.
 func (r *Request) takeMemory(route Route) error {
+	copies := parsedCopies
 	if len(r.JSON) >= largeBody {
+		copies = largeBodyCopies
 		if err := r.Ticket.Take(r.Context(), admission.LargeWork, 1); err != nil {
 			return err
 		}
 	}
-	memory := route.Memory + bodyCopies*int64(len(r.JSON))
+	memory := route.Memory + int64(copies*len(r.JSON))
 	if memory == 0 {
 		return nil
 	}

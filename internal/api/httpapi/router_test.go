@@ -54,8 +54,11 @@ func serve(t *testing.T, routes ...Route) *testServer {
 	return s
 }
 
-// call sends a request, with headers as name, value. The response stays open until the test ends.
-func (s *testServer) call(tenant, method, path string, body io.Reader, headers ...string) *http.Response {
+// reply is a response that stays open until the test ends.
+type reply struct{ *http.Response }
+
+// call sends a request, with headers as name, value.
+func (s *testServer) call(tenant, method, path string, body io.Reader, headers ...string) reply {
 	s.t.Helper()
 	request, err := http.NewRequestWithContext(s.t.Context(), method, s.URL+path, body)
 	must(s.t, err)
@@ -65,7 +68,8 @@ func (s *testServer) call(tenant, method, path string, body io.Reader, headers .
 	}
 	response, err := s.Client().Do(request)
 	must(s.t, err)
-	return response
+	s.t.Cleanup(func() { response.Body.Close() })
+	return reply{response}
 }
 
 // startUpload sends the headers and the start of a POST, and no more.
@@ -81,7 +85,7 @@ func (s *testServer) startUpload(tenant, path, header, start string) net.Conn {
 
 func echo(w http.ResponseWriter, r *Request) error { return JSON(w, http.StatusOK, string(r.JSON)) }
 
-func wantRefusal(t *testing.T, response *http.Response) {
+func wantRefusal(t *testing.T, response reply) {
 	t.Helper()
 	if response.StatusCode != http.StatusTooManyRequests || response.Header.Get("Retry-After") != "1" {
 		t.Fatalf("got %s with the headers %v", response.Status, response.Header)
@@ -100,7 +104,7 @@ func TestEveryFailureHasTheErrorFormatAndHidesInternalCauses(t *testing.T) {
 	)
 	tooLong := strings.Repeat(" ", DefaultMaxBody+1)
 	for i, c := range []struct {
-		response *http.Response
+		response reply
 		want     contract.Code
 	}{
 		{s.call("shop", "GET", "/none", nil), contract.CodeNotFound},
@@ -156,7 +160,8 @@ func TestSlowUploadsUseUpOnlyTheirOwnTenantsShare(t *testing.T) {
 	for _, body := range []string{"", strings.Repeat(" ", contract.MaxBatchBytes)} {
 		response, err := http.ReadResponse(bufio.NewReader(s.startUpload("shop", "/echo", announced, body)), nil)
 		must(t, err)
-		wantRefusal(t, response)
+		wantRefusal(t, reply{response})
+		response.Body.Close()
 	}
 	if small, other := status("shop", 10), status("other", 2*smallBody); small != 200 || other != 200 {
 		t.Errorf("a small body got %d, and another tenant %d", small, other)
