@@ -59,7 +59,8 @@ func TestABadRequestNamesEveryFaultyFieldAndStartsNothing(t *testing.T) {
 	apptest.Must(t, err)
 	refuses(contract.CodeCursorExpired, fmt.Sprintf(`{"since":%q}`, early), "")
 	refuses(contract.CodeCursorExpired, fmt.Sprintf(`{"asOf":%q}`, early), "")
-	if left := count(t, c.Deployment, "exports", bson.M{}) + count(t, c.Deployment, "order_pins", bson.M{"tenant": "shop"}); left != 0 {
+	left := count(t, c.Deployment, "exports", bson.M{}) + count(t, c.Deployment, "order_pins", bson.M{"tenant": "shop"})
+	if left != 0 {
 		t.Errorf("%d jobs and pins were made", left)
 	}
 }
@@ -69,7 +70,8 @@ func TestALoopbackCallbackIsRefusedUnlessItsRangeIsAllowed(t *testing.T) {
 	d := apptest.NewDeployment(t)
 	d.Config.WebhookAllowCIDRs = nil
 	server := d.Serve("export")
-	failure := server.Caller("shop").Do(http.MethodPost, "/v1/exports", `{"callbackUrl":"`+server.URL+`"}`).WantError(contract.CodeValidationFailed)
+	failure := server.Caller("shop").Do(http.MethodPost, "/v1/exports",
+		`{"callbackUrl":"`+server.URL+`"}`).WantError(contract.CodeValidationFailed)
 	if failure.Details[0].Field != "callbackUrl" {
 		t.Errorf("got %+v", failure)
 	}
@@ -127,10 +129,12 @@ func TestTheListPagesNewestFirstAndFiltersByStatus(t *testing.T) {
 	c, _ := gatedShop(t, d)
 	ids := []string{start(c, "").ID, start(c, "").ID, start(c, "").ID}
 	cancel(c, ids[1]).Want(http.StatusOK)
-	for query, want := range map[string][]string{"": {ids[2], ids[1], ids[0]}, "&status=running": {ids[2], ids[0]}, "&status=FAILED": nil} {
+	for query, want := range map[string][]string{"": {ids[2], ids[1], ids[0]}, "&status=running": {ids[2], ids[0]},
+		"&status=FAILED": nil} {
 		var got []string
 		for cursor := new(""); cursor != nil; {
-			page := apptest.Decode[contract.Page[contract.Export]](c.Get("/v1/exports?limit=2&cursor=" + *cursor + query).Want(http.StatusOK))
+			page := apptest.Decode[contract.Page[contract.Export]](
+				c.Get("/v1/exports?limit=2&cursor=" + *cursor + query).Want(http.StatusOK))
 			for _, export := range page.Items {
 				got = append(got, export.ID)
 			}
@@ -157,7 +161,8 @@ func TestTheEventStreamFollowsAJobResumesAndEndsWithIt(t *testing.T) {
 		if id, found := strings.CutPrefix(lines.Text(), "id: "); found {
 			ids = append(ids, id)
 		} else if data, found := strings.CutPrefix(lines.Text(), "data: "); found && len(ids) > len(states) {
-			if states = append(states, parse[contract.Export](t, []byte(data))); len(states) == 1 {
+			states = append(states, parse[contract.Export](t, []byte(data)))
+			if len(states) == 1 {
 				store.allow(1)
 			} else {
 				store.open()
@@ -165,7 +170,8 @@ func TestTheEventStreamFollowsAJobResumesAndEndsWithIt(t *testing.T) {
 		}
 	}
 	first, second, last := states[0], states[1], states[len(states)-1]
-	if first.Status != contract.ExportRunning || first.PollAfterSeconds < 1 || second.Status != contract.ExportPartial || last.Status != contract.ExportCompleted {
+	if first.Status != contract.ExportRunning || first.PollAfterSeconds < 1 || second.Status != contract.ExportPartial ||
+		last.Status != contract.ExportCompleted {
 		t.Fatalf("got %+v", states)
 	}
 	download(t, second, second.Parts[0])
@@ -174,7 +180,8 @@ func TestTheEventStreamFollowsAJobResumesAndEndsWithIt(t *testing.T) {
 		t.Errorf("the token renewed itself as %s", last.EventsURL)
 	}
 	path := "/v1/exports/" + started.ID + "/events"
-	if resumed := c.Get(path, "Last-Event-ID", ids[0], "Accept", contract.MediaNDJSON); apptest.Decode[contract.Export](resumed).Status != contract.ExportCompleted {
+	resumed := c.Get(path, "Last-Event-ID", ids[0], "Accept", contract.MediaNDJSON)
+	if apptest.Decode[contract.Export](resumed).Status != contract.ExportCompleted {
 		t.Errorf("resumed with %s", resumed.Body)
 	}
 	c.Get(path, "Last-Event-ID", ids[len(ids)-1]).Want(http.StatusNoContent)
@@ -187,11 +194,13 @@ func TestAnEventsURLOpensOneExportToAllowedOriginsUntilItsKeyIsRevoked(t *testin
 	c := d.Serve(app.All).Caller("shop")
 	export, another := run(t, c, ""), run(t, c, "")
 	for origin, want := range map[string]string{"https://app.example": "https://app.example", "https://other.example": ""} {
-		if response, _ := fetch(t, export.EventsURL, "Origin", origin); response.StatusCode != http.StatusOK || response.Header.Get("Access-Control-Allow-Origin") != want {
+		response, _ := fetch(t, export.EventsURL, "Origin", origin)
+		if response.StatusCode != http.StatusOK || response.Header.Get("Access-Control-Allow-Origin") != want {
 			t.Errorf("%s: got %s with %v", origin, response.Status, response.Header)
 		}
 	}
-	for _, url := range []string{strings.Replace(export.EventsURL, export.ID, another.ID, 1), export.EventsURL + "A", strings.Replace(export.EventsURL, "/events", "", 1)} {
+	for _, url := range []string{strings.Replace(export.EventsURL, export.ID, another.ID, 1), export.EventsURL + "A",
+		strings.Replace(export.EventsURL, "/events", "", 1)} {
 		if response, _ := fetch(t, url); response.StatusCode != http.StatusUnauthorized {
 			t.Errorf("%s: got %s", url, response.Status)
 		}
@@ -240,9 +249,12 @@ func TestAPageOnAnAllowedOriginCanReadWhyItsEventsWereRefused(t *testing.T) {
 func TestBadSettingsAreAllNamedAtTheStart(t *testing.T) {
 	t.Parallel()
 	config := apptest.NewDeployment(t).Config
-	config.Export.RunningLimit, config.Export.LinkLifetime, config.Export.CORSOrigins = 0, 200*time.Hour, []string{"https://app.example/"}
+	config.Export.RunningLimit = 0
+	config.Export.LinkLifetime = 200 * time.Hour
+	config.Export.CORSOrigins = []string{"https://app.example/"}
 	_, err := app.New(t.Context(), config, slog.New(slog.DiscardHandler), "export")
-	for _, setting := range []string{"ORDERFEED_EXPORT_RUNNING_LIMIT", "ORDERFEED_EXPORT_LINK_LIFETIME", "ORDERFEED_CORS_ORIGINS"} {
+	for _, setting := range []string{"ORDERFEED_EXPORT_RUNNING_LIMIT", "ORDERFEED_EXPORT_LINK_LIFETIME",
+		"ORDERFEED_CORS_ORIGINS"} {
 		if !strings.Contains(fmt.Sprint(err), setting) {
 			t.Errorf("%s is not named in: %v", setting, err)
 		}

@@ -49,11 +49,13 @@ func (c Config) check() error {
 		setting.AtLeast("ORDERFEED_EXPORT_LINK_LIFETIME", c.LinkLifetime, time.Second),
 	}
 	if c.LinkLifetime > longestLink {
-		faults = append(faults, fmt.Errorf("ORDERFEED_EXPORT_LINK_LIFETIME is %v; S3 allows at most %v", c.LinkLifetime, longestLink))
+		faults = append(faults, fmt.Errorf(
+			"ORDERFEED_EXPORT_LINK_LIFETIME is %v; S3 allows at most %v", c.LinkLifetime, longestLink))
 	}
 	for _, origin := range c.CORSOrigins {
 		if parsed, err := url.Parse(origin); origin != "*" && (err != nil || origin != parsed.Scheme+"://"+parsed.Host) {
-			faults = append(faults, fmt.Errorf("ORDERFEED_CORS_ORIGINS has %q; write an origin as https://app.example.com, with no path", origin))
+			faults = append(faults, fmt.Errorf(
+				"ORDERFEED_CORS_ORIGINS has %q; write an origin as https://app.example.com, with no path", origin))
 		}
 	}
 	return errors.Join(faults...)

@@ -12,8 +12,8 @@ import (
 	"github.com/orderfeed/orderfeed/services/export/internal/jobs"
 )
 
-// pausePerPart spaces events by their size. Each holds every part, so one for each change would cost a large export the
-// square of its parts.
+// pausePerPart makes a large export send events less often. Each event lists every part, so with an event for each
+// change the bytes sent would grow with the square of the parts.
 const pausePerPart = time.Millisecond / 2
 
 // events streams the export as it is now, and again after each change until it ends.
@@ -39,7 +39,9 @@ func (s *Service) events(w http.ResponseWriter, r *httpapi.Request) error {
 	return nil
 }
 
-func (s *Service) follow(r *httpapi.Request, stream *httpapi.Stream, changed background.Signal, job jobs.Job, seen int64) (err error) {
+func (s *Service) follow(
+	r *httpapi.Request, stream *httpapi.Stream, changed background.Signal, job jobs.Job, seen int64,
+) (err error) {
 	view, heartbeat := s.newView(r), time.NewTicker(httpapi.HeartbeatInterval)
 	defer heartbeat.Stop()
 	for err == nil {

@@ -24,7 +24,7 @@ func holdAllTasks(t *testing.T) (c *apptest.Caller, resume func()) {
 	return c, s3.Resume
 }
 
-func TestANewExportTakesItsTurnAfterALongOneAndNotAheadOfIt(t *testing.T) {
+func TestANewExportIsRankedAfterALongOneAndNotAheadOfIt(t *testing.T) {
 	t.Parallel()
 	c, _ := holdAllTasks(t)
 	tasks := c.DB().Collection("export_tasks")
@@ -33,7 +33,7 @@ func TestANewExportTakesItsTurnAfterALongOneAndNotAheadOfIt(t *testing.T) {
 	apptest.Must(t, err)
 	small := start(c, `{}`)
 	if queued, err := tasks.CountDocuments(t.Context(), bson.M{"job": small.ID, "turn": 500}); err != nil || queued != 1 {
-		t.Fatalf("%d tasks have the long export's turn: %v", queued, err)
+		t.Fatalf("%d tasks have the long export's rank: %v", queued, err)
 	}
 }
 

@@ -124,18 +124,19 @@ func TestAShortS3OutageIsOutlastedAndALastingOneFailsTheJob(t *testing.T) {
 	d := apptest.NewDeployment(t)
 	s3, bucket := teststack.OwnS3(t)
 	d.Config.S3, d.Config.Export.S3Patience = bucket, time.Second
-	impatient := d.Serve(app.All)
-	c := impatient.Caller("shop")
+	quickToFail := d.Serve(app.All)
+	c := quickToFail.Caller("shop")
 	c.Seed(10)
 	completed := run(t, c, "")
 	s3.Kill()
 	c.Get("/readyz").WantError(contract.CodeUnavailable)
 	failed := await(t, c, start(c, "").ID, contract.ExportFailed)
-	if failed.Error.Code != contract.CodeStorageUnavailable || strings.Contains(failed.Error.Message, "127.0.0.1") || failed.Parts[0].Status != contract.PartFailed {
+	if failed.Error.Code != contract.CodeStorageUnavailable || strings.Contains(failed.Error.Message, "127.0.0.1") ||
+		failed.Parts[0].Status != contract.PartFailed {
 		t.Errorf("got %+v with %+v", failed, failed.Error)
 	}
 	c.Do(http.MethodDelete, "/v1/exports/"+completed.ID, "").Want(http.StatusNoContent)
-	impatient.Stop()
+	quickToFail.Stop()
 
 	d.Config.Export.S3Patience = time.Hour
 	c = c.At(d.Serve(app.All))
@@ -160,7 +161,8 @@ func TestTheWebhookArrivesThoughTheServiceDiesRightAfterCompleting(t *testing.T)
 	}
 
 	// The listener holds the delivery's connection until the handler knows the secret.
-	secret := apptest.Decode[contract.CallbackSecret](shop.At(d.Serve("notify")).Get("/v1/callback-secret").Want(http.StatusOK)).Secret
+	secret := apptest.Decode[contract.CallbackSecret](
+		shop.At(d.Serve("notify")).Get("/v1/callback-secret").Want(http.StatusOK)).Secret
 	received := make(chan client.ReceivedWebhook, 10)
 	var err error
 	receiver.Config.Handler, err = client.NewWebhookHandler(func(_ context.Context, webhook client.ReceivedWebhook) error {
@@ -171,7 +173,8 @@ func TestTheWebhookArrivesThoughTheServiceDiesRightAfterCompleting(t *testing.T)
 	receiver.Start()
 	defer receiver.Close()
 	teststack.Eventually(t, "the webhook", func() bool { return len(received) > 0 })
-	if got := <-received; got.Type != contract.WebhookExportCompleted || got.Data.StatusURL != export.StatusURL || *got.Data.RecordCount != 3 {
+	got := <-received
+	if got.Type != contract.WebhookExportCompleted || got.Data.StatusURL != export.StatusURL || *got.Data.RecordCount != 3 {
 		t.Errorf("got %+v", got)
 	}
 }

@@ -65,7 +65,7 @@ func (s *Service) send(w http.ResponseWriter, response idempotency.Response) (er
 
 // call is a write that is answered with its export.
 func (s *Service) call(r *httpapi.Request, status int) jobs.Call {
-	return jobs.Call{Tenant: r.Caller.Tenant, Key: r.IdempotencyKey, Respond: func(ctx context.Context, job jobs.Job) (idempotency.Response, error) {
+	respond := func(ctx context.Context, job jobs.Job) (idempotency.Response, error) {
 		response := idempotency.Response{Status: status}
 		if status == http.StatusAccepted {
 			response.Location = exportsPath + "/" + job.ID
@@ -75,15 +75,16 @@ func (s *Service) call(r *httpapi.Request, status int) jobs.Call {
 			response.Body, err = httpapi.Marshal(export)
 		}
 		return response, err
-	}}
+	}
+	return jobs.Call{Tenant: r.Caller.Tenant, Key: r.IdempotencyKey, Respond: respond}
 }
 
 // find returns the job in the request's path, unless it has expired.
 func (s *Service) find(r *httpapi.Request) (jobs.Job, error) {
 	job, err := s.jobs.Get(r.Context(), r.Caller.Tenant, r.Var("id"))
 	if err == nil && job.Expired() {
-		err = contract.Errorf(contract.CodeExportExpired, "The export's files were kept until %s. Start a new one with POST /v1/exports.",
-			contract.NewTime(job.ExpiresAt))
+		err = contract.Errorf(contract.CodeExportExpired,
+			"The export's files were kept until %s. Start a new one with POST /v1/exports.", contract.NewTime(job.ExpiresAt))
 	}
 	return job, err
 }
@@ -121,7 +122,8 @@ func (s *Service) list(w http.ResponseWriter, r *httpapi.Request) error {
 	page := contract.Page[contract.Export]{Items: make([]contract.Export, len(found.Items)), Page: found.Page}
 	page.Page.Limit = limit
 	for i, job := range found.Items {
-		if page.Items[i], err = s.newView(r).show(r.Context(), job); err != nil {
+		page.Items[i], err = s.newView(r).show(r.Context(), job)
+		if err != nil {
 			return err
 		}
 	}
@@ -148,10 +150,11 @@ func (s *Service) cancel(w http.ResponseWriter, r *httpapi.Request) error {
 
 func (s *Service) delete(w http.ResponseWriter, r *httpapi.Request) error {
 	var deleted jobs.Job
-	call := jobs.Call{Tenant: r.Caller.Tenant, Key: r.IdempotencyKey, Respond: func(_ context.Context, job jobs.Job) (idempotency.Response, error) {
+	respond := func(_ context.Context, job jobs.Job) (idempotency.Response, error) {
 		deleted = job
 		return idempotency.Response{Status: http.StatusNoContent}, nil
-	}}
+	}
+	call := jobs.Call{Tenant: r.Caller.Tenant, Key: r.IdempotencyKey, Respond: respond}
 	response, err := s.jobs.Delete(r.Context(), call, r.Var("id"))
 	if err != nil {
 		return err

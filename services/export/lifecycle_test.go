@@ -55,14 +55,16 @@ func TestManyStartsWithOneKeyMakeOneExportAndRepeatItsFirstAnswer(t *testing.T) 
 	export := await(t, c, apptest.Decode[contract.Export](replies[0]).ID, contract.ExportCompleted)
 	firsts := 0
 	for _, reply := range slices.Concat(replies, []*apptest.Reply{post(`{"format":"CSV"}`)}) {
-		if !bytes.Equal(reply.Want(http.StatusAccepted).Body, replies[0].Body) || c.URL+reply.Header.Get("Location") != export.StatusURL || reply.Header.Get("Retry-After") == "" {
+		if !bytes.Equal(reply.Want(http.StatusAccepted).Body, replies[0].Body) ||
+			c.URL+reply.Header.Get("Location") != export.StatusURL || reply.Header.Get("Retry-After") == "" {
 			t.Errorf("got %v and %s", reply.Header, reply.Body)
 		}
 		if reply.Header.Get(contract.HeaderIdempotentReplayed) == "" {
 			firsts++
 		}
 	}
-	if firsts != 1 || export.Request.Format != "csv" || export.Request.Compression != "gzip" || export.Request.TimeoutSeconds != 3600 {
+	if firsts != 1 || export.Request.Format != "csv" || export.Request.Compression != "gzip" ||
+		export.Request.TimeoutSeconds != 3600 {
 		t.Errorf("got %d first answers, and the request %+v", firsts, export.Request)
 	}
 	post(`{}`).WantError(contract.CodeIdempotencyKeyReused)
@@ -82,7 +84,8 @@ func TestACancelledExportKeepsItsReadyPartsAndGainsNone(t *testing.T) {
 
 	export := get(c, id)
 	download(t, export, export.Parts[0])
-	if export.Status != contract.ExportCancelled || export.Progress.PartsDone != 1 || export.Parts[1].Status != contract.PartFailed || export.ManifestURL != nil {
+	if export.Status != contract.ExportCancelled || export.Progress.PartsDone != 1 ||
+		export.Parts[1].Status != contract.PartFailed || export.ManifestURL != nil {
 		t.Errorf("got %+v", export)
 	}
 	if again := cancel(c, id, "Idempotency-Key", "stop").Want(http.StatusOK); !bytes.Equal(again.Body, first.Body) {
@@ -103,7 +106,8 @@ func TestAJobFailsAtItsDeadlineAndItsReadyPartsStay(t *testing.T) {
 	apptest.Must(t, err)
 	export := await(t, c, id, contract.ExportFailed)
 	download(t, export, export.Parts[0])
-	if export.Error.Code != contract.CodeExportTimedOut || export.Parts[1].Status != contract.PartTimedOut || export.FinishedAt == nil {
+	if export.Error.Code != contract.CodeExportTimedOut || export.Parts[1].Status != contract.PartTimedOut ||
+		export.FinishedAt == nil {
 		t.Errorf("got %+v", export)
 	}
 	wantNotice(t, d, id, contract.WebhookExportFailed)
@@ -134,7 +138,7 @@ func TestJobsBeyondTheRunningLimitQueueUpToABoundAndDelayNoOtherTenant(t *testin
 	await(t, c, third.ID, contract.ExportCompleted)
 }
 
-func TestRunningJobsTakeTurnsPartByPart(t *testing.T) {
+func TestRunningJobsAlternatePartByPart(t *testing.T) {
 	t.Parallel()
 	d := apptest.NewDeployment(t)
 	d.Config.Export.Workers = 1
@@ -148,7 +152,7 @@ func TestRunningJobsTakeTurnsPartByPart(t *testing.T) {
 	if medium.Progress.PartsTotal != 2 {
 		t.Fatalf("got %+v, want two parts", medium.Progress)
 	}
-	// The only worker is freed for the large job's part under way and for its next turn. Were it to take a third, it would
+	// The only worker is freed for the large job's part under way and for its next task. Were it to take a third, it would
 	// be stuck again.
 	store.allow(2)
 	await(t, other.At(c.Server), medium.ID, contract.ExportCompleted)
@@ -179,7 +183,8 @@ func TestDeletionRemovesTheFilesAtOnceAndALateUploadLater(t *testing.T) {
 	}
 	c.Get("/v1/exports/" + export.ID).WantError(contract.CodeNotFound)
 	c.Do(http.MethodDelete, "/v1/exports/"+export.ID, "").WantError(contract.CodeNotFound)
-	apptest.Must(t, bucketOf(t, d).Put(t.Context(), folder+"/orders-late.jsonl.gz", objectstore.Upload{Body: strings.NewReader("x"), Size: 1}))
+	apptest.Must(t, bucketOf(t, d).Put(t.Context(), folder+"/orders-late.jsonl.gz",
+		objectstore.Upload{Body: strings.NewReader("x"), Size: 1}))
 	awaitObjects(t, d, 0)
 }
 
@@ -190,7 +195,8 @@ func TestExpiryRemovesTheFilesAndNoLinkOutlivesThem(t *testing.T) {
 	c := d.Serve(app.All).Caller("shop")
 	c.Seed(3)
 	export := run(t, c, "")
-	if export.Parts[0].URLExpiresAt.After(export.ExpiresAt.Time) || export.ExpiresAt.Sub(export.FinishedAt.Time) != 6*time.Second {
+	if export.Parts[0].URLExpiresAt.After(export.ExpiresAt.Time) ||
+		export.ExpiresAt.Sub(export.FinishedAt.Time) != 6*time.Second {
 		t.Errorf("got %+v", export)
 	}
 	awaitObjects(t, d, 0)
@@ -213,7 +219,8 @@ func TestAnExpiredLinkIsRenewedAndServesTheRestOfTheSameBytes(t *testing.T) {
 	export := run(t, c, "")
 	// Go asks for gzip and would undo a Content-Encoding, which curl would not.
 	response, whole := fetch(t, export.Parts[0].URL)
-	if response.Uncompressed || int64(len(whole)) != export.Parts[0].Bytes || !strings.Contains(response.Header.Get("Content-Disposition"), "orders-00000.jsonl.gz") {
+	if response.Uncompressed || int64(len(whole)) != export.Parts[0].Bytes ||
+		!strings.Contains(response.Header.Get("Content-Disposition"), "orders-00000.jsonl.gz") {
 		t.Fatalf("got %d bytes with %v", len(whole), response.Header)
 	}
 	teststack.Eventually(t, "both links to expire", func() bool {
@@ -221,7 +228,8 @@ func TestAnExpiredLinkIsRenewedAndServesTheRestOfTheSameBytes(t *testing.T) {
 		events, _ := fetch(t, export.EventsURL)
 		return file.StatusCode == http.StatusForbidden && events.StatusCode == http.StatusUnauthorized
 	})
-	if response, rest := fetch(t, get(c, export.ID).Parts[0].URL, "Range", "bytes=100-"); response.StatusCode != http.StatusPartialContent || !bytes.Equal(rest, whole[100:]) {
+	response, rest := fetch(t, get(c, export.ID).Parts[0].URL, "Range", "bytes=100-")
+	if response.StatusCode != http.StatusPartialContent || !bytes.Equal(rest, whole[100:]) {
 		t.Errorf("got %s with %d bytes", response.Status, len(rest))
 	}
 }

@@ -127,13 +127,16 @@ func checkManifest(t *testing.T, export contract.Export) contract.Manifest {
 	t.Helper()
 	_, data := fetch(t, *export.ManifestURL)
 	manifest := parse[contract.Manifest](t, data)
-	if manifest.FormatVersion != 1 || manifest.ExportID != export.ID || manifest.FeedCursor != export.FeedCursor || !reflect.DeepEqual(manifest.State, export.State) ||
-		manifest.RecordCount != *export.RecordCount || manifest.DeletedCount != *export.DeletedCount || manifest.Digest != *export.Digest ||
+	if manifest.FormatVersion != 1 || manifest.ExportID != export.ID || manifest.FeedCursor != export.FeedCursor ||
+		!reflect.DeepEqual(manifest.State, export.State) ||
+		manifest.RecordCount != *export.RecordCount || manifest.DeletedCount != *export.DeletedCount ||
+		manifest.Digest != *export.Digest ||
 		manifest.Parts == nil || len(manifest.Parts) != len(export.Parts) {
 		t.Fatalf("the manifest %s differs from %+v", data, export)
 	}
 	for i, part := range export.Parts {
-		want := contract.ManifestPart{Index: i, Kind: part.Kind, File: part.File, Key: manifest.Parts[i].Key, Records: part.Records, Bytes: part.Bytes, SHA256: part.SHA256}
+		want := contract.ManifestPart{Index: i, Kind: part.Kind, File: part.File, Key: manifest.Parts[i].Key,
+			Records: part.Records, Bytes: part.Bytes, SHA256: part.SHA256}
 		if manifest.Parts[i] != want || part.Index != i {
 			t.Fatalf("the manifest has %+v for %+v", manifest.Parts[i], part)
 		}

@@ -23,6 +23,9 @@ const (
 )
 
 var (
+	requestFields = []string{
+		"format", "compression", "filter", "fields", "since", "asOf", "callbackUrl", "timeoutSeconds", "escapeFormulas",
+	}
 	parseFormat      = input.OneOf(contract.FormatJSONL, contract.FormatCSV, contract.FormatParquet)
 	parseCompression = input.OneOf(contract.CompressionGzip, contract.CompressionZstd, contract.CompressionNone)
 )
@@ -30,7 +33,7 @@ var (
 // readSpec reads the body of POST /v1/exports.
 func (s *Service) readSpec(r *httpapi.Request) (spec jobs.Spec, err error) {
 	body, request := input.NewBody(r.JSON), &spec.Request
-	for field := range body.Fields("format", "compression", "filter", "fields", "since", "asOf", "callbackUrl", "timeoutSeconds", "escapeFormulas") {
+	for field := range body.Fields(requestFields...) {
 		if body.Null() {
 			if field == "since" || field == "asOf" {
 				body.Fault("is null; give a feed cursor or leave the field out")

@@ -67,7 +67,9 @@ func New(ctx context.Context, config Config, with Dependencies) (*Service, error
 	} else if err != nil {
 		return nil, err
 	}
-	limits := jobs.Limits{Running: config.RunningLimit, Queued: config.QueueLimit, PartOrders: config.PartOrders, Retention: config.Retention}
+	limits := jobs.Limits{
+		Running: config.RunningLimit, Queued: config.QueueLimit, PartOrders: config.PartOrders, Retention: config.Retention,
+	}
 	store, err := jobs.Open(ctx, limits, jobs.Dependencies{
 		DB: with.DB, Orders: with.Orders, Ledger: with.Ledger, Keys: with.Keys, PublicURL: with.PublicURL,
 	})
@@ -90,8 +92,9 @@ func (s *Service) Run(ctx context.Context) error {
 	}
 	group.Go(func() { s.jobs.Watch(ctx, s.Log) })
 	pool := worker.Pool{
-		Workers: s.config.workers(), PartBytes: s.config.PartBytes, PartOrders: s.config.PartOrders, Patience: s.config.S3Patience,
-		ChunkBytes: s.chunkBytes, Log: s.Log, Jobs: s.jobs, Orders: s.Orders, Search: search.New(s.Orders),
+		Workers: s.config.workers(), PartBytes: s.config.PartBytes, PartOrders: s.config.PartOrders,
+		UploadRetryTime: s.config.S3Patience, ChunkBytes: s.chunkBytes,
+		Log: s.Log, Jobs: s.jobs, Orders: s.Orders, Search: search.New(s.Orders),
 		Bucket: s.Bucket, Foreground: s.Foreground,
 	}
 	pool.Run(ctx)

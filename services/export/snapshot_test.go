@@ -51,7 +51,8 @@ func TestCountsAroundAPartsBoundaryCompleteWithAManifest(t *testing.T) {
 	for count := range 8 {
 		export := run(t, c, `{"compression":"none","fields":["total"]}`)
 		wantOrders(t, export, listed(t, c, "&fields=total"))
-		if parts := (count + 2) / 3; export.Progress != (contract.ExportProgress{PartsDone: parts, PartsTotal: parts, Records: int64(count)}) {
+		parts := (count + 2) / 3
+		if export.Progress != (contract.ExportProgress{PartsDone: parts, PartsTotal: parts, Records: int64(count)}) {
 			t.Errorf("%d orders: got %+v", count, export.Progress)
 		}
 		c.Create()
@@ -66,11 +67,13 @@ func TestFiltersAndFieldsSelectWhatTheListDoes(t *testing.T) {
 	c.Seed(500)
 	c.Create(`"customerId":"ada"`)
 	for body, query := range map[string]string{
-		`{"filter":{"status":"paid, Shipped"}}`:                                              "&status=PAID,SHIPPED",
-		`{"filter":{"status":["PAID","cancelled"]},"fields":["total","items"]}`:              "&status=PAID,CANCELLED&fields=total,items",
-		`{"filter":{"customerId":"ada"}}`:                                                    "&customerId=ada",
-		`{"filter":{"customerId":"nobody"}}`:                                                 "&customerId=nobody",
-		`{"filter":{"fromDate":"2024-01-01T01:10:00+01:00","toDate":"2024-01-01"}}`:          "&fromDate=2024-01-01T00:10:00Z&toDate=2024-01-02T00:00:00Z",
+		`{"filter":{"status":"paid, Shipped"}}`:                                 "&status=PAID,SHIPPED",
+		`{"filter":{"status":["PAID","cancelled"]},"fields":["total","items"]}`: "&status=PAID,CANCELLED&fields=total,items",
+		`{"filter":{"customerId":"ada"}}`:                                       "&customerId=ada",
+		`{"filter":{"customerId":"nobody"}}`:                                    "&customerId=nobody",
+
+		`{"filter":{"fromDate":"2024-01-01T01:10:00+01:00","toDate":"2024-01-01"}}`: "&fromDate=2024-01-01T00:10:00Z" +
+			"&toDate=2024-01-02T00:00:00Z",
 		`{"filter":{"fromDate":"2024-01-01","toDate":"2024-01-01T00:20:00Z"},"format":null}`: "&toDate=2024-01-01T00:20:00Z",
 	} {
 		export := run(t, c, body)
@@ -156,13 +159,15 @@ func TestAnExportDuringWritesPlusTheFeedFromItsCursorEqualsAFinalSnapshot(t *tes
 
 	replica, _ := contents(t, export)
 	for cursor, more := export.FeedCursor, true; more; {
-		page := apptest.Decode[contract.Page[struct{ Data json.RawMessage }]](c.Get("/v1/changes?limit=1000&cursor=" + cursor).Want(http.StatusOK))
+		page := apptest.Decode[contract.Page[struct{ Data json.RawMessage }]](
+			c.Get("/v1/changes?limit=1000&cursor=" + cursor).Want(http.StatusOK))
 		for _, event := range page.Items {
 			order := parse[contract.Order](t, event.Data)
 			if held := parse[contract.Order](t, []byte(cmp.Or(replica[order.ID], "{}"))); order.Version != held.Version+1 {
 				t.Fatalf("the feed has version %d of %s after version %d", order.Version, order.ID, held.Version)
 			}
-			if replica[order.ID] = string(event.Data); order.Deleted {
+			replica[order.ID] = string(event.Data)
+			if order.Deleted {
 				delete(replica, order.ID)
 			}
 		}

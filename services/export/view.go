@@ -16,8 +16,8 @@ const (
 	maxPollSeconds = 30
 )
 
-// view shows one job to one caller. It keeps the ready parts that it has shown while their links are young, so a stream
-// reads and signs each part once rather than at every event.
+// view shows one job to one caller. It keeps the ready parts that it has shown while their links are fresh, so a stream
+// does not read and sign each part at every event.
 type view struct {
 	service *Service
 	request *httpapi.Request
@@ -32,10 +32,13 @@ func (v *view) show(ctx context.Context, job jobs.Job) (contract.Export, error) 
 	export := contract.Export{
 		ID: job.ID, Status: job.Status, Request: job.Request, Error: job.Error, PollAfterSeconds: pollHint(job, time.Now()),
 		StatusURL: statusURL, EventsURL: statusURL + "/events?" + tokenParam + "=" + v.service.eventsToken(v.request, job.ID),
-		CreatedAt: contract.NewTime(job.CreatedAt), StartedAt: timeOrNull(job.StartedAt), UpdatedAt: contract.NewTime(job.UpdatedAt),
-		FinishedAt: timeOrNull(job.FinishedAt), ExpiresAt: contract.NewTime(job.ExpiresAt),
-		SnapshotAt: job.SnapshotAt(), Sequence: job.At.Sequence, FeedCursor: job.At.Cursor(job.Tenant), State: job.State(),
-		Progress: contract.ExportProgress{PartsDone: job.PartsDone, PartsTotal: job.PartsTotal(), Records: job.Records + job.Deletions},
+		CreatedAt: contract.NewTime(job.CreatedAt), StartedAt: timeOrNull(job.StartedAt),
+		UpdatedAt: contract.NewTime(job.UpdatedAt), FinishedAt: timeOrNull(job.FinishedAt),
+		ExpiresAt: contract.NewTime(job.ExpiresAt), SnapshotAt: job.SnapshotAt(),
+		Sequence: job.At.Sequence, FeedCursor: job.At.Cursor(job.Tenant), State: job.State(),
+		Progress: contract.ExportProgress{
+			PartsDone: job.PartsDone, PartsTotal: job.PartsTotal(), Records: job.Records + job.Deletions,
+		},
 	}
 	lifetime := v.service.linkLifetime(job)
 	if err := v.addReadyParts(ctx, job, lifetime); err != nil {
@@ -46,7 +49,9 @@ func (v *view) show(ctx context.Context, job jobs.Job) (contract.Export, error) 
 		return export, nil
 	}
 	link, err := v.service.Bucket.PresignGet(ctx, job.Folder()+jobs.ManifestFile, jobs.ManifestFile, lifetime)
-	export.RecordCount, export.DeletedCount, export.Digest, export.ManifestURL = &job.Records, &job.Deletions, new(job.Written().Digest), &link.URL
+	export.RecordCount, export.DeletedCount = &job.Records, &job.Deletions
+	export.Digest = new(job.Written().Digest)
+	export.ManifestURL = &link.URL
 	return export, err
 }
 
@@ -70,7 +75,8 @@ func (v *view) addReadyParts(ctx context.Context, job jobs.Job, lifetime time.Du
 			v.renewAt = renewAt
 		}
 		v.ready = append(v.ready, contract.ExportPart{
-			Index: part.Index, Kind: part.Kind, Status: contract.PartReady, Records: part.Records, Bytes: part.Bytes, SHA256: part.SHA256,
+			Index: part.Index, Kind: part.Kind, Status: contract.PartReady,
+			Records: part.Records, Bytes: part.Bytes, SHA256: part.SHA256,
 			File: file, URL: link.URL, URLExpiresAt: contract.NewTime(link.ExpiresAt),
 		})
 	}
@@ -86,7 +92,7 @@ func (s *Service) linkLifetime(job jobs.Job) time.Duration {
 	return max(min(s.config.LinkLifetime, kept).Truncate(time.Second), jobs.ShortestLink)
 }
 
-// unreadyParts stand for the stretches that are not files, after the ready parts.
+// unreadyParts stand for the ranges that are not files, after the ready parts.
 func unreadyParts(job jobs.Job) []contract.ExportPart {
 	status := contract.PartPending
 	if job.Error != nil && job.Error.Code == contract.CodeExportTimedOut {

@@ -36,11 +36,13 @@ func TestAnEndpointIsCreatedReadPatchedAndDeleted(t *testing.T) {
 	if echoed := c.Do(http.MethodPatch, path, string(read)).Want(http.StatusOK).Body; !bytes.Equal(echoed, read) {
 		t.Errorf("sending back %s gave %s", read, echoed)
 	}
-	patched := apptest.Decode[contract.WebhookEndpoint](c.Do(http.MethodPatch, path, `{"events":["export.failed"],"enabled":false}`).Want(http.StatusOK))
+	patched := apptest.Decode[contract.WebhookEndpoint](
+		c.Do(http.MethodPatch, path, `{"events":["export.failed"],"enabled":false}`).Want(http.StatusOK))
 	if patched.Enabled || len(patched.Events) != 1 || patched.URL != created.URL {
 		t.Errorf("patched %+v", patched)
 	}
-	if reset := apptest.Decode[contract.WebhookEndpoint](c.Do(http.MethodPatch, path, `{"events":null}`)); len(reset.Events) != 3 || reset.Enabled {
+	reset := apptest.Decode[contract.WebhookEndpoint](c.Do(http.MethodPatch, path, `{"events":null}`))
+	if len(reset.Events) != 3 || reset.Enabled {
 		t.Errorf("reset %+v", reset)
 	}
 	c.Do(http.MethodPatch, path, `{"url":null}`).WantError(contract.CodeValidationFailed)
@@ -75,7 +77,8 @@ func TestConcurrentCreationsStayWithinTheLimitOnEndpoints(t *testing.T) {
 		group.Go(func() { statuses[i] = c.Do(http.MethodPost, endpointsPath, body).Status })
 	}
 	group.Wait()
-	if slices.Sort(statuses); !slices.Equal(statuses, []int{201, 201, 201, 409, 409, 409, 409, 409}) {
+	slices.Sort(statuses)
+	if !slices.Equal(statuses, []int{201, 201, 201, 409, 409, 409, 409, 409}) {
 		t.Errorf("got %v", statuses)
 	}
 }
@@ -141,7 +144,8 @@ func TestAnotherTenantSeesAndChangesNothingOnAnyRoute(t *testing.T) {
 		reply := rival.Do(call.method, call.path, call.body)
 		if call.owned {
 			reply.WantError(contract.CodeNotFound)
-		} else if body := string(reply.Body); reply.Status > 299 || strings.Contains(body, logged.EndpointID) || strings.Contains(body, callbackSecret(c)) {
+		} else if body := string(reply.Body); reply.Status > 299 || strings.Contains(body, logged.EndpointID) ||
+			strings.Contains(body, callbackSecret(c)) {
 			t.Errorf("%v gave %d %s", call, reply.Status, body)
 		}
 	}
@@ -169,7 +173,8 @@ func TestEveryWriteIsReplayedUnderItsIdempotencyKey(t *testing.T) {
 		}
 		key := []string{contract.HeaderIdempotencyKey, fmt.Sprint("key-", i)}
 		first, again := c.Do(call.method, call.path, call.body, key...), c.Do(call.method, call.path, call.body, key...)
-		if first.Status > 299 || again.Status != first.Status || !bytes.Equal(again.Body, first.Body) || again.Header.Get(contract.HeaderIdempotentReplayed) != "true" {
+		if first.Status > 299 || again.Status != first.Status || !bytes.Equal(again.Body, first.Body) ||
+			again.Header.Get(contract.HeaderIdempotentReplayed) != "true" {
 			t.Errorf("%v gave %d %s, then %d %s", call, first.Status, first.Body, again.Status, again.Body)
 		}
 	}
@@ -180,7 +185,8 @@ func TestBadSettingsAreAllNamedAtTheStart(t *testing.T) {
 	config := deploy(t, timeout(0), retries(-time.Second)).Config
 	config.Notify.MaxEndpoints = -1
 	_, err := app.New(t.Context(), config, slog.New(slog.DiscardHandler), "notify")
-	for _, fault := range []string{"ORDERFEED_WEBHOOK_TIMEOUT is 0s", "ORDERFEED_WEBHOOK_RETRY_SCHEDULE", "ORDERFEED_WEBHOOK_MAX_ENDPOINTS is -1"} {
+	for _, fault := range []string{"ORDERFEED_WEBHOOK_TIMEOUT is 0s", "ORDERFEED_WEBHOOK_RETRY_SCHEDULE",
+		"ORDERFEED_WEBHOOK_MAX_ENDPOINTS is -1"} {
 		if !strings.Contains(fmt.Sprint(err), fault) {
 			t.Errorf("%q is not in: %v", fault, err)
 		}

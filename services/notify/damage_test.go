@@ -49,7 +49,8 @@ func TestADamagedRecordCostsOnlyItsOwnDeliveries(t *testing.T) {
 	first.Stop()
 
 	// Everything becomes due at once, so the damaged records share their batches with the healthy ones.
-	_, err := d.DB().Collection("webhook_deliveries").UpdateMany(t.Context(), bson.M{}, bson.M{"$set": bson.M{"nextAttemptAt": time.Now()}})
+	_, err := d.DB().Collection("webhook_deliveries").UpdateMany(t.Context(), bson.M{},
+		bson.M{"$set": bson.M{"nextAttemptAt": time.Now()}})
 	apptest.Must(t, err)
 	for _, c := range callers {
 		complete(t, c, receiver.URL+"/callback")
@@ -67,7 +68,8 @@ func TestADamagedRecordCostsOnlyItsOwnDeliveries(t *testing.T) {
 		awaitCount(t, c, "status=PENDING", 0)
 		if damage.failure == "" {
 			awaitCount(t, c, "status=DELIVERED", 4)
-		} else if failed := c.Get("/v1/webhook-deliveries?status=FAILED").Body; !strings.Contains(string(failed), damage.failure) {
+		} else if failed := c.Get("/v1/webhook-deliveries?status=FAILED").Body; !strings.Contains(
+			string(failed), damage.failure) {
 			t.Errorf("%s: got %s, want %q", tenant, failed, damage.failure)
 		}
 	}

@@ -42,7 +42,7 @@ func (s *Service) getDelivery(w http.ResponseWriter, r *httpapi.Request) error {
 
 func (s *Service) ping(ctx context.Context, r *httpapi.Request) (result, error) {
 	endpoint, err := s.store.Endpoint(ctx, r.Caller.Tenant, r.Var("id"))
-	if err = cmp.Or(err, input.NoFields(r.JSON)); err != nil {
+	if err := cmp.Or(err, input.NoFields(r.JSON)); err != nil {
 		return result{}, err
 	}
 	return queued(s.store.Ping(ctx, endpoint))

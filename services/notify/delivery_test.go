@@ -21,11 +21,13 @@ func TestACallbackArrivesSignedWithItsTenantsSecret(t *testing.T) {
 	if !got.signedWith(callbackSecret(c)) || got.signedWith(callbackSecret(c.Caller("rival"))) {
 		t.Error("the callback is not signed with its tenant's secret alone")
 	}
-	if got.Data.ID != export || got.path != "/done" || got.header.Get("Content-Type") != "application/json" || got.header.Get("Authorization") != "Basic dXNlcjpwYXNz" {
+	if got.Data.ID != export || got.path != "/done" || got.header.Get("Content-Type") != "application/json" ||
+		got.header.Get("Authorization") != "Basic dXNlcjpwYXNz" {
 		t.Errorf("got %+v", got)
 	}
 	logged := awaitDelivery(t, c, "exportId="+export, contract.DeliveryDelivered, 1)
-	if logged.ID != got.id || logged.Attempts[0].Status != http.StatusNoContent || logged.Attempts[0].Error != "" || logged.NextAttemptAt != nil {
+	if logged.ID != got.id || logged.Attempts[0].Status != http.StatusNoContent || logged.Attempts[0].Error != "" ||
+		logged.NextAttemptAt != nil {
 		t.Errorf("logged %+v", logged)
 	}
 }
@@ -46,12 +48,14 @@ func TestEndpointsGetTheTypesThatTheySubscribeTo(t *testing.T) {
 	awaitCount(t, c, "status=delivered", 4)
 	var seen []string
 	for _, got := range receiver.got() {
-		if seen = append(seen, got.path+" "+string(got.Type)); !got.signedWith(secrets[got.path]) {
+		seen = append(seen, got.path+" "+string(got.Type))
+		if !got.signedWith(secrets[got.path]) {
 			t.Errorf("%s is not signed with its endpoint's secret", got.path)
 		}
 	}
 	slices.Sort(seen)
-	if want := []string{"/all export.cancelled", "/all export.completed", "/all export.failed", "/failures export.failed"}; !slices.Equal(seen, want) {
+	want := []string{"/all export.cancelled", "/all export.completed", "/all export.failed", "/failures export.failed"}
+	if !slices.Equal(seen, want) {
 		t.Errorf("got %q, want %q", seen, want)
 	}
 }
@@ -114,7 +118,8 @@ func TestGoneDisablesAnEndpointUntilItsOwnerEnablesIt(t *testing.T) {
 	path := "/v1/webhook-endpoints/" + register(c, receiver.URL).ID
 	complete(t, c, "")
 	failed := awaitDelivery(t, c, "", contract.DeliveryFailed, 1)
-	if endpoint := apptest.Decode[contract.WebhookEndpoint](c.Get(path)); endpoint.Enabled || !strings.Contains(endpoint.DisabledReason, "410") {
+	endpoint := apptest.Decode[contract.WebhookEndpoint](c.Get(path))
+	if endpoint.Enabled || !strings.Contains(endpoint.DisabledReason, "410") {
 		t.Fatalf("got %+v", endpoint)
 	}
 	c.Do(http.MethodPost, path+"/pings", "").WantError(contract.CodeInvalidState)
@@ -124,7 +129,8 @@ func TestGoneDisablesAnEndpointUntilItsOwnerEnablesIt(t *testing.T) {
 	}
 
 	receiver.switchTo(status(http.StatusOK))
-	if endpoint := apptest.Decode[contract.WebhookEndpoint](c.Do(http.MethodPatch, path, `{"enabled":true}`)); !endpoint.Enabled || endpoint.DisabledReason != "" {
+	endpoint = apptest.Decode[contract.WebhookEndpoint](c.Do(http.MethodPatch, path, `{"enabled":true}`))
+	if !endpoint.Enabled || endpoint.DisabledReason != "" {
 		t.Fatalf("got %+v", endpoint)
 	}
 	redeliverFailed(c, `{}`)
@@ -132,7 +138,8 @@ func TestGoneDisablesAnEndpointUntilItsOwnerEnablesIt(t *testing.T) {
 }
 
 func redeliverFailed(c *apptest.Caller, body string) int64 {
-	return apptest.Decode[contract.Redeliveries](c.Do(http.MethodPost, "/v1/webhook-redeliveries", body).Want(http.StatusAccepted)).Count
+	return apptest.Decode[contract.Redeliveries](
+		c.Do(http.MethodPost, "/v1/webhook-redeliveries", body).Want(http.StatusAccepted)).Count
 }
 
 func TestRedeliverySinceATimeSendsOnlyWhatFailedFromThen(t *testing.T) {

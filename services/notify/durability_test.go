@@ -42,14 +42,16 @@ func TestAWebhookArrivesThoughTheExportServiceDiesRightAfterCompletingTheJob(t *
 	deployment := deploy(t)
 	receiver, exporter := listen(t, status(http.StatusOK)), deployment.Spawn("export")
 	c := exporter.Caller("shop")
-	job := apptest.Decode[contract.Export](c.Do(http.MethodPost, "/v1/exports", `{"callbackUrl":"`+receiver.URL+`"}`).Want(http.StatusAccepted))
+	job := apptest.Decode[contract.Export](
+		c.Do(http.MethodPost, "/v1/exports", `{"callbackUrl":"`+receiver.URL+`"}`).Want(http.StatusAccepted))
 	eventually(t, "the export completes", func() bool {
 		return apptest.Decode[contract.Export](c.Get("/v1/exports/"+job.ID)).Status == contract.ExportCompleted
 	})
 	exporter.Kill()
 
 	c = c.At(deployment.Serve("notify"))
-	if got := receiver.await(1)[0]; got.Type != contract.WebhookExportCompleted || got.Data.ID != job.ID || !got.signedWith(callbackSecret(c)) {
+	got := receiver.await(1)[0]
+	if got.Type != contract.WebhookExportCompleted || got.Data.ID != job.ID || !got.signedWith(callbackSecret(c)) {
 		t.Errorf("got %s", got.body)
 	}
 }
@@ -82,12 +84,14 @@ func TestAStoppingServerReleasesItsClaimsWithoutCountingAnAttempt(t *testing.T) 
 	complete(t, first.Caller("shop"), receiver.URL)
 	receiver.await(1)
 	claimed := func() int64 {
-		count, err := deployment.DB().Collection("webhook_deliveries").CountDocuments(t.Context(), bson.M{"lease": bson.M{"$exists": true}})
+		count, err := deployment.DB().Collection("webhook_deliveries").CountDocuments(t.Context(),
+			bson.M{"lease": bson.M{"$exists": true}})
 		apptest.Must(t, err)
 		return count
 	}
 	before := claimed()
-	if first.Stop(); before != 1 || claimed() != 0 {
+	first.Stop()
+	if before != 1 || claimed() != 0 {
 		t.Errorf("%d claims before the stop, %d after it", before, claimed())
 	}
 
@@ -114,7 +118,8 @@ func TestAFrozenReplicaCannotUndoADeliveryThatAnotherMade(t *testing.T) {
 	awaitDelivery(t, c, "", contract.DeliveryDelivered, 1)
 	close(proceed)
 	frozen.Resume()
-	if logged := awaitDelivery(t, c, "", contract.DeliveryDelivered, 2); logged.Attempts[0].Status != 500 || logged.Attempts[1].Status != 200 {
+	logged := awaitDelivery(t, c, "", contract.DeliveryDelivered, 2)
+	if logged.Attempts[0].Status != 500 || logged.Attempts[1].Status != 200 {
 		t.Errorf("got %+v", logged.Attempts)
 	}
 }

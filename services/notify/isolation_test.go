@@ -72,7 +72,8 @@ func TestAReceiverThatHangsOrDripsItsHeadersTimesOut(t *testing.T) {
 	}
 	for _, respond := range []http.HandlerFunc{hang, drip} {
 		failed := awaitDelivery(t, c, "exportId="+complete(t, c, listen(t, respond).URL)[0], contract.DeliveryFailed, 1)
-		if attempt := failed.Attempts[0]; attempt.Status != 0 || attempt.DurationMs < 300 || !strings.Contains(attempt.Error, "timed out") {
+		attempt := failed.Attempts[0]
+		if attempt.Status != 0 || attempt.DurationMs < 300 || !strings.Contains(attempt.Error, "timed out") {
 			t.Errorf("got %+v", attempt)
 		}
 	}
@@ -96,7 +97,8 @@ func TestARedirectIsAFailureAndIsNotFollowed(t *testing.T) {
 	c := start(t, retries())
 	elsewhere := listen(t, status(http.StatusOK))
 	complete(t, c, listen(t, http.RedirectHandler(elsewhere.URL, http.StatusTemporaryRedirect).ServeHTTP).URL)
-	if attempt := awaitDelivery(t, c, "", contract.DeliveryFailed, 1).Attempts[0]; attempt.Status != 307 || !strings.Contains(attempt.Error, "redirect") {
+	attempt := awaitDelivery(t, c, "", contract.DeliveryFailed, 1).Attempts[0]
+	if attempt.Status != 307 || !strings.Contains(attempt.Error, "redirect") {
 		t.Errorf("got %+v", attempt)
 	}
 	if len(elsewhere.got()) > 0 {

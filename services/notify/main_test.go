@@ -85,7 +85,8 @@ func finish(t *testing.T, c *apptest.Caller, kind contract.WebhookType, callback
 	var notices []outbox.Notice
 	for _, url := range callbackURLs {
 		id := ids.New("exp_")
-		body, _ := json.Marshal(contract.Webhook{Type: kind, Timestamp: contract.NewTime(time.Now()), Data: contract.ExportSummary{ID: id}})
+		body, _ := json.Marshal(
+			contract.Webhook{Type: kind, Timestamp: contract.NewTime(time.Now()), Data: contract.ExportSummary{ID: id}})
 		notice := outbox.Notice{ExportID: id, Tenant: c.Tenant, Type: kind, Body: body, Format: secreturl.Format}
 		notice.CallbackURL, notice.SealedCallbackURL = secreturl.Seal(keys, id, url)
 		exportIDs = append(exportIDs, id)
@@ -107,7 +108,8 @@ func register(c *apptest.Caller, url string, members ...any) contract.WebhookEnd
 }
 
 func ping(c *apptest.Caller, endpoint contract.WebhookEndpoint) contract.WebhookDelivery {
-	return apptest.Decode[contract.WebhookDelivery](c.Do(http.MethodPost, "/v1/webhook-endpoints/"+endpoint.ID+"/pings", "").Want(http.StatusAccepted))
+	return apptest.Decode[contract.WebhookDelivery](
+		c.Do(http.MethodPost, "/v1/webhook-endpoints/"+endpoint.ID+"/pings", "").Want(http.StatusAccepted))
 }
 
 func callbackSecret(c *apptest.Caller) string {
@@ -127,7 +129,9 @@ func awaitCount(t *testing.T, c *apptest.Caller, query string, count int) {
 }
 
 // awaitDelivery waits until the newest delivery that matches the query has the status and so many attempts.
-func awaitDelivery(t *testing.T, c *apptest.Caller, query string, status contract.DeliveryStatus, attempts int) (found contract.WebhookDelivery) {
+func awaitDelivery(
+	t *testing.T, c *apptest.Caller, query string, status contract.DeliveryStatus, attempts int,
+) (found contract.WebhookDelivery) {
 	t.Helper()
 	eventually(t, fmt.Sprintf("the delivery with %q is %s after %d attempts", query, status, attempts), func() bool {
 		if items := deliveries(c, query).Items; len(items) > 0 {
@@ -167,7 +171,8 @@ type receiver struct {
 func listen(t *testing.T, respond http.HandlerFunc) *receiver {
 	r := &receiver{t: t, respond: respond}
 	r.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
-		got := arrival{id: request.Header.Get("webhook-id"), path: request.URL.Path, query: request.URL.RawQuery, header: request.Header}
+		got := arrival{id: request.Header.Get("webhook-id"), path: request.URL.Path, query: request.URL.RawQuery,
+			header: request.Header}
 		got.body, _ = io.ReadAll(request.Body)
 		if json.Unmarshal(got.body, &got.Webhook) != nil {
 			return // Its sender was killed.

@@ -31,7 +31,7 @@ func (s *Service) rotateCallbackSecret(ctx context.Context, r *httpapi.Request) 
 
 func (s *Service) rotateEndpointSecret(ctx context.Context, r *httpapi.Request) (result, error) {
 	endpoint, err := s.store.Endpoint(ctx, r.Caller.Tenant, r.Var("id"))
-	if err = cmp.Or(err, input.NoFields(r.JSON)); err != nil {
+	if err := cmp.Or(err, input.NoFields(r.JSON)); err != nil {
 		return result{}, err
 	}
 	rotated, err := s.store.RotateEndpointSecret(ctx, endpoint)

@@ -17,7 +17,8 @@ import (
 
 // rotate returns the new secret of an endpoint or of callbacks.
 func rotate(c *apptest.Caller, path string, headers ...string) string {
-	return apptest.Decode[contract.CallbackSecret](c.Do(http.MethodPost, path+"/rotation", "", headers...).Want(http.StatusOK)).Secret
+	return apptest.Decode[contract.CallbackSecret](
+		c.Do(http.MethodPost, path+"/rotation", "", headers...).Want(http.StatusOK)).Secret
 }
 
 func TestEitherSecretVerifiesForADayAfterARotationAndThenOnlyTheNewOne(t *testing.T) {
@@ -25,7 +26,8 @@ func TestEitherSecretVerifiesForADayAfterARotationAndThenOnlyTheNewOne(t *testin
 	receiver := listen(t, status(http.StatusOK))
 	endpoint := register(c, receiver.URL+"/endpoint")
 	old := map[string]string{"/endpoint": endpoint.Secret, "/callback": callbackSecret(c)}
-	current := map[string]string{"/endpoint": rotate(c, endpointsPath+"/"+endpoint.ID), "/callback": rotate(c, "/v1/callback-secret")}
+	current := map[string]string{"/endpoint": rotate(c, endpointsPath+"/"+endpoint.ID),
+		"/callback": rotate(c, "/v1/callback-secret")}
 	if current["/callback"] != callbackSecret(c) {
 		t.Error("the callback secret is not the rotated one")
 	}
@@ -38,7 +40,8 @@ func TestEitherSecretVerifiesForADayAfterARotationAndThenOnlyTheNewOne(t *testin
 
 	inADay := bson.M{"$gt": time.Now().Add(23 * time.Hour), "$lte": time.Now().Add(24 * time.Hour)}
 	for _, collection := range []string{"webhook_endpoints", "webhook_tenants"} {
-		_, err := c.DB().Collection(collection).UpdateOne(t.Context(), bson.M{"secrets.1.expiresAt": inADay}, bson.M{"$set": bson.M{"secrets.1.expiresAt": time.Now()}})
+		_, err := c.DB().Collection(collection).UpdateOne(t.Context(), bson.M{"secrets.1.expiresAt": inADay},
+			bson.M{"$set": bson.M{"secrets.1.expiresAt": time.Now()}})
 		apptest.Must(t, err)
 	}
 	complete(t, c, receiver.URL+"/callback")
@@ -80,7 +83,8 @@ func TestLoopbackIsRefusedWhenGivenAndWhenDialledUnlessItIsAllowed(t *testing.T)
 	c.Do(http.MethodPost, endpointsPath, `{"url":"`+receiver.URL+`"}`).WantError(contract.CodeValidationFailed)
 
 	complete(t, c, receiver.URL)
-	if attempt := awaitDelivery(t, c, "", contract.DeliveryFailed, 1).Attempts[0]; !strings.Contains(attempt.Error, "public address") || len(receiver.got()) > 0 {
+	attempt := awaitDelivery(t, c, "", contract.DeliveryFailed, 1).Attempts[0]
+	if !strings.Contains(attempt.Error, "public address") || len(receiver.got()) > 0 {
 		t.Errorf("got %+v and %d requests", attempt, len(receiver.got()))
 	}
 }

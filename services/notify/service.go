@@ -52,7 +52,8 @@ type Dependencies struct {
 
 // New checks the settings, prepares the service's collections, and upgrades what an earlier release stored in them.
 func New(ctx context.Context, config Config, with Dependencies) (*Service, error) {
-	if err := errors.Join(config.Check(), setting.AtLeast("ORDERFEED_WEBHOOK_MAX_ENDPOINTS", config.MaxEndpoints, 0)); err != nil {
+	err := errors.Join(config.Check(), setting.AtLeast("ORDERFEED_WEBHOOK_MAX_ENDPOINTS", config.MaxEndpoints, 0))
+	if err != nil {
 		return nil, err
 	}
 	webhooks, err := store.Open(ctx, with.DB, with.Keys)
@@ -84,7 +85,8 @@ func (s *Service) Run(ctx context.Context) error {
 // Routes lists the service's routes.
 func (s *Service) Routes() []httpapi.Route {
 	route := func(method, path string, handle httpapi.Handler, params ...string) httpapi.Route {
-		return httpapi.Route{Method: method, Path: path, Scopes: []contract.Scope{contract.ScopeWebhooks}, Params: params, Handle: handle}
+		scopes := []contract.Scope{contract.ScopeWebhooks}
+		return httpapi.Route{Method: method, Path: path, Scopes: scopes, Params: params, Handle: handle}
 	}
 	return []httpapi.Route{
 		route(http.MethodGet, "/v1/callback-secret", s.callbackSecret),

@@ -22,10 +22,12 @@ func TestExportsAndWebhooksGoOnAfterTheirMongoDBConnectionsWentSilent(t *testing
 	eventually(t, "the silence has hit", func() bool { return proxy.Dropped() > 0 })
 	var accepted *apptest.Reply
 	eventually(t, "an export is accepted", func() bool {
-		accepted = exporter.Do(http.MethodPost, "/v1/exports", `{"callbackUrl":"`+receiver.URL+`"}`, contract.HeaderIdempotencyKey, "a")
+		accepted = exporter.Do(http.MethodPost, "/v1/exports", `{"callbackUrl":"`+receiver.URL+`"}`,
+			contract.HeaderIdempotencyKey, "a")
 		return accepted.Status == http.StatusAccepted
 	})
-	if got := receiver.await(2)[1]; got.Type != contract.WebhookExportCompleted || got.Data.ID != apptest.Decode[contract.Export](accepted).ID {
+	got := receiver.await(2)[1]
+	if got.Type != contract.WebhookExportCompleted || got.Data.ID != apptest.Decode[contract.Export](accepted).ID {
 		t.Errorf("got %s", got.body)
 	}
 }

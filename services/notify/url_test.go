@@ -43,7 +43,8 @@ func wantTokenHidden(t *testing.T, c *apptest.Caller, to *receiver, replies ...*
 			t.Errorf("got %s", reply.Body)
 		}
 	}
-	if stored := storedBytes(t, c.Deployment); bytes.Contains(stored, []byte(token)) || !bytes.Contains(stored, []byte(to.hidden())) {
+	stored := storedBytes(t, c.Deployment)
+	if bytes.Contains(stored, []byte(token)) || !bytes.Contains(stored, []byte(to.hidden())) {
 		t.Error("the database holds the token in clear, or was not read")
 	}
 }

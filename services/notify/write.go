@@ -9,16 +9,16 @@ import (
 	"github.com/orderfeed/orderfeed/internal/api/httpapi"
 	"github.com/orderfeed/orderfeed/internal/api/idempotency"
 	"github.com/orderfeed/orderfeed/internal/webhook/secreturl"
-	"github.com/orderfeed/orderfeed/services/notify/internal/lanes"
+	"github.com/orderfeed/orderfeed/services/notify/internal/schedule"
 )
 
 // result is the answer to a write, and the deliveries that it made due.
 type result struct {
 	idempotency.Response
-	due []lanes.Ref
+	due []schedule.Ref
 }
 
-func answer[Body any](status int, body Body, due ...lanes.Ref) (result, error) {
+func answer[Body any](status int, body Body, due ...schedule.Ref) (result, error) {
 	encoded, err := httpapi.Marshal(body)
 	return result{idempotency.Response{Status: status, Body: encoded}, due}, err
 }
@@ -27,10 +27,11 @@ func answer[Body any](status int, body Body, due ...lanes.Ref) (result, error) {
 func (s *Service) write(change func(context.Context, *httpapi.Request) (result, error)) httpapi.Handler {
 	return func(w http.ResponseWriter, r *httpapi.Request) error {
 		var made result
-		response, err := s.ledger.Do(r.Context(), r.IdempotencyKey, func(ctx context.Context) (_ idempotency.Response, err error) {
+		apply := func(ctx context.Context) (_ idempotency.Response, err error) {
 			made, err = change(ctx, r)
 			return made.Response, err
-		})
+		}
+		response, err := s.ledger.Do(r.Context(), r.IdempotencyKey, apply)
 		if err != nil {
 			return err
 		}

@@ -33,7 +33,8 @@ func TestOnlyPublicAddressesPassAndOnlyOverHTTPS(t *testing.T) {
 	}
 	for text := range strings.FieldsSeq("11.0.0.1 100.128.0.1 172.32.0.1 223.255.255.1 2001:200::1 2a00::1") {
 		address := netip.MustParseAddr(text)
-		if secure, plain := guard.CheckAddress("https", address), guard.CheckAddress("http", address); secure != nil || !errors.Is(plain, addressguard.ErrPlainHTTP) {
+		secure, plain := guard.CheckAddress("https", address), guard.CheckAddress("http", address)
+		if secure != nil || !errors.Is(plain, addressguard.ErrPlainHTTP) {
 			t.Errorf("%s: got %v over https and %v over http", text, secure, plain)
 		}
 	}
@@ -60,11 +61,13 @@ func TestAnIPv4AddressIsJudgedAlikeInEveryForm(t *testing.T) {
 
 func TestAURLThatCanBeSeenToFailIsRefusedWithItsReason(t *testing.T) {
 	for reason, urls := range map[string][]string{
-		"absolute":  {"", "hooks.example", "/hooks", "ftp://hooks.example", "https://", "https://:443", "https://hooks.example/\n"},
-		"spaces":    {"https://hooks.example/a b"},
-		"at most":   {"https://hooks.example/" + strings.Repeat("a", addressguard.MaxURLLength)},
-		"port":      {"https://hooks.example:0", "https://hooks.example:65536"},
-		"usual":     {"https://2130706433", "https://127.1", "https://0x7f.0.0.1", "https://0177.0.0.1", "https://127.0.0.1.", "https://a..example"},
+		"absolute": {"", "hooks.example", "/hooks", "ftp://hooks.example", "https://", "https://:443",
+			"https://hooks.example/\n"},
+		"spaces":  {"https://hooks.example/a b"},
+		"at most": {"https://hooks.example/" + strings.Repeat("a", addressguard.MaxURLLength)},
+		"port":    {"https://hooks.example:0", "https://hooks.example:65536"},
+		"usual": {"https://2130706433", "https://127.1", "https://0x7f.0.0.1", "https://0177.0.0.1",
+			"https://127.0.0.1.", "https://a..example"},
 		"use https": {"http://hooks.example"},
 		"public": {
 			"https://127.0.0.1", "https://[::1]", "https://[::ffff:7f00:1]", "https://[fe80::1%25eth0]", "https://hooks.example@10.0.0.1",
@@ -81,7 +84,8 @@ func TestAURLThatCanBeSeenToFailIsRefusedWithItsReason(t *testing.T) {
 
 func TestAURLThatMayWorkIsAccepted(t *testing.T) {
 	for guard, urls := range map[*addressguard.Guard][]string{
-		allowing():              {"https://hooks.example", "HTTPS://Hooks.Example.:8443/a?b=c#d", "https://user:pass@hooks.example", "https://bücher.example"},
+		allowing(): {"https://hooks.example", "HTTPS://Hooks.Example.:8443/a?b=c#d",
+			"https://user:pass@hooks.example", "https://bücher.example"},
 		allowing("127.0.0.0/8"): {"http://127.0.0.1:9000", "http://localhost:9000"},
 		allowing("10.0.0.0/8"):  {"http://10.1.2.3", "http://receiver:8080", "https://receiver.internal"},
 	} {

@@ -40,10 +40,12 @@ func TestNoConnectionIsMadeOutsideTheAllowedRanges(t *testing.T) {
 	for _, start := range []func(*httptest.Server){(*httptest.Server).Start, (*httptest.Server).StartTLS} {
 		server, connections := counting(t, start)
 		pool := server.Client().Transport.(*http.Transport)
-		if err := get(allowing("10.0.0.0/8").Transport(net.Dialer{}, pool), server.URL); !errors.Is(err, addressguard.ErrNotPublic) {
+		err := get(allowing("10.0.0.0/8").Transport(net.Dialer{}, pool), server.URL)
+		if !errors.Is(err, addressguard.ErrNotPublic) {
 			t.Errorf("%s: got %v", server.URL, err)
 		}
-		if err := get(allowing("127.0.0.0/8", "::1/128").Transport(net.Dialer{}, pool), server.URL); err != nil || connections.Load() != 1 {
+		err = get(allowing("127.0.0.0/8", "::1/128").Transport(net.Dialer{}, pool), server.URL)
+		if err != nil || connections.Load() != 1 {
 			t.Errorf("%s when allowed: got %v, and %d connections in all", server.URL, err, connections.Load())
 		}
 	}
@@ -53,7 +55,8 @@ func TestAProxyIsNotUsed(t *testing.T) {
 	proxy, proxied := counting(t, (*httptest.Server).Start)
 	server, direct := counting(t, (*httptest.Server).Start)
 	pool := &http.Transport{Proxy: func(*http.Request) (*url.URL, error) { return url.Parse(proxy.URL) }}
-	if err := get(allowing("127.0.0.0/8").Transport(net.Dialer{}, pool), server.URL); err != nil || proxied.Load() != 0 || direct.Load() != 1 {
+	err := get(allowing("127.0.0.0/8").Transport(net.Dialer{}, pool), server.URL)
+	if err != nil || proxied.Load() != 0 || direct.Load() != 1 {
 		t.Errorf("got %v, %d proxied and %d direct connections", err, proxied.Load(), direct.Load())
 	}
 }
@@ -92,7 +95,8 @@ func TestANameThatChangesItsAnswerIsJudgedAtEachConnection(t *testing.T) {
 	server, connections := counting(t, (*httptest.Server).Start)
 	_, port, _ := net.SplitHostPort(server.Listener.Addr().String())
 	var last atomic.Int32
-	transport := allowing("127.0.0.1/32").Transport(net.Dialer{Resolver: loopbackResolver(t, &last)}, &http.Transport{DisableKeepAlives: true})
+	transport := allowing("127.0.0.1/32").Transport(net.Dialer{Resolver: loopbackResolver(t, &last)},
+		&http.Transport{DisableKeepAlives: true})
 
 	last.Store(1)
 	if err := get(transport, "http://receiver.test.:"+port); err != nil || connections.Load() != 1 {

@@ -35,7 +35,7 @@ func (g *Guard) CheckURL(raw string) error {
 		return errors.New("must not contain spaces; write one as %20")
 	}
 	if strings.Contains(raw, secreturl.Mask) {
-		return errors.New("has " + secreturl.Mask + ", which stands for a hidden part; give the whole URL, and write a real * as %2A")
+		return fmt.Errorf("has %s, which stands for a hidden part; give the whole URL, with a real * as %%2A", secreturl.Mask)
 	}
 	if port, err := strconv.ParseUint(parsed.Port(), 10, 16); parsed.Port() != "" && (err != nil || port == 0) {
 		return errors.New("must have a port from 1 to 65535")

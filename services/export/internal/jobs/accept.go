@@ -2,6 +2,7 @@ package jobs
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/orderfeed/orderfeed/internal/api/idempotency"
@@ -31,7 +32,8 @@ func (s *Store) add(ctx context.Context, call Call, spec Spec) (idempotency.Resp
 	}
 	var idBounds []string
 	if slice := max(s.limits.PartOrders/slicesPerPart, 1); spec.Since == nil && head.Count > int64(slice) {
-		if idBounds, err = search.New(s.Orders).Split(ctx, call.Tenant, spec.Filter, slice); err != nil {
+		idBounds, err = search.New(s.Orders).Split(ctx, call.Tenant, spec.Filter, slice)
+		if err != nil {
 			return idempotency.Response{}, err
 		}
 	}
@@ -63,7 +65,8 @@ func (s *Store) insert(ctx context.Context, job *Job, idBounds []string) (err er
 	if job.Since != nil {
 		pin.From = *job.Since
 	}
-	if job.Mark, err = s.Orders.Pin(ctx, pin, job.At); err != nil {
+	job.Mark, err = s.Orders.Pin(ctx, pin, job.At)
+	if err != nil {
 		return err
 	}
 	if pin.From.Sequence > job.At.Sequence {
@@ -79,7 +82,7 @@ func (s *Store) insert(ctx context.Context, job *Job, idBounds []string) (err er
 		return s.errQueueFull()
 	}
 	if _, err := s.tasks.InsertMany(ctx, s.plan(job, idBounds)); err != nil {
-		return err
+		return fmt.Errorf("add an export's tasks: %w", err)
 	}
 	if job.Status == contract.ExportRunning {
 		if err := s.startTasks(ctx, job); err != nil {
@@ -87,5 +90,8 @@ func (s *Store) insert(ctx context.Context, job *Job, idBounds []string) (err er
 		}
 	}
 	_, err = s.jobs.InsertOne(ctx, job)
-	return err
+	if err != nil {
+		return fmt.Errorf("add an export: %w", err)
+	}
+	return nil
 }

@@ -42,7 +42,8 @@ func TestOnlyATasksHolderPublishesAndOnlyWhileItsJobRuns(t *testing.T) {
 	must(store.Accept(ctx, call, Spec{Request: contract.ExportRequest{TimeoutSeconds: 600}}))
 	publish := func(claim *Claim, key string, want error) {
 		t.Helper()
-		if err := store.Publish(ctx, claim, Result{Part: &Part{Key: key, Records: 1}, Rest: &Place{}}); !errors.Is(err, want) {
+		err := store.Publish(ctx, claim, Result{Part: &Part{Key: key, Records: 1}, Rest: &RangeStart{}})
+		if !errors.Is(err, want) {
 			t.Errorf("%s: got %v, want %v", key, err, want)
 		}
 	}

@@ -75,7 +75,7 @@ func (s *Store) timeOut(ctx context.Context, job *Job) error {
 	return s.finish(ctx, job, contract.ExportFailed)
 }
 
-// Cancel ends a job at its caller's wish. Its ready parts stay.
+// Cancel ends a job at its caller's request. Its ready parts stay.
 func (s *Store) Cancel(ctx context.Context, call Call, id string) (idempotency.Response, error) {
 	return s.stop(ctx, call, id, func(job *Job) error {
 		if job.Status.Finished() {
@@ -105,7 +105,8 @@ func (s *Store) stop(ctx context.Context, call Call, id string, prepare func(*Jo
 		if err := prepare(&job); err != nil {
 			return none, err
 		}
-		if cancelled = !job.Status.Finished(); cancelled {
+		cancelled = !job.Status.Finished()
+		if cancelled {
 			err = s.finish(ctx, &job, contract.ExportCancelled)
 		} else {
 			err = s.save(ctx, &job)
@@ -142,7 +143,7 @@ func (s *Store) finish(ctx context.Context, job *Job, status contract.ExportStat
 		return err
 	}
 	if _, err := s.tasks.DeleteMany(ctx, bson.M{"job": job.ID}); err != nil {
-		return err
+		return fmt.Errorf("remove an export's tasks: %w", err)
 	}
 	if err := s.Orders.Unpin(ctx, job.ID); err != nil {
 		return err

@@ -1,6 +1,6 @@
 // Package jobs keeps exports in MongoDB: each job, the tasks that it still needs, and the parts that are ready.
 //
-// Every change is one transaction that writes the job's document. So each stretch of the snapshot is in exactly one task
+// Every change is one transaction that writes the job's document. So each range of the snapshot is in exactly one task
 // or one part, no part is added after the job ends, and a job ends once, together with its notice.
 package jobs
 
@@ -29,11 +29,11 @@ type Job struct {
 	// SnapshotContent has the bits of the tenant's content digest at At. Only the head's is known.
 	SnapshotContent *int64 `bson:"snapshotContent,omitempty"`
 
-	// Pending counts the stretches that are not parts yet.
-	Pending   Stretches `bson:"pending"`
-	PartsDone int       `bson:"partsDone"`
-	Records   int64     `bson:"records"`
-	Deletions int64     `bson:"deletions"`
+	// Pending counts the ranges that are not parts yet.
+	Pending   RangeCounts `bson:"pending"`
+	PartsDone int         `bson:"partsDone"`
+	Records   int64       `bson:"records"`
+	Deletions int64       `bson:"deletions"`
 	// SignedDigest and SignedContent have the bits of the digest and the content digest of the records so far. A job
 	// of database format 1 has no SnapshotContent, and its SignedContent lacks the parts that were made then.
 	SignedContent int64                 `bson:"content"`
@@ -64,24 +64,24 @@ type Spec struct {
 	AsOf    *orderstore.Position   `bson:"-"`
 }
 
-// Stretches counts by the kind of their parts. A stretch is a range of the snapshot that is planned to fill one part.
-type Stretches struct {
+// RangeCounts counts ranges of the snapshot, by the kind of their parts. Each range is planned to fill one part.
+type RangeCounts struct {
 	Orders    int `bson:"orders"`
 	Deletions int `bson:"deletions"`
 }
 
 // Total counts both kinds.
-func (s Stretches) Total() int { return s.Orders + s.Deletions }
+func (c RangeCounts) Total() int { return c.Orders + c.Deletions }
 
-func (s *Stretches) add(kind contract.PartKind, count int) {
+func (c *RangeCounts) add(kind contract.PartKind, count int) {
 	if kind == contract.PartDeletions {
-		s.Deletions += count
+		c.Deletions += count
 	} else {
-		s.Orders += count
+		c.Orders += count
 	}
 }
 
-// Part is a file that is ready. Parts are numbered as they become ready, so an empty stretch leaves no hole.
+// Part is a file that is ready. Parts are numbered as they become ready, so an empty range leaves no hole.
 type Part struct {
 	JobID   string            `bson:"job"`
 	Index   int               `bson:"index"`
@@ -92,7 +92,7 @@ type Part struct {
 	SHA256  string            `bson:"sha256"`
 }
 
-// PartsTotal is an estimate until the job ends: a stretch may turn out empty, or fill several parts.
+// PartsTotal is an estimate until the job ends: a range may turn out empty, or fill several parts.
 func (j *Job) PartsTotal() int { return j.PartsDone + j.Pending.Total() }
 
 // Whole reports whether the job exports every live order, so that its records must add up to the tenant's state.

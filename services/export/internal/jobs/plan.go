@@ -8,11 +8,12 @@ import (
 )
 
 const (
-	// slicesPerPart is how much smaller than the others a job's first and last stretches are, so that one is ready
-	// early and the workers finish together.
+	// A snapshot is cut into equal slices, and a task's range is one or more of them. The first ranges are small, so that
+	// a part is ready early.
 	slicesPerPart = 4
-	// taper is how many stretches of its own size must be left for a stretch to be that large.
-	taper = 4
+	// A range takes at most one in minRangesLeft of the remaining slices. So ranges get smaller toward the end of an
+	// export, and the workers finish together.
+	minRangesLeft = 4
 	// Changes are cut finer than orders, as an incremental export is usually small and should still run in parallel.
 	changeSlicesPerPart = 16
 	// maxChangeSlices bounds the tasks that one transaction adds.
@@ -23,8 +24,8 @@ const (
 func (s *Store) plan(job *Job, idBounds []string) (tasks []Task) {
 	add := func(kind contract.PartKind, after, through search.Key) {
 		tasks = append(tasks, Task{
-			ID: fmt.Sprintf("%s/%06d", job.ID, len(tasks)), JobID: job.ID, Turn: len(tasks),
-			Queued: true, Kind: kind, From: Place{After: after}, Through: through,
+			ID: fmt.Sprintf("%s/%06d", job.ID, len(tasks)), JobID: job.ID, Rank: len(tasks),
+			Queued: true, Kind: kind, From: RangeStart{After: after}, Through: through,
 		})
 		job.Pending.add(kind, 1)
 	}
@@ -43,7 +44,7 @@ func (s *Store) plan(job *Job, idBounds []string) (tasks []Task) {
 	}
 	small, after := len(bounds) == 0, start
 	for len(bounds) > 0 {
-		slices := min(1<<min(len(tasks), perPart), max(len(bounds)/taper, 1), perPart)
+		slices := min(1<<min(len(tasks), perPart), max(len(bounds)/minRangesLeft, 1), perPart)
 		add(contract.PartOrders, after, bounds[slices-1])
 		after, bounds = bounds[slices-1], bounds[slices:]
 	}

@@ -3,6 +3,7 @@ package jobs
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"go.mongodb.org/mongo-driver/v2/mongo"
@@ -13,14 +14,14 @@ import (
 // ErrTooLate says that a worker's result was refused: its job has ended, or another worker took its task.
 var ErrTooLate = errors.New("the task is no longer this worker's")
 
-// Result is what a worker made of a stretch.
+// Result is what a worker made of a range.
 type Result struct {
-	// Part is nil if the stretch was empty. Its object is in the bucket.
+	// Part is nil if the range was empty. Its object is in the bucket.
 	Part *Part
 	// Digest and Content are the two digests of the versions that start in the part.
 	Digest, Content contract.Digest
-	// Rest is set if the part filled up before the stretch ended.
-	Rest *Place
+	// Rest is set if the part filled up before the range ended.
+	Rest *RangeStart
 }
 
 // Publish makes a result part of its job and gives up the claim. After ErrTooLate nothing refers to the part's object;
@@ -60,18 +61,21 @@ func (s *Store) addPart(ctx context.Context, job *Job, result Result) error {
 		job.SignedContent += int64(result.Content)
 	}
 	_, err := s.parts.InsertOne(ctx, part)
-	return err
+	if err != nil {
+		return fmt.Errorf("add a part: %w", err)
+	}
+	return nil
 }
 
-// nextTask is what takes a finished task's place: the rest of its stretch, the manifest after the last one, or nothing.
-func nextTask(job *Job, done Task, rest *Place) *Task {
+// nextTask is what takes a finished task's place: the rest of its range, the manifest after the last one, or nothing.
+func nextTask(job *Job, done Task, rest *RangeStart) *Task {
 	if rest != nil {
-		done.From, done.Turn, done.Quick = *rest, done.Turn+1, false
+		done.From, done.Rank, done.Quick = *rest, done.Rank+1, false
 		return &done
 	}
 	job.Pending.add(done.Kind, -1)
 	if job.Pending.Total() == 0 {
-		return &Task{ID: done.ID, JobID: done.JobID, Turn: -1, Quick: true, Manifest: true}
+		return &Task{ID: done.ID, JobID: done.JobID, Rank: -1, Quick: true, Manifest: true}
 	}
 	return nil
 }
@@ -85,5 +89,8 @@ func (s *Store) replaceTask(ctx context.Context, claim *Claim, next *Task) (err 
 	if errors.Is(err, mongo.ErrNoDocuments) {
 		return ErrTooLate
 	}
-	return err
+	if err != nil {
+		return fmt.Errorf("replace a finished export task: %w", err)
+	}
+	return nil
 }

@@ -3,6 +3,7 @@ package jobs
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
@@ -16,8 +17,9 @@ import (
 // advanceQueue starts a tenant's oldest queued jobs while there is room, and counts the outcome. It first writes the
 // tenant's queue document, so that a job cannot be queued behind one that is ending at that moment.
 func (s *Store) advanceQueue(ctx context.Context, tenant string) (running, queued int, err error) {
-	if _, err := s.queues.UpdateByID(ctx, tenant, bson.M{"$inc": bson.M{"turns": 1}}, options.UpdateOne().SetUpsert(true)); err != nil {
-		return 0, 0, err
+	lock := bson.M{"$inc": bson.M{"turns": 1}}
+	if _, err := s.queues.UpdateByID(ctx, tenant, lock, options.UpdateOne().SetUpsert(true)); err != nil {
+		return 0, 0, fmt.Errorf("lock the tenant's export queue: %w", err)
 	}
 	open, err := findAll[Job](ctx, s.jobs, bson.M{"status": unfinished, "tenant": tenant}, "createdAt")
 	if err != nil {
@@ -43,14 +45,18 @@ func (s *Store) advanceQueue(ctx context.Context, tenant string) (running, queue
 	return len(open) - len(waiting), len(waiting), nil
 }
 
-// startTasks lets workers take a job's tasks, in turns with those of the running jobs. The turns start where the others
-// stand: starting at 0, a stream of new jobs would always go ahead of a long one.
+// startTasks lets workers take a job's tasks. Their ranks start where those of the running jobs are. If they started
+// at 0, a stream of new jobs would always go ahead of a long one.
 func (s *Store) startTasks(ctx context.Context, job *Job) error {
 	var next Task
-	err := s.tasks.FindOne(ctx, bson.M{"queued": false, "turn": bson.M{"$gte": 0}}, options.FindOne().SetSort(mongodb.Keys("turn"))).Decode(&next)
+	started := bson.M{"queued": false, "turn": bson.M{"$gte": 0}}
+	err := s.tasks.FindOne(ctx, started, options.FindOne().SetSort(mongodb.Keys("turn"))).Decode(&next)
 	if err != nil && !errors.Is(err, mongo.ErrNoDocuments) {
-		return err
+		return fmt.Errorf("find the next export task: %w", err)
 	}
-	_, err = s.tasks.UpdateMany(ctx, bson.M{"job": job.ID}, bson.M{"$set": bson.M{"queued": false}, "$inc": bson.M{"turn": next.Turn}})
-	return err
+	start := bson.M{"$set": bson.M{"queued": false}, "$inc": bson.M{"turn": next.Rank}}
+	if _, err := s.tasks.UpdateMany(ctx, bson.M{"job": job.ID}, start); err != nil {
+		return fmt.Errorf("start the tasks of export %s: %w", job.ID, err)
+	}
+	return nil
 }

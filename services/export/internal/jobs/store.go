@@ -3,6 +3,7 @@ package jobs
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 	"time"
 
@@ -77,9 +78,12 @@ func Open(ctx context.Context, limits Limits, with Dependencies) (*Store, error)
 func (s *Store) Get(ctx context.Context, tenant, id string) (job Job, err error) {
 	job, err = mongodb.FindOne[Job](ctx, s.jobs, bson.M{"_id": id, "tenant": tenant, "deleted": false})
 	if errors.Is(err, mongo.ErrNoDocuments) {
-		err = contract.Errorf(contract.CodeNotFound, "There is no such export.")
+		return job, contract.Errorf(contract.CodeNotFound, "There is no such export.")
 	}
-	return job, err
+	if err != nil {
+		return job, fmt.Errorf("read an export: %w", err)
+	}
+	return job, nil
 }
 
 // Parts returns the parts that were ready when the job was read, from an index on.
@@ -91,7 +95,9 @@ func (s *Store) Parts(ctx context.Context, job Job, from int) ([]Part, error) {
 }
 
 // Page reads a page of a tenant's unexpired jobs, newest first. The walk's query is a status, or empty for all.
-func (s *Store) Page(ctx context.Context, tenant string, walk *paging.Walk[contract.ExportStatus, string]) (contract.Page[Job], error) {
+func (s *Store) Page(
+	ctx context.Context, tenant string, walk *paging.Walk[contract.ExportStatus, string],
+) (contract.Page[Job], error) {
 	filter := bson.M{"tenant": tenant, "deleted": false, "$or": []bson.M{
 		{"status": unfinished}, {"expiresAt": bson.M{"$gt": time.Now().Add(ShortestLink)}},
 	}}
@@ -109,8 +115,9 @@ func (s *Store) change(ctx context.Context, id string, work func(context.Context
 		err := s.jobs.FindOne(ctx, bson.M{"_id": id, "status": unfinished}).Decode(&job)
 		if errors.Is(err, mongo.ErrNoDocuments) {
 			return ErrTooLate
-		} else if err != nil {
-			return err
+		}
+		if err != nil {
+			return fmt.Errorf("read export %s: %w", id, err)
 		}
 		return work(ctx, &job)
 	})
@@ -121,9 +128,17 @@ func (s *Store) save(ctx context.Context, job *Job) error {
 	job.Revision++
 	job.UpdatedAt = time.Now()
 	_, err := s.jobs.ReplaceOne(ctx, bson.M{"_id": job.ID}, job)
-	return err
+	if err != nil {
+		return fmt.Errorf("save an export: %w", err)
+	}
+	return nil
 }
 
 func findAll[Document any](ctx context.Context, collection *mongo.Collection, filter bson.M, sort string) ([]Document, error) {
-	return mongodb.FindAll[Document](ctx, collection, filter, options.Find().SetSort(mongodb.Keys(sort)).SetBatchSize(10_000))
+	found, err := mongodb.FindAll[Document](ctx, collection, filter,
+		options.Find().SetSort(mongodb.Keys(sort)).SetBatchSize(10_000))
+	if err != nil {
+		return nil, fmt.Errorf("read %s: %w", collection.Name(), err)
+	}
+	return found, nil
 }

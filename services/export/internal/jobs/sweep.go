@@ -20,8 +20,8 @@ const (
 	firstSweep = 3 * time.Second
 	// sweepBackoff spaces further sweeps. They go on because a frozen worker can upload at any later time.
 	sweepBackoff = 8
-	// remembered is how long an export without files is still swept and, if it expired, answers 410.
-	remembered = 30 * 24 * time.Hour
+	// keepRecord is how long an export without files is still swept and, if it expired, answers 410.
+	keepRecord = 30 * 24 * time.Hour
 )
 
 // Sweep tidies the folder of each ended job that is due.
@@ -50,23 +50,29 @@ func (s *Store) sweep(ctx context.Context, bucket objectstore.Store, job Job, he
 	}
 	since, until := job.FinishedAt, job.ExpiresAt
 	if job.Deleted || !now.Before(job.ExpiresAt) {
-		since, until = job.ExpiresAt, job.ExpiresAt.Add(remembered)
+		since, until = job.ExpiresAt, job.ExpiresAt.Add(keepRecord)
 		if _, err := s.parts.DeleteMany(ctx, bson.M{"job": job.ID}); err != nil {
-			return err
+			return fmt.Errorf("remove the records of its parts: %w", err)
 		}
 	}
 	if now.After(until) {
 		_, err = s.jobs.DeleteOne(ctx, held.Fence())
-		return err
+		if err != nil {
+			return fmt.Errorf("remove its record: %w", err)
+		}
+		return nil
 	}
 	next := now.Add(min(max(sweepBackoff*now.Sub(since), firstSweep), until.Sub(now)))
-	// Deleting the job meanwhile has dropped the lease, so its earlier sweep stands.
+	// If the job was deleted meanwhile, the lease is gone and the earlier time that the deletion set stays.
 	_, err = s.jobs.UpdateOne(ctx, held.Fence(), bson.M{"$set": bson.M{"sweepAt": next}, "$unset": bson.M{lease.Field: ""}})
-	return err
+	if err != nil {
+		return fmt.Errorf("set its next sweep: %w", err)
+	}
+	return nil
 }
 
 // RemoveUnwanted removes the objects of an ended job that it does not serve: all of them once it is deleted or expired,
-// and before that the uploads that lost or came late.
+// and before that the uploads that did not become parts.
 func (s *Store) RemoveUnwanted(ctx context.Context, bucket objectstore.Store, job Job) error {
 	served := map[string]bool{}
 	if !job.Deleted && time.Now().Before(job.ExpiresAt) {

@@ -3,7 +3,7 @@ package worker
 import "time"
 
 const (
-	// firstChunk is read before the size of a stretch's orders is known.
+	// firstChunk is read before the size of a range's orders is known.
 	firstChunk = 32
 	maxChunk   = 8000
 	// A read of minChunkBytes keeps a processor for less than a millisecond, so it hardly delays a request that wants it.

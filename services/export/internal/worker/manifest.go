@@ -33,7 +33,8 @@ func (p *Pool) complete(ctx context.Context, claim *jobs.Claim) error {
 	if job.Records == 0 && job.Request.Format != contract.FormatJSONL {
 		file := partfile.New(job.Request, contract.PartOrders, p.PartBytes)
 		defer file.Recycle()
-		if blank, err = p.uploadPart(ctx, job.Folder()+"orders-none"+partfile.Extension(job.Request), file); err != nil {
+		blank, err = p.uploadPart(ctx, job.Folder()+"orders-none"+partfile.Extension(job.Request), file)
+		if err != nil {
 			return err
 		}
 		blank.Index = len(parts)
@@ -55,7 +56,8 @@ func manifestOf(job jobs.Job, parts []jobs.Part) contract.Manifest {
 	manifest := contract.Manifest{
 		FormatVersion: contract.ManifestFormatVersion, ExportID: job.ID, Request: job.Request,
 		SnapshotAt: job.SnapshotAt(), Sequence: job.At.Sequence, FeedCursor: job.At.Cursor(job.Tenant), State: job.State(),
-		RecordCount: job.Records, DeletedCount: job.Deletions, Digest: job.Written().Digest, Parts: make([]contract.ManifestPart, len(parts)),
+		RecordCount: job.Records, DeletedCount: job.Deletions, Digest: job.Written().Digest,
+		Parts: make([]contract.ManifestPart, len(parts)),
 	}
 	for i, part := range parts {
 		manifest.Parts[i] = contract.ManifestPart{

@@ -74,7 +74,7 @@ func (p *Pool) fill(ctx context.Context, file *partfile.File, query search.Query
 				if i > 0 {
 					query.After = search.KeyOf(chunk.Versions[i-1])
 				}
-				result.Rest = &jobs.Place{After: query.After, Row: row}
+				result.Rest = &jobs.RangeStart{After: query.After, Row: row}
 				return result, nil
 			}
 			size += len(version)

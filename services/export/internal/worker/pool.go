@@ -30,10 +30,10 @@ type Pool struct {
 	PartBytes int
 	// ChunkBytes is about how much a worker reads at a time.
 	ChunkBytes int
-	// PartOrders is what a stretch is planned to hold. A part ends at twice that, if the plan was far off.
+	// PartOrders is what a range is planned to hold. A part ends at twice that, if the plan was far off.
 	PartOrders int
-	// Patience is how long an upload is retried.
-	Patience time.Duration
+	// UploadRetryTime is how long an upload is retried.
+	UploadRetryTime time.Duration
 
 	Log        *slog.Logger
 	Jobs       *jobs.Store
@@ -52,26 +52,26 @@ func (p *Pool) Run(ctx context.Context) {
 		for range count {
 			group.Go(func() {
 				background.Loop(ctx, p.Log, "export worker", takeoverPause, wake, func(ctx context.Context) error {
-					return p.drain(ctx, wake, quickOnly)
+					return p.runFreeTasks(ctx, wake, quickOnly)
 				})
 			})
 		}
 	}
 	start(p.Workers, false)
-	// One more keeps to quick tasks, so that a small export does not wait even for one part of a large one.
+	// One more worker takes only quick tasks, so that a small export never waits for a part of a large one.
 	start(1, true)
 	group.Wait()
 }
 
-// drain does tasks until none is free.
-func (p *Pool) drain(ctx context.Context, peers background.Signal, quickOnly bool) error {
+// runFreeTasks runs tasks until none is free.
+func (p *Pool) runFreeTasks(ctx context.Context, peers background.Signal, quickOnly bool) error {
 	for {
 		claim, err := p.Jobs.Claim(ctx, quickOnly)
 		if claim == nil {
 			return err
 		}
 		peers.Raise()
-		err = claim.Hold(ctx, func(ctx context.Context) error { return p.settle(ctx, claim, p.do(ctx, claim)) })
+		err = claim.Hold(ctx, func(ctx context.Context) error { return p.failIfPermanent(ctx, claim, p.runTask(ctx, claim)) })
 		if err == nil || errors.Is(err, jobs.ErrTooLate) || errors.Is(err, lease.ErrLost) {
 			background.Progress(ctx)
 			continue
@@ -84,7 +84,7 @@ func (p *Pool) drain(ctx context.Context, peers background.Signal, quickOnly boo
 	}
 }
 
-func (p *Pool) do(ctx context.Context, claim *jobs.Claim) (err error) {
+func (p *Pool) runTask(ctx context.Context, claim *jobs.Claim) (err error) {
 	defer background.Recover(&err)
 	if err := claim.Check(); err != nil {
 		return err
@@ -95,8 +95,8 @@ func (p *Pool) do(ctx context.Context, claim *jobs.Claim) (err error) {
 	return p.makePart(ctx, claim)
 }
 
-// settle fails the job for an error that another attempt would meet again.
-func (p *Pool) settle(ctx context.Context, claim *jobs.Claim, err error) error {
+// failIfPermanent fails the job for an error that another attempt would meet again.
+func (p *Pool) failIfPermanent(ctx context.Context, claim *jobs.Claim, err error) error {
 	known, safe := errors.AsType[*contract.Error](err)
 	if err == nil || ctx.Err() != nil || errors.Is(err, jobs.ErrTooLate) || !safe && mongodb.Unavailable(err) {
 		return err

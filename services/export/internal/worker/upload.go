@@ -32,11 +32,13 @@ func (p *Pool) uploadPart(ctx context.Context, key string, file *partfile.File) 
 // upload stores data and returns its SHA-256, which the object store has checked.
 func (p *Pool) upload(ctx context.Context, key, contentType string, data []byte) (string, error) {
 	sum := sha256.Sum256(data)
-	upload := objectstore.Upload{Body: bytes.NewReader(data), Size: int64(len(data)), ContentType: contentType, SHA256: hex.EncodeToString(sum[:])}
+	upload := objectstore.Upload{
+		Body: bytes.NewReader(data), Size: int64(len(data)), ContentType: contentType, SHA256: hex.EncodeToString(sum[:]),
+	}
 	pauses := backoff.NewExponentialBackOff()
 	pauses.MaxInterval = maxUploadPause
 	hash, err := backoff.Retry(ctx, func() (string, error) { return upload.SHA256, p.Bucket.Put(ctx, key, upload) },
-		backoff.WithBackOff(pauses), backoff.WithMaxElapsedTime(p.Patience),
+		backoff.WithBackOff(pauses), backoff.WithMaxElapsedTime(p.UploadRetryTime),
 		backoff.WithNotify(func(err error, _ time.Duration) { background.Failure(ctx, err) }))
 	if err != nil {
 		return "", errors.Join(err, contract.Errorf(contract.CodeStorageUnavailable,

@@ -8,7 +8,7 @@ import (
 
 	"github.com/orderfeed/orderfeed/internal/base/background"
 	"github.com/orderfeed/orderfeed/pkg/contract"
-	"github.com/orderfeed/orderfeed/services/notify/internal/lanes"
+	"github.com/orderfeed/orderfeed/services/notify/internal/schedule"
 	"github.com/orderfeed/orderfeed/services/notify/internal/sender"
 	"github.com/orderfeed/orderfeed/services/notify/internal/store"
 )
@@ -18,32 +18,33 @@ const (
 	quickAnswer = 100 * time.Millisecond
 	// maxRetryAfter keeps a receiver from holding a delivery pending for ever.
 	maxRetryAfter = 24 * time.Hour
-	// jitterShare is the fraction by which a wait may be lengthened.
+	// jitterShare lets a wait be longer by up to one part in this many.
 	jitterShare = 5
 )
 
-// work attempts the job, and then each that its lane has ready.
+// work attempts the job, and then each further job that is ready for the same receiver.
 func (d *Dispatcher) work(ctx context.Context, draining <-chan struct{}, job *store.Job) {
-	for more := true; more; d.wakeClaim.Raise() {
+	for more := true; more; {
 		select {
 		case <-draining:
 			return
 		default:
 		}
-		outcome, pace := d.attempt(ctx, job)
+		outcome, speed := d.attempt(ctx, job)
 		if ctx.Err() != nil && outcome.Attempt.Status == 0 {
 			return // The shutdown cut it short, which is not the receiver's failure.
 		}
 		d.outcomes <- outcome
-		job, more = d.lanes.Finish(job.Lane, pace)
+		job, more = d.scheduler.Finish(job.Receiver, speed)
+		d.wakeClaim.Raise()
 	}
 }
 
-func (d *Dispatcher) attempt(ctx context.Context, job *store.Job) (store.Outcome, lanes.Pace) {
+func (d *Dispatcher) attempt(ctx context.Context, job *store.Job) (store.Outcome, schedule.Speed) {
 	started := time.Now()
-	notSent := func(reason string) (store.Outcome, lanes.Pace) {
+	notSent := func(reason string) (store.Outcome, schedule.Speed) {
 		attempt := store.Attempt{Time: started, Error: reason}
-		return store.Outcome{Job: job, Status: contract.DeliveryFailed, Attempt: attempt}, lanes.Quick
+		return store.Outcome{Job: job, Status: contract.DeliveryFailed, Attempt: attempt}, schedule.Quick
 	}
 	if job.Target.Obstacle != "" {
 		return notSent(job.Target.Obstacle)
@@ -57,7 +58,8 @@ func (d *Dispatcher) attempt(ctx context.Context, job *store.Job) (store.Outcome
 	attemptsMade.WithLabelValues(outcomeLabel(answer)).Inc()
 	attemptSeconds.Observe(took.Seconds())
 
-	outcome := store.Outcome{Job: job, Attempt: store.Attempt{Time: started, Status: answer.Status, DurationMs: took.Milliseconds(), Error: answer.Failure}}
+	attempt := store.Attempt{Time: started, Status: answer.Status, DurationMs: took.Milliseconds(), Error: answer.Failure}
+	outcome := store.Outcome{Job: job, Attempt: attempt}
 	switch {
 	case answer.Failure == "":
 		outcome.Status = contract.DeliveryDelivered
@@ -69,11 +71,11 @@ func (d *Dispatcher) attempt(ctx context.Context, job *store.Job) (store.Outcome
 	}
 	switch {
 	case answer.TimedOut:
-		return outcome, lanes.Silent
+		return outcome, schedule.TimedOut
 	case took > quickAnswer:
-		return outcome, lanes.Slow
+		return outcome, schedule.Slow
 	default:
-		return outcome, lanes.Quick
+		return outcome, schedule.Quick
 	}
 }
 

@@ -14,7 +14,7 @@ import (
 	"github.com/orderfeed/orderfeed/internal/base/background"
 	"github.com/orderfeed/orderfeed/internal/webhook/addressguard"
 	"github.com/orderfeed/orderfeed/internal/webhook/outbox"
-	"github.com/orderfeed/orderfeed/services/notify/internal/lanes"
+	"github.com/orderfeed/orderfeed/services/notify/internal/schedule"
 	"github.com/orderfeed/orderfeed/services/notify/internal/sender"
 	"github.com/orderfeed/orderfeed/services/notify/internal/store"
 )
@@ -33,14 +33,14 @@ const (
 
 // Dispatcher is one replica's share of delivery.
 type Dispatcher struct {
-	config Config
-	log    *slog.Logger
-	db     *mongo.Database
-	outbox *outbox.Outbox
-	store  *store.Store
-	queue  *store.Queue
-	sender *sender.Sender
-	lanes  *lanes.Lanes[*store.Job]
+	config    Config
+	log       *slog.Logger
+	db        *mongo.Database
+	outbox    *outbox.Outbox
+	store     *store.Store
+	queue     *store.Queue
+	sender    *sender.Sender
+	scheduler *schedule.Scheduler[*store.Job]
 
 	wakeSearch, wakeClaim background.Signal
 	outcomes              chan store.Outcome
@@ -51,18 +51,18 @@ type Dispatcher struct {
 func New(
 	config Config, guard *addressguard.Guard, log *slog.Logger, db *mongo.Database, notices *outbox.Outbox, webhooks *store.Store,
 ) *Dispatcher {
-	limits := lanes.Limits{Receiver: config.ReceiverConcurrency, Tenant: config.TenantConcurrency, Replica: config.Concurrency}
+	limits := schedule.Limits{Receiver: config.ReceiverConcurrency, Tenant: config.TenantConcurrency, Replica: config.Concurrency}
 	return &Dispatcher{
 		config: config, log: log, db: db, outbox: notices, store: webhooks, queue: webhooks.Queue(claimTerm),
 		sender:     sender.New(guard, config.Timeout),
-		lanes:      lanes.New[*store.Job](limits),
+		scheduler:  schedule.New[*store.Job](limits),
 		wakeSearch: background.NewSignal(), wakeClaim: background.NewSignal(), outcomes: make(chan store.Outcome, maxUnrecorded),
 	}
 }
 
 // Offer tells of deliveries that have just been committed as due.
-func (d *Dispatcher) Offer(refs ...lanes.Ref) {
-	d.lanes.Offer(refs...)
+func (d *Dispatcher) Offer(refs ...schedule.Ref) {
+	d.scheduler.Offer(refs...)
 	d.wakeClaim.Raise()
 }
 
@@ -83,7 +83,7 @@ func (d *Dispatcher) Run(ctx context.Context) {
 	loops.Go(func() { d.searchLoop(ctx) })
 	// A claim is not cut short by ctx, or it could land after the release below.
 	loop("claim deliveries", pollPause, d.wakeClaim, func(context.Context) error { return d.claim(sending, ctx.Done()) })
-	loop("renew claims", claimTerm/3, nil, func(ctx context.Context) error { return d.queue.Renew(ctx, d.lanes.Tidy()) })
+	loop("renew claims", claimTerm/3, nil, func(ctx context.Context) error { return d.queue.Renew(ctx, d.scheduler.Prune()) })
 	loop("purge deliveries", min(purgePause, d.config.Retention), nil, func(ctx context.Context) error {
 		return d.store.Purge(ctx, time.Now().Add(-d.config.Retention))
 	})
@@ -101,23 +101,23 @@ func (d *Dispatcher) Run(ctx context.Context) {
 
 // searchLoop finds the due deliveries that nobody offered: retries, long backlogs and what other replicas left.
 func (d *Dispatcher) searchLoop(ctx context.Context) {
-	// A search passes over the backlogs of stuck receivers in the index, so it rests in proportion to that cost.
-	const restFactor, maxRest = 20, 2 * time.Second
+	// A search passes over the backlogs of stuck receivers in the index, so it pauses in proportion to that cost.
+	const pauseFactor, maxPause = 20, 2 * time.Second
 	background.Loop(ctx, d.log, "search deliveries", 0, nil, func(ctx context.Context) error {
 		started := time.Now()
-		err := d.queue.Search(ctx, d.lanes.BeginSearch(), func(ref lanes.Ref) bool {
+		err := d.queue.Search(ctx, d.scheduler.BeginSearch(), func(ref schedule.Ref) bool {
 			defer d.wakeClaim.Raise()
-			return d.lanes.Found(ref)
+			return d.scheduler.Found(ref)
 		})
-		d.wakeSearch.Wait(ctx, min(max(restFactor*time.Since(started), pollPause), maxRest))
+		d.wakeSearch.Wait(ctx, min(max(pauseFactor*time.Since(started), pollPause), maxPause))
 		return err
 	})
 }
 
 // claim starts every delivery that the limits admit.
 func (d *Dispatcher) claim(ctx context.Context, draining <-chan struct{}) error {
-	picked, hungry := d.lanes.Pick()
-	if hungry {
+	picked, needsSearch := d.scheduler.Pick()
+	if needsSearch {
 		d.wakeSearch.Raise()
 	}
 	if len(picked) == 0 {
@@ -126,7 +126,7 @@ func (d *Dispatcher) claim(ctx context.Context, draining <-chan struct{}) error 
 	limited, cancel := context.WithTimeout(ctx, claimTerm/2)
 	defer cancel()
 	jobs, err := d.queue.Claim(limited, picked)
-	for _, job := range d.lanes.Start(picked, jobs) {
+	for _, job := range d.scheduler.Start(picked, jobs) {
 		d.senders.Go(func() { d.work(ctx, draining, job) })
 	}
 	if err == nil && len(jobs) < len(picked) {

@@ -5,7 +5,7 @@ import (
 
 	"github.com/orderfeed/orderfeed/internal/base/background"
 	"github.com/orderfeed/orderfeed/internal/storage/mongodb"
-	"github.com/orderfeed/orderfeed/services/notify/internal/lanes"
+	"github.com/orderfeed/orderfeed/services/notify/internal/schedule"
 	"github.com/orderfeed/orderfeed/services/notify/internal/store"
 )
 
@@ -23,7 +23,8 @@ func (d *Dispatcher) takeNotices(ctx context.Context) error {
 		var deliveries []store.Delivery
 		err := mongodb.Transact(ctx, d.db, func(ctx context.Context) error {
 			notices, err := d.outbox.Take(ctx, int64(limit))
-			if taken, deliveries = len(notices), nil; err != nil || taken == 0 {
+			taken, deliveries = len(notices), nil
+			if err != nil || taken == 0 {
 				return err
 			}
 			deliveries, err = d.store.Enqueue(ctx, notices)
@@ -32,7 +33,7 @@ func (d *Dispatcher) takeNotices(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		refs := make([]lanes.Ref, len(deliveries))
+		refs := make([]schedule.Ref, len(deliveries))
 		for i, delivery := range deliveries {
 			refs[i] = delivery.Ref()
 		}

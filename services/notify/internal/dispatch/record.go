@@ -60,7 +60,7 @@ func (d *Dispatcher) storeOutcomes(ctx context.Context, batch []store.Outcome) e
 		return fmt.Errorf("record %d webhook attempts: %w", len(batch), err)
 	}
 	for _, outcome := range batch {
-		d.lanes.Forget(outcome.Job.ID)
+		d.scheduler.Forget(outcome.Job.ID)
 		if outcome.Status != contract.DeliveryPending {
 			deliveriesFinished.WithLabelValues(string(outcome.Status)).Inc()
 		}

@@ -25,10 +25,10 @@ import (
 const (
 	// maxResponseBytes bounds a response's headers, and its body.
 	maxResponseBytes = 64 << 10
-	// bodyPatience is short, as the status has decided and the body is read only to keep the connection.
-	bodyPatience = 250 * time.Millisecond
-	idleTimeout  = 30 * time.Second
-	maxIdle      = 1024
+	// bodyTimeout is short, because only the status counts. The body is read to keep the connection.
+	bodyTimeout = 250 * time.Millisecond
+	idleTimeout = 30 * time.Second
+	maxIdle     = 1024
 )
 
 // Sender posts webhooks.
@@ -86,12 +86,13 @@ func (s *Sender) Send(ctx context.Context, message Message) Answer {
 	}
 	defer response.Body.Close()
 	if response.Body != http.NoBody {
-		deadline.Reset(bodyPatience)
+		deadline.Reset(bodyTimeout)
 		_, _ = io.CopyN(io.Discard, response.Body, maxResponseBytes)
 	}
 	answer := Answer{Status: response.StatusCode}
 	if response.StatusCode/100 != 2 {
-		answer.Failure, answer.RetryAfter = fmt.Sprintf("the receiver answered %d", response.StatusCode), contract.RetryAfter(response.Header)
+		answer.Failure = fmt.Sprintf("the receiver answered %d", response.StatusCode)
+		answer.RetryAfter = contract.RetryAfter(response.Header)
 	}
 	if response.StatusCode/100 == 3 {
 		answer.Failure += "; redirects are not followed"
@@ -110,7 +111,8 @@ func newRequest(ctx context.Context, message Message) (*http.Request, error) {
 		if err != nil {
 			return nil, err
 		}
-		if signatures[i], err = signer.Sign(message.ID, now, message.Body); err != nil {
+		signatures[i], err = signer.Sign(message.ID, now, message.Body)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -114,7 +114,9 @@ func TestAFailureIsExplainedWithoutAnyPartOfTheURL(t *testing.T) {
 	defer untrusted.Close()
 	plain := receiver(t, http.NotFound)
 	aborting := receiver(t, func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
-	hugeHeader := receiver(t, func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("Padding", strings.Repeat("x", 1<<20)) })
+	hugeHeader := receiver(t, func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Padding", strings.Repeat("x", 1<<20))
+	})
 	for _, test := range []struct{ url, want string }{
 		{untrusted.URL, "the TLS certificate is expired, not trusted or for another name"},
 		{strings.Replace(plain, "http:", "https:", 1), "the receiver does not speak TLS"},

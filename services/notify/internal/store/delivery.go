@@ -18,7 +18,7 @@ import (
 	"github.com/orderfeed/orderfeed/internal/webhook/outbox"
 	"github.com/orderfeed/orderfeed/internal/webhook/secreturl"
 	"github.com/orderfeed/orderfeed/pkg/contract"
-	"github.com/orderfeed/orderfeed/services/notify/internal/lanes"
+	"github.com/orderfeed/orderfeed/services/notify/internal/schedule"
 )
 
 const deliveryPrefix = "msg_"
@@ -32,7 +32,7 @@ type Delivery struct {
 	// URL has its secrets hidden. A callback has the whole one in SealedURL, and an endpoint keeps its own.
 	URL       string                  `bson:"url"`
 	SealedURL []byte                  `bson:"sealedUrl,omitempty"`
-	Receiver  lanes.Key               `bson:"receiver"`
+	Receiver  schedule.Key            `bson:"receiver"`
 	Type      contract.WebhookType    `bson:"type"`
 	Body      []byte                  `bson:"body"`
 	Status    contract.DeliveryStatus `bson:"status"`
@@ -61,8 +61,8 @@ type Attempt struct {
 	Error      string    `bson:"error,omitempty"`
 }
 
-// Ref is the delivery as a lane knows it.
-func (d Delivery) Ref() lanes.Ref { return lanes.Ref{ID: d.ID, Key: d.Receiver} }
+// Ref is the delivery as the scheduler knows it.
+func (d Delivery) Ref() schedule.Ref { return schedule.Ref{ID: d.ID, Key: d.Receiver} }
 
 // Public is the delivery as the API shows it.
 func (d Delivery) Public() contract.WebhookDelivery {
@@ -71,7 +71,9 @@ func (d Delivery) Public() contract.WebhookDelivery {
 		Attempts: make([]contract.DeliveryAttempt, len(d.Attempts)), CreatedAt: contract.NewTime(d.CreatedAt),
 	}
 	for i, a := range d.Attempts {
-		shown.Attempts[i] = contract.DeliveryAttempt{Time: contract.NewTime(a.Time), Status: a.Status, DurationMs: a.DurationMs, Error: a.Error}
+		shown.Attempts[i] = contract.DeliveryAttempt{
+			Time: contract.NewTime(a.Time), Status: a.Status, DurationMs: a.DurationMs, Error: a.Error,
+		}
 	}
 	if d.Status == contract.DeliveryPending {
 		shown.NextAttemptAt = new(contract.NewTime(d.NextAttemptAt))
@@ -83,7 +85,7 @@ func newDelivery(notice outbox.Notice, endpointID, url string) Delivery {
 	now := time.Now()
 	return Delivery{
 		ID: ids.New(deliveryPrefix), Tenant: notice.Tenant, EndpointID: endpointID, ExportID: notice.ExportID,
-		URL: url, Receiver: lanes.KeyOf(notice.Tenant, endpointID, url), Type: notice.Type, Body: notice.Body,
+		URL: url, Receiver: schedule.KeyOf(notice.Tenant, endpointID, url), Type: notice.Type, Body: notice.Body,
 		Status: contract.DeliveryPending, NextAttemptAt: now, CreatedAt: now, Format: secreturl.Format,
 	}
 }
@@ -124,9 +126,11 @@ func (s *Store) Enqueue(ctx context.Context, notices []outbox.Notice) (deliverie
 		}
 	}
 	if len(deliveries) > 0 {
-		_, err = s.deliveries.InsertMany(ctx, deliveries)
+		if _, err := s.deliveries.InsertMany(ctx, deliveries); err != nil {
+			return nil, fmt.Errorf("add deliveries: %w", err)
+		}
 	}
-	return deliveries, err
+	return deliveries, nil
 }
 
 // Ping creates a test delivery to the endpoint.
@@ -138,18 +142,23 @@ func (s *Store) Ping(ctx context.Context, endpoint Endpoint) (Delivery, error) {
 	if err != nil {
 		return Delivery{}, err
 	}
-	delivery := newDelivery(outbox.Notice{Tenant: endpoint.Tenant, Type: contract.WebhookPing, Body: body}, endpoint.ID, endpoint.URL)
+	notice := outbox.Notice{Tenant: endpoint.Tenant, Type: contract.WebhookPing, Body: body}
+	delivery := newDelivery(notice, endpoint.ID, endpoint.URL)
 	_, err = s.deliveries.InsertOne(ctx, delivery)
-	return delivery, err
+	if err != nil {
+		return delivery, fmt.Errorf("add a ping: %w", err)
+	}
+	return delivery, nil
 }
 
 func errDisabled(endpoint Endpoint) error {
-	return contract.Errorf(contract.CodeInvalidState, `The endpoint %s is disabled. Patch it with {"enabled":true} first.`, endpoint.ID)
+	return contract.Errorf(contract.CodeInvalidState,
+		`The endpoint %s is disabled. Patch it with {"enabled":true} first.`, endpoint.ID)
 }
 
 // Delivery reads one of the tenant's deliveries.
 func (s *Store) Delivery(ctx context.Context, tenant, id string) (Delivery, error) {
-	return findOwn[Delivery](ctx, s.deliveries, "delivery", tenant, id)
+	return findForTenant[Delivery](ctx, s.deliveries, "delivery", tenant, id)
 }
 
 // DeliveryQuery filters the log.
@@ -160,9 +169,13 @@ type DeliveryQuery struct {
 }
 
 // Deliveries reads a page of the tenant's log, newest first.
-func (s *Store) Deliveries(ctx context.Context, tenant string, walk *paging.Walk[DeliveryQuery, string]) (contract.Page[contract.WebhookDelivery], error) {
+func (s *Store) Deliveries(
+	ctx context.Context, tenant string, walk *paging.Walk[DeliveryQuery, string],
+) (contract.Page[contract.WebhookDelivery], error) {
 	filter := bson.M{"tenant": tenant}
-	for field, value := range map[string]string{"status": string(walk.Query.Status), "endpointId": walk.Query.EndpointID, "exportId": walk.Query.ExportID} {
+	query := walk.Query
+	given := map[string]string{"status": string(query.Status), "endpointId": query.EndpointID, "exportId": query.ExportID}
+	for field, value := range given {
 		if value != "" {
 			filter[field] = value
 		}

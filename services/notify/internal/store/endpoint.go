@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -67,17 +68,21 @@ func (s *Store) apply(e Endpoint, request contract.WebhookEndpointRequest) (chan
 }
 
 // CreateEndpoint registers an endpoint unless the tenant has limit of them, and shows it with its secret.
-func (s *Store) CreateEndpoint(ctx context.Context, tenant string, request contract.WebhookEndpointRequest, limit int) (shown contract.WebhookEndpoint, err error) {
+func (s *Store) CreateEndpoint(
+	ctx context.Context, tenant string, request contract.WebhookEndpointRequest, limit int,
+) (shown contract.WebhookEndpoint, err error) {
 	// This write makes concurrent creations conflict, so that each counts the others.
-	if _, err := s.tenants.BulkWrite(ctx, []mongo.WriteModel{s.tenantUpsert(tenant, bson.M{"$inc": bson.M{"endpointsCreated": 1}})}); err != nil {
-		return shown, err
+	lock := s.tenantUpsert(tenant, bson.M{"$inc": bson.M{"endpointsCreated": 1}})
+	if _, err := s.tenants.BulkWrite(ctx, []mongo.WriteModel{lock}); err != nil {
+		return shown, fmt.Errorf("lock the tenant's endpoints: %w", err)
 	}
 	count, err := s.endpoints.CountDocuments(ctx, bson.M{"tenant": tenant})
 	if err != nil {
-		return shown, err
+		return shown, fmt.Errorf("count the tenant's endpoints: %w", err)
 	}
 	if count >= int64(limit) {
-		return shown, contract.Errorf(contract.CodeInvalidState, "A tenant may have %d webhook endpoints. Delete one first.", limit)
+		return shown, contract.Errorf(contract.CodeInvalidState,
+			"A tenant may have %d webhook endpoints. Delete one first.", limit)
 	}
 	now := time.Now()
 	endpoint, _ := s.apply(Endpoint{
@@ -87,21 +92,28 @@ func (s *Store) CreateEndpoint(ctx context.Context, tenant string, request contr
 	shown = endpoint.Public()
 	endpoint.Secrets, shown.Secret = s.rotate(endpoint.ID, nil)
 	_, err = s.endpoints.InsertOne(ctx, endpoint)
-	return shown, err
+	if err != nil {
+		return shown, fmt.Errorf("add an endpoint: %w", err)
+	}
+	return shown, nil
 }
 
 // Endpoint reads one of the tenant's endpoints.
 func (s *Store) Endpoint(ctx context.Context, tenant, id string) (Endpoint, error) {
-	return findOwn[Endpoint](ctx, s.endpoints, "endpoint", tenant, id)
+	return findForTenant[Endpoint](ctx, s.endpoints, "endpoint", tenant, id)
 }
 
 // Endpoints reads a page of the tenant's endpoints, newest first.
-func (s *Store) Endpoints(ctx context.Context, tenant string, walk *paging.Walk[struct{}, string]) (contract.Page[contract.WebhookEndpoint], error) {
+func (s *Store) Endpoints(
+	ctx context.Context, tenant string, walk *paging.Walk[struct{}, string],
+) (contract.Page[contract.WebhookEndpoint], error) {
 	return paging.Newest(ctx, walk, s.endpoints, bson.M{"tenant": tenant}, Endpoint.Public)
 }
 
 // PatchEndpoint changes the fields that the request sets.
-func (s *Store) PatchEndpoint(ctx context.Context, endpoint Endpoint, request contract.WebhookEndpointRequest) (contract.WebhookEndpoint, error) {
+func (s *Store) PatchEndpoint(
+	ctx context.Context, endpoint Endpoint, request contract.WebhookEndpointRequest,
+) (contract.WebhookEndpoint, error) {
 	if changed, differs := s.apply(endpoint, request); differs {
 		return s.replaceEndpoint(ctx, changed)
 	}
@@ -120,15 +132,25 @@ func (s *Store) RotateEndpointSecret(ctx context.Context, endpoint Endpoint) (co
 func (s *Store) replaceEndpoint(ctx context.Context, endpoint Endpoint) (contract.WebhookEndpoint, error) {
 	endpoint.UpdatedAt = time.Now()
 	_, err := s.endpoints.ReplaceOne(ctx, bson.M{"_id": endpoint.ID}, endpoint)
-	return endpoint.Public(), err
+	if err != nil {
+		return endpoint.Public(), fmt.Errorf("save an endpoint: %w", err)
+	}
+	return endpoint.Public(), nil
 }
 
 // DeleteEndpoint removes an endpoint. Its deliveries stay in the log, and the pending ones fail when they are due.
 func (s *Store) DeleteEndpoint(ctx context.Context, endpoint Endpoint) error {
 	_, err := s.endpoints.DeleteOne(ctx, bson.M{"_id": endpoint.ID})
-	return err
+	if err != nil {
+		return fmt.Errorf("delete an endpoint: %w", err)
+	}
+	return nil
 }
 
 func (s *Store) enabledEndpoints(ctx context.Context, tenants ...string) ([]Endpoint, error) {
-	return mongodb.FindAll[Endpoint](ctx, s.endpoints, bson.M{"tenant": bson.M{"$in": tenants}, "enabled": true})
+	endpoints, err := mongodb.FindAll[Endpoint](ctx, s.endpoints, bson.M{"tenant": bson.M{"$in": tenants}, "enabled": true})
+	if err != nil {
+		return endpoints, fmt.Errorf("read the enabled endpoints: %w", err)
+	}
+	return endpoints, nil
 }

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"time"
 
@@ -10,7 +11,7 @@ import (
 
 	"github.com/orderfeed/orderfeed/internal/storage/lease"
 	"github.com/orderfeed/orderfeed/pkg/contract"
-	"github.com/orderfeed/orderfeed/services/notify/internal/lanes"
+	"github.com/orderfeed/orderfeed/services/notify/internal/schedule"
 )
 
 // maxAttempts is how many of its latest attempts a delivery keeps.
@@ -25,27 +26,27 @@ type Outcome struct {
 	RetryAt time.Time
 }
 
-// settlement is what an Outcome changes in its delivery.
-type settlement struct {
+// deliveryChange is what an Outcome changes in its delivery.
+type deliveryChange struct {
 	Attempt       Attempt                 `bson:"attempt"`
 	Status        contract.DeliveryStatus `bson:"status"`
 	NextAttemptAt time.Time               `bson:"nextAttemptAt,omitempty"`
 	FinishedAt    time.Time               `bson:"finishedAt,omitempty"`
 	Retries       uint                    `bson:"retries,omitempty"`
 	// URL and Receiver are set only if the endpoint has moved.
-	URL      string    `bson:"url,omitempty"`
-	Receiver lanes.Key `bson:"receiver,omitempty"`
+	URL      string       `bson:"url,omitempty"`
+	Receiver schedule.Key `bson:"receiver,omitempty"`
 }
 
-func (o Outcome) settlement() settlement {
-	s := settlement{Attempt: o.Attempt, Status: o.Status}
+func (o Outcome) deliveryChange() deliveryChange {
+	s := deliveryChange{Attempt: o.Attempt, Status: o.Status}
 	if o.Status == contract.DeliveryPending {
 		s.NextAttemptAt, s.Retries = o.RetryAt, o.Job.Retries+1
 	} else {
 		s.FinishedAt = o.Attempt.Time.Add(time.Duration(o.Attempt.DurationMs) * time.Millisecond)
 	}
 	if endpoint := o.Job.Target.endpoint; endpoint != nil && endpoint.URL != o.Job.URL {
-		s.URL, s.Receiver = endpoint.URL, lanes.KeyOf(o.Job.Tenant, endpoint.ID, endpoint.URL)
+		s.URL, s.Receiver = endpoint.URL, schedule.KeyOf(o.Job.Tenant, endpoint.ID, endpoint.URL)
 	}
 	return s
 }
@@ -53,8 +54,8 @@ func (o Outcome) settlement() settlement {
 // earlierAttempts is empty if the field is missing or damaged. An error here would stop the whole batch.
 var earlierAttempts = bson.M{"$cond": bson.A{bson.M{"$isArray": "$attempts"}, "$attempts", bson.A{}}}
 
-// settle applies the settlement in a delivery's field s. A field that the settlement lacks is removed.
-var settle = bson.M{
+// applyChange applies the deliveryChange in a delivery's field s. A field that the deliveryChange lacks is removed.
+var applyChange = bson.M{
 	"status": "$s.status", "nextAttemptAt": "$s.nextAttemptAt", "finishedAt": "$s.finishedAt", "retries": "$s.retries",
 	"url":      bson.M{"$ifNull": bson.A{"$s.url", "$url"}},
 	"receiver": bson.M{"$ifNull": bson.A{"$s.receiver", "$receiver"}},
@@ -69,21 +70,26 @@ func (q *Queue) Record(ctx context.Context, outcomes []Outcome) error {
 	if err := q.store.disableGone(ctx, outcomes); err != nil {
 		return err
 	}
-	ids, settlements := make([]string, len(outcomes)), make([]settlement, len(outcomes))
+	ids, changes := make([]string, len(outcomes)), make([]deliveryChange, len(outcomes))
 	for i, outcome := range outcomes {
-		ids[i], settlements[i] = outcome.Job.ID, outcome.settlement()
+		ids[i], changes[i] = outcome.Job.ID, outcome.deliveryChange()
 	}
-	// One statement in which each delivery looks up its settlement spares MongoDB planning a statement for each.
-	own := bson.M{"$arrayElemAt": bson.A{bson.M{"$literal": settlements}, bson.M{"$indexOfArray": bson.A{bson.M{"$literal": ids}, "$_id"}}}}
-	result, err := q.store.deliveries.UpdateMany(ctx, q.holder.Fence(ids...), []bson.M{{"$set": bson.M{"s": own}}, {"$set": settle}})
-	if err != nil || result.MatchedCount == int64(len(outcomes)) {
-		return err
+	// Each delivery looks up its own change, so MongoDB plans one statement for the whole batch.
+	index := bson.M{"$indexOfArray": bson.A{bson.M{"$literal": ids}, "$_id"}}
+	own := bson.M{"$arrayElemAt": bson.A{bson.M{"$literal": changes}, index}}
+	pipeline := []bson.M{{"$set": bson.M{"s": own}}, {"$set": applyChange}}
+	result, err := q.store.deliveries.UpdateMany(ctx, q.holder.Fence(ids...), pipeline)
+	if err != nil {
+		return fmt.Errorf("update the deliveries: %w", err)
 	}
-	return q.store.logUnsettled(ctx, outcomes)
+	if result.MatchedCount == int64(len(outcomes)) {
+		return nil
+	}
+	return q.store.logUnclaimed(ctx, outcomes)
 }
 
-// logUnsettled adds the attempts that the log lacks. One whose claim was lost settles nothing, but it was made.
-func (s *Store) logUnsettled(ctx context.Context, outcomes []Outcome) error {
+// logUnclaimed adds the attempts that the log lacks. One whose claim was lost changes no status, but it was made.
+func (s *Store) logUnclaimed(ctx context.Context, outcomes []Outcome) error {
 	undamaged := []bson.M{{"attempts": bson.M{"$exists": false}}, {"attempts": bson.M{"$type": "array"}}}
 	writes := make([]mongo.WriteModel, len(outcomes))
 	for i, outcome := range outcomes {
@@ -93,7 +99,10 @@ func (s *Store) logUnsettled(ctx context.Context, outcomes []Outcome) error {
 			SetUpdate(bson.M{"$push": bson.M{"attempts": entry}})
 	}
 	_, err := s.deliveries.BulkWrite(ctx, writes)
-	return err
+	if err != nil {
+		return fmt.Errorf("log the attempts whose claims were lost: %w", err)
+	}
+	return nil
 }
 
 // disableGone disables the endpoints that answered 410, unless their owners have changed them since the claim.
@@ -109,5 +118,8 @@ func (s *Store) disableGone(ctx context.Context, outcomes []Outcome) error {
 	}
 	_, err := s.endpoints.UpdateMany(ctx, bson.M{"$or": gone},
 		bson.M{"$set": bson.M{"enabled": false, "disabledReason": "The receiver answered 410 Gone.", "updatedAt": time.Now()}})
-	return err
+	if err != nil {
+		return fmt.Errorf("disable the endpoints that are gone: %w", err)
+	}
+	return nil
 }

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -10,7 +11,7 @@ import (
 
 	"github.com/orderfeed/orderfeed/internal/storage/lease"
 	"github.com/orderfeed/orderfeed/internal/storage/mongodb"
-	"github.com/orderfeed/orderfeed/services/notify/internal/lanes"
+	"github.com/orderfeed/orderfeed/services/notify/internal/schedule"
 )
 
 // Queue is one replica's view of the pending deliveries.
@@ -28,7 +29,7 @@ func due() bson.M { return bson.M{"nextAttemptAt": bson.M{"$lte": time.Now()}} }
 
 // Search passes each due delivery that nobody holds to found, oldest first. It leaves out the receivers in skip, and
 // the rest of any receiver for which found returns false.
-func (q *Queue) Search(ctx context.Context, skip []lanes.Key, found func(lanes.Ref) bool) error {
+func (q *Queue) Search(ctx context.Context, skip []schedule.Key, found func(schedule.Ref) bool) error {
 	var from time.Time
 	for now := time.Now(); ; {
 		refused, err := q.scan(ctx, from, now, skip, found)
@@ -40,19 +41,22 @@ func (q *Queue) Search(ctx context.Context, skip []lanes.Key, found func(lanes.R
 }
 
 type dueRef struct {
-	lanes.Ref `bson:",inline"`
-	DueAt     time.Time `bson:"nextAttemptAt"`
+	schedule.Ref `bson:",inline"`
+	DueAt        time.Time `bson:"nextAttemptAt"`
 }
 
 // scan is one query of a Search. It stops at the first delivery that found refuses, and returns it.
-func (q *Queue) scan(ctx context.Context, from, until time.Time, skip []lanes.Key, found func(lanes.Ref) bool) (*dueRef, error) {
+func (q *Queue) scan(
+	ctx context.Context, from, until time.Time, skip []schedule.Key, found func(schedule.Ref) bool,
+) (*dueRef, error) {
 	const batch = 1024
 	filter := lease.Free()
-	filter["nextAttemptAt"], filter["receiver"] = bson.M{"$gte": from, "$lte": until}, bson.M{"$nin": skip}
-	cursor, err := q.store.deliveries.Find(ctx, filter,
-		options.Find().SetHint(dueIndex).SetSort(dueIndex).SetBatchSize(batch).SetProjection(bson.M{"receiver": 1, "nextAttemptAt": 1}))
+	filter["nextAttemptAt"] = bson.M{"$gte": from, "$lte": until}
+	filter["receiver"] = bson.M{"$nin": skip}
+	inDueOrder := options.Find().SetHint(dueIndex).SetSort(dueIndex).SetProjection(dueIndex).SetBatchSize(batch)
+	cursor, err := q.store.deliveries.Find(ctx, filter, inDueOrder)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("search for due deliveries: %w", err)
 	}
 	defer cursor.Close(ctx)
 	for cursor.Next(ctx) {
@@ -63,7 +67,10 @@ func (q *Queue) scan(ctx context.Context, from, until time.Time, skip []lanes.Ke
 			return &row, nil
 		}
 	}
-	return nil, cursor.Err()
+	if err := cursor.Err(); err != nil {
+		return nil, fmt.Errorf("read the due deliveries: %w", err)
+	}
+	return nil, nil
 }
 
 // Job is a claimed delivery with what it takes to send it.
@@ -76,9 +83,9 @@ type Job struct {
 	Body       []byte `bson:"body"`
 	Retries    uint   `bson:"retries"`
 
-	// Lane is where the job was picked, which a change of its URL since then does not alter.
-	Lane   lanes.Key `bson:"-"`
-	Target Target    `bson:"-"`
+	// Receiver names the queue from which the job was picked. It stays the same if the endpoint's URL changes.
+	Receiver schedule.Key `bson:"-"`
+	Target   Target       `bson:"-"`
 
 	damaged bool
 }
@@ -93,14 +100,14 @@ func (j *Job) UnmarshalBSON(data []byte) error {
 }
 
 // Claim takes those of the deliveries that are still due and free, and returns them by id.
-func (q *Queue) Claim(ctx context.Context, refs []lanes.Ref) (map[string]*Job, error) {
+func (q *Queue) Claim(ctx context.Context, refs []schedule.Ref) (map[string]*Job, error) {
 	ids := make([]string, len(refs))
 	for i, ref := range refs {
 		ids[i] = ref.ID
 	}
 	claimed, err := lease.ClaimBatch[*Job](ctx, q.holder, ids, due(), jobFields)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("claim deliveries: %w", err)
 	}
 	if err := q.store.setTargets(ctx, claimed); err != nil {
 		return nil, err
@@ -111,7 +118,7 @@ func (q *Queue) Claim(ctx context.Context, refs []lanes.Ref) (map[string]*Job, e
 	}
 	for _, ref := range refs {
 		if job := jobs[ref.ID]; job != nil {
-			job.Lane = ref.Key
+			job.Receiver = ref.Key
 		}
 	}
 	return jobs, nil

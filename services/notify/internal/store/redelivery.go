@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
@@ -10,14 +11,14 @@ import (
 	"github.com/orderfeed/orderfeed/internal/storage/lease"
 	"github.com/orderfeed/orderfeed/internal/storage/mongodb"
 	"github.com/orderfeed/orderfeed/pkg/contract"
-	"github.com/orderfeed/orderfeed/services/notify/internal/lanes"
+	"github.com/orderfeed/orderfeed/services/notify/internal/schedule"
 )
 
 // maxRedeliveries is what one transaction can queue well within a request's time.
 const maxRedeliveries = 50_000
 
 // requeue makes a delivery due with its whole schedule ahead. It ends any claim, so that an attempt under way cannot
-// settle the delivery in place of the new one.
+// finish the delivery in place of the new one.
 func requeue(now time.Time) bson.M {
 	return bson.M{
 		"$set":   bson.M{"status": contract.DeliveryPending, "nextAttemptAt": now},
@@ -44,12 +45,15 @@ func (s *Store) Redeliver(ctx context.Context, tenant, id string) (Delivery, err
 	}
 	delivery.Status, delivery.NextAttemptAt = contract.DeliveryPending, time.Now()
 	_, err = s.deliveries.UpdateByID(ctx, id, requeue(delivery.NextAttemptAt))
-	return delivery, err
+	if err != nil {
+		return delivery, fmt.Errorf("queue a delivery again: %w", err)
+	}
+	return delivery, nil
 }
 
 // RedeliverFailed queues again the tenant's deliveries that failed at or after since, oldest first, except those whose
 // endpoint is disabled or deleted.
-func (s *Store) RedeliverFailed(ctx context.Context, tenant string, since time.Time) ([]lanes.Ref, error) {
+func (s *Store) RedeliverFailed(ctx context.Context, tenant string, since time.Time) ([]schedule.Ref, error) {
 	endpoints, err := s.enabledEndpoints(ctx, tenant)
 	if err != nil {
 		return nil, err
@@ -58,13 +62,22 @@ func (s *Store) RedeliverFailed(ctx context.Context, tenant string, since time.T
 	for _, endpoint := range endpoints {
 		reachable = append(reachable, endpoint.ID)
 	}
-	failed := bson.M{"tenant": tenant, "status": contract.DeliveryFailed, "finishedAt": bson.M{"$gte": since}, "endpointId": bson.M{"$in": reachable}}
-	refs, err := mongodb.FindAll[lanes.Ref](ctx, s.deliveries, failed,
+	failed := bson.M{
+		"tenant": tenant, "status": contract.DeliveryFailed,
+		"finishedAt": bson.M{"$gte": since}, "endpointId": bson.M{"$in": reachable},
+	}
+	refs, err := mongodb.FindAll[schedule.Ref](ctx, s.deliveries, failed,
 		options.Find().SetSort(mongodb.Keys("_id")).SetLimit(maxRedeliveries).SetProjection(bson.M{"receiver": 1}))
-	if err != nil || len(refs) == 0 {
-		return nil, err
+	if err != nil {
+		return nil, fmt.Errorf("find the failed deliveries: %w", err)
+	}
+	if len(refs) == 0 {
+		return nil, nil
 	}
 	failed["_id"] = bson.M{"$lte": refs[len(refs)-1].ID}
 	_, err = s.deliveries.UpdateMany(ctx, failed, requeue(time.Now()))
-	return refs, err
+	if err != nil {
+		return refs, fmt.Errorf("queue the failed deliveries again: %w", err)
+	}
+	return refs, nil
 }

@@ -90,7 +90,10 @@ func (s *Store) RotateCallbackSecret(ctx context.Context, tenant string) (string
 	}
 	secrets, shown := s.rotate(tenant, old[tenant])
 	_, err = s.tenants.UpdateByID(ctx, tenant, bson.M{"$set": bson.M{"secrets": secrets}})
-	return shown, err
+	if err != nil {
+		return shown, fmt.Errorf("save the callback secret: %w", err)
+	}
+	return shown, nil
 }
 
 // callbackSecrets returns the secrets of each of the tenants, making the first for those that have none.
@@ -99,7 +102,7 @@ func (s *Store) callbackSecrets(ctx context.Context, tenants []string) (map[stri
 	for len(tenants) > 0 {
 		found, err := mongodb.FindAll[bson.Raw](ctx, s.tenants, bson.M{"_id": bson.M{"$in": tenants}})
 		if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("read the callback secrets: %w", err)
 		}
 		for _, stored := range found {
 			// A tenant whose secrets are damaged has none that sign, until it rotates them.
@@ -119,7 +122,7 @@ func (s *Store) callbackSecrets(ctx context.Context, tenants []string) (map[stri
 			creations[i] = s.tenantUpsert(tenant, bson.M{})
 		}
 		if _, err := s.tenants.BulkWrite(ctx, creations); err != nil {
-			return nil, err
+			return nil, fmt.Errorf("create callback secrets: %w", err)
 		}
 	}
 	return secrets, nil

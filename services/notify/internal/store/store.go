@@ -5,6 +5,7 @@ package store
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
 	"go.mongodb.org/mongo-driver/v2/mongo"
@@ -34,6 +35,7 @@ func Open(ctx context.Context, db *mongo.Database, keys *keyring.Keyring) (*Stor
 	partial := func(keys bson.D, field string, condition bson.M) mongo.IndexModel {
 		return mongo.IndexModel{Keys: keys, Options: options.Index().SetPartialFilterExpression(bson.M{field: condition})}
 	}
+	undelivered := bson.M{"$in": bson.A{contract.DeliveryPending, contract.DeliveryFailed}}
 	exists := bson.M{"$exists": true}
 	s.deliveries = setup.Ensure(ctx, mongodb.Schema{Name: "webhook_deliveries", Indexes: []mongo.IndexModel{
 		byTenant,
@@ -41,15 +43,20 @@ func Open(ctx context.Context, db *mongo.Database, keys *keyring.Keyring) (*Stor
 		partial(mongodb.Keys("endpointId", "_id"), "endpointId", exists),
 		partial(mongodb.Keys("exportId"), "exportId", exists),
 		// Most deliveries end up delivered, so the tenant's index finds those as quickly.
-		partial(mongodb.Keys("tenant", "status", "_id"), "status", bson.M{"$in": bson.A{contract.DeliveryPending, contract.DeliveryFailed}}),
+		partial(mongodb.Keys("tenant", "status", "_id"), "status", undelivered),
 	}})
 	return s, setup.Err
 }
 
-func findOwn[Document any](ctx context.Context, collection *mongo.Collection, kind, tenant, id string) (document Document, err error) {
+func findForTenant[Document any](
+	ctx context.Context, collection *mongo.Collection, kind, tenant, id string,
+) (document Document, err error) {
 	document, err = mongodb.FindOne[Document](ctx, collection, bson.M{"_id": id, "tenant": tenant})
 	if errors.Is(err, mongo.ErrNoDocuments) {
-		err = contract.Errorf(contract.CodeNotFound, "There is no webhook %s %s.", kind, input.Clip(id))
+		return document, contract.Errorf(contract.CodeNotFound, "There is no webhook %s %s.", kind, input.Clip(id))
 	}
-	return document, err
+	if err != nil {
+		return document, fmt.Errorf("read a webhook %s: %w", kind, err)
+	}
+	return document, nil
 }

@@ -1,4 +1,4 @@
-package lanes
+package schedule
 
 import (
 	"fmt"
@@ -20,24 +20,24 @@ func backlog(key Key, count int) (refs []Ref) {
 }
 
 // claimAll picks, wins every claim, and returns the jobs to run.
-func claimAll(l *Lanes[Ref]) (run []Ref, hungry bool) {
-	picked, hungry := l.Pick()
+func claimAll(s *Scheduler[Ref]) (run []Ref, needsSearch bool) {
+	picked, needsSearch := s.Pick()
 	jobs := map[string]Ref{}
 	for _, ref := range picked {
 		jobs[ref.ID] = ref
 	}
-	return l.Start(picked, jobs), hungry
+	return s.Start(picked, jobs), needsSearch
 }
 
 // answer finishes the running jobs, and returns those that run next.
-func answer(l *Lanes[Ref], running []Ref, pace Pace) (next []Ref) {
+func answer(s *Scheduler[Ref], running []Ref, speed Speed) (next []Ref) {
 	for _, job := range running {
-		if following, ok := l.Finish(job.Key, pace); ok {
+		if following, ok := s.Finish(job.Key, speed); ok {
 			next = append(next, following)
 		}
-		l.Forget(job.ID)
+		s.Forget(job.ID)
 	}
-	started, _ := claimAll(l)
+	started, _ := claimAll(s)
 	return append(next, started...)
 }
 
@@ -45,15 +45,16 @@ func TestEveryDeliveryRunsOnceAndWithinTheLimits(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		limits := Limits{Receiver: rapid.IntRange(1, 6).Draw(t, "receiver"), Tenant: rapid.IntRange(2, 24).Draw(t, "tenant")}
 		limits.Replica = limits.Tenant + rapid.IntRange(0, 24).Draw(t, "spare")
-		l, left := New[Ref](limits), map[string]bool{}
+		s, left := New[Ref](limits), map[string]bool{}
 		for i := range rapid.IntRange(1, 12).Draw(t, "receivers") {
-			refs := backlog(KeyOf(fmt.Sprint(i%2), "", fmt.Sprintf("https://host%d.example/%d", i%3, i)), rapid.IntRange(1, 30).Draw(t, "backlog"))
-			l.Offer(slices.Concat(refs, refs)...)
+			refs := backlog(KeyOf(fmt.Sprint(i%2), "", fmt.Sprintf("https://host%d.example/%d", i%3, i)),
+				rapid.IntRange(1, 30).Draw(t, "backlog"))
+			s.Offer(slices.Concat(refs, refs)...)
 			for _, ref := range refs {
 				left[ref.ID] = true
 			}
 		}
-		for running, _ := claimAll(l); len(running) > 0; {
+		for running, _ := claimAll(s); len(running) > 0; {
 			open := map[Key]int{}
 			for _, job := range running {
 				open[job.Key]++
@@ -68,50 +69,51 @@ func TestEveryDeliveryRunsOnceAndWithinTheLimits(t *testing.T) {
 				t.Fatalf("%s ran twice", job.ID)
 			}
 			delete(left, job.ID)
-			running = append(slices.Delete(running, i, i+1), answer(l, []Ref{job}, Pace(rapid.IntRange(0, 2).Draw(t, "pace")))...)
+			running = append(slices.Delete(running, i, i+1),
+				answer(s, []Ref{job}, Speed(rapid.IntRange(0, 2).Draw(t, "speed")))...)
 		}
-		if claimed := l.Tidy(); len(left)+len(claimed)+len(l.lanes)+len(l.held)+len(l.known)+l.total > 0 {
-			t.Fatalf("%d never ran; left behind: %+v", len(left), l)
+		if claimed := s.Prune(); len(left)+len(claimed)+len(s.queues)+len(s.held)+len(s.known)+s.total > 0 {
+			t.Fatalf("%d never ran; left behind: %+v", len(left), s)
 		}
 	})
 }
 
 func TestReceiversThatWereQuickAndThenHangLeaveRoomForAnother(t *testing.T) {
-	l := New[Ref](defaults)
+	s := New[Ref](defaults)
 	for i := range 300 {
-		l.Offer(backlog(KeyOf("shop", "", fmt.Sprint("https://hooks.example/", i)), 200)...)
-		running, _ := claimAll(l)
+		s.Offer(backlog(KeyOf("shop", "", fmt.Sprint("https://hooks.example/", i)), 200)...)
+		running, _ := claimAll(s)
 		for range 5 {
-			running = answer(l, running, Quick)
+			running = answer(s, running, Quick)
 		}
 	}
 	healthy := backlog(KeyOf("shop", "", "https://hooks.example/healthy"), 1)
-	l.Offer(healthy...)
-	if run, _ := claimAll(l); !slices.Equal(run, healthy) {
+	s.Offer(healthy...)
+	if run, _ := claimAll(s); !slices.Equal(run, healthy) {
 		t.Errorf("ran %v", run)
 	}
 }
 
 func TestAHostWithEndlessHangingPathsLeavesRoomForTheTenantsOtherHosts(t *testing.T) {
-	l := New[Ref](defaults)
+	s := New[Ref](defaults)
 	for i := range 2 * defaults.Tenant {
-		l.Offer(backlog(KeyOf("shop", "", fmt.Sprint("https://hooks.example/", i)), 1)...)
+		s.Offer(backlog(KeyOf("shop", "", fmt.Sprint("https://hooks.example/", i)), 1)...)
 	}
-	claimAll(l)
+	claimAll(s)
 	healthy := backlog(KeyOf("shop", "", "https://hooks.example:8443/"), 1)
-	l.Offer(healthy...)
-	if run, _ := claimAll(l); !slices.Equal(run, healthy) {
+	s.Offer(healthy...)
+	if run, _ := claimAll(s); !slices.Equal(run, healthy) {
 		t.Errorf("ran %v", run)
 	}
 }
 
 func TestAReceiverGetsMoreAsItAnswersAndFewerOnceItTimesOut(t *testing.T) {
-	l := New[Ref](defaults)
-	l.Offer(backlog(KeyOf("shop", "", "https://hooks.example"), 1000)...)
-	running, _ := claimAll(l)
+	s := New[Ref](defaults)
+	s.Offer(backlog(KeyOf("shop", "", "https://hooks.example"), 1000)...)
+	running, _ := claimAll(s)
 	open := []int{len(running)}
-	for _, pace := range []Pace{Slow, Slow, Slow, Slow, Silent} {
-		running = answer(l, running, pace)
+	for _, speed := range []Speed{Slow, Slow, Slow, Slow, TimedOut} {
+		running = answer(s, running, speed)
 		open = append(open, len(running))
 	}
 	if want := []int{4, 8, 16, 32, 32, 4}; !slices.Equal(open, want) {
@@ -121,41 +123,42 @@ func TestAReceiverGetsMoreAsItAnswersAndFewerOnceItTimesOut(t *testing.T) {
 
 func TestClaimsMadeAheadAreGivenUpWhenTheReceiverStalls(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		l := New[Ref](defaults)
-		l.Offer(backlog(KeyOf("shop", "", "https://hooks.example"), 1000)...)
-		running, _ := claimAll(l)
+		s := New[Ref](defaults)
+		s.Offer(backlog(KeyOf("shop", "", "https://hooks.example"), 1000)...)
+		running, _ := claimAll(s)
 		for range 6 {
-			running = answer(l, running, Quick)
+			running = answer(s, running, Quick)
 		}
-		ahead := len(l.Tidy())
-		time.Sleep(shelfLife)
-		l.Tidy()
-		claimAll(l)
-		if kept := len(l.Tidy()); ahead <= len(running) || kept != len(running) {
+		ahead := len(s.Prune())
+		time.Sleep(maxReadyTime)
+		s.Prune()
+		claimAll(s)
+		if kept := len(s.Prune()); ahead <= len(running) || kept != len(running) {
 			t.Errorf("%d claims became %d, with %d running", ahead, kept, len(running))
 		}
 	})
 }
 
-func TestALongBacklogStaysInTheDatabaseUntilItsLaneRunsLow(t *testing.T) {
-	l, key := New[Ref](defaults), KeyOf("shop", "", "https://hooks.example")
+func TestALongBacklogStaysInTheDatabaseUntilItsQueueRunsLow(t *testing.T) {
+	s, key := New[Ref](defaults), KeyOf("shop", "", "https://hooks.example")
 	refs := backlog(key, maxWaiting+1)
-	l.Offer(refs...)
-	if skip := l.BeginSearch(); !slices.Equal(skip, []Key{key}) || len(l.known) != maxWaiting {
-		t.Fatalf("skipping %v with %d in memory", skip, len(l.known))
+	s.Offer(refs...)
+	if skip := s.BeginSearch(); !slices.Equal(skip, []Key{key}) || len(s.known) != maxWaiting {
+		t.Fatalf("skipping %v with %d in memory", skip, len(s.known))
 	}
 	var running []Ref
-	for hungry := false; !hungry; {
+	for needsSearch := false; !needsSearch; {
 		for range running {
 			for more := true; more; {
-				_, more = l.Finish(key, Quick)
+				_, more = s.Finish(key, Quick)
 			}
 		}
-		if running, hungry = claimAll(l); len(running) == 0 {
-			t.Fatal("the lane ran dry without asking for a search")
+		running, needsSearch = claimAll(s)
+		if len(running) == 0 {
+			t.Fatal("the queue became empty without asking for a search")
 		}
 	}
-	if skip := l.BeginSearch(); len(skip) > 0 || !l.Found(refs[maxWaiting]) {
+	if skip := s.BeginSearch(); len(skip) > 0 || !s.Found(refs[maxWaiting]) {
 		t.Errorf("still skipping %v", skip)
 	}
 }

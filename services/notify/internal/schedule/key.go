@@ -1,4 +1,4 @@
-package lanes
+package schedule
 
 import (
 	"crypto/sha256"

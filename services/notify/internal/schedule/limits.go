@@ -1,4 +1,4 @@
-package lanes
+package schedule
 
 // Limits bounds the deliveries that one replica has under way.
 type Limits struct {
@@ -18,26 +18,26 @@ const (
 	lightShare = 8
 )
 
-// Pace is how a receiver responded to an attempt.
-type Pace int
+// Speed is how quickly a receiver responded to an attempt.
+type Speed int
 
-// The paces.
+// A receiver is Slow or Quick if it did not time out.
 const (
-	Silent Pace = iota
+	TimedOut Speed = iota
 	Slow
 	Quick
 )
 
-// resize is a receiver's window after an attempt. Each answer widens it by one, so it doubles with each round of
+// resize returns a receiver's window after an attempt. Each answer widens it by one, so it doubles with each round of
 // requests. Only quick answers take it past the requests that may be open at once.
-func (l Limits) resize(window int, pace Pace) int {
-	switch pace {
+func (s Limits) resize(window int, speed Speed) int {
+	switch speed {
 	case Quick:
-		return min(window+1, max(maxWindow, l.Receiver))
+		return min(window+1, max(maxWindow, s.Receiver))
 	case Slow:
-		return min(window+1, l.Receiver)
+		return min(window+1, s.Receiver)
 	default:
-		return min(firstWindow, l.Receiver)
+		return min(firstWindow, s.Receiver)
 	}
 }
 
@@ -48,9 +48,9 @@ type usage struct {
 
 // admit reports whether the shared limits leave room for one more delivery. The upper half of each is kept for
 // receivers with nothing under way, so that the hanging ones can take only one place each there.
-func (l Limits) admit(used usage) bool {
+func (s Limits) admit(used usage) bool {
 	fits := func(used, limit int, reserved bool) bool { return used < limit/2 || reserved && used < limit }
 	idle := used.receiver == 0
-	return fits(used.host, l.Tenant/2, idle) && fits(used.tenant, l.Tenant, idle) &&
-		fits(used.replica, l.Replica, idle && used.tenant <= l.Tenant/lightShare)
+	return fits(used.host, s.Tenant/2, idle) && fits(used.tenant, s.Tenant, idle) &&
+		fits(used.replica, s.Replica, idle && used.tenant <= s.Tenant/lightShare)
 }
