@@ -1496,7 +1496,7 @@ components:
             A feed cursor. Exports each order changed after it once: its latest version, or its tombstone in a part of
             kind `deletions`. Not with `filter`.
         asOf: {type: [string, 'null'], description: A retained feed cursor at which to take the snapshot.}
-        callbackUrl: {type: [string, 'null'], description: 'Gets a webhook, signed with the callback secret, when the job ends.'}
+        callbackUrl: {type: [string, 'null'], description: 'Gets a webhook, signed with the callback secret, when the job ends. Answers show only its scheme and host.'}
         timeoutSeconds: {type: [integer, 'null'], default: 3600, description: After this the job fails with `EXPORT_TIMED_OUT`.}
         escapeFormulas: {type: [boolean, 'null'], default: true, description: Escapes CSV text that a spreadsheet would run.}
       examples:
@@ -1549,7 +1549,7 @@ components:
           statusUrl: https://orders.example.com/v1/exports/exp_1t4qhg781m000p7kpw1k443mef33h1
           eventsUrl: https://orders.example.com/v1/exports/exp_1t4qhg781m000p7kpw1k443mef33h1/events?token=…
           pollAfterSeconds: 0
-          request: {format: jsonl, compression: gzip, callbackUrl: 'https://example.com/hooks/orderfeed', timeoutSeconds: 3600}
+          request: {format: jsonl, compression: gzip, callbackUrl: 'https://example.com/***', timeoutSeconds: 3600}
           createdAt: '2027-01-01T10:41:06.612Z'
           startedAt: '2027-01-01T10:41:06.612Z'
           updatedAt: '2027-01-01T10:41:06.701Z'
@@ -1612,7 +1612,7 @@ components:
     WebhookEndpointInput:
       type: object
       properties:
-        url: {type: string}
+        url: {type: string, description: 'Stored encrypted. Sending back the hidden form that was read keeps the URL.'}
         events: {type: [array, 'null'], items: {type: string}, description: The types to receive; all by default.}
         enabled: {type: [boolean, 'null'], default: true}
       examples:
@@ -1622,7 +1622,7 @@ components:
       required: [id, url, events, enabled, createdAt, updatedAt]
       properties:
         id: {type: string}
-        url: {type: string}
+        url: {type: string, description: 'Shows the scheme and host, and `***` for each other part.'}
         events: {type: array, items: {$ref: '#/components/schemas/WebhookType'}}
         enabled: {type: boolean}
         disabledReason: {type: string, description: Set when the server disabled the endpoint.}
@@ -1636,7 +1636,7 @@ components:
         id: {type: string, description: The `webhook-id` of every attempt.}
         endpointId: {type: string, description: Unset for an export's `callbackUrl`.}
         exportId: {type: string}
-        url: {type: string}
+        url: {type: string, description: 'Shows the scheme and host, and `***` for each other part.'}
         type: {$ref: '#/components/schemas/WebhookType'}
         status: {type: string, enum: [PENDING, DELIVERED, FAILED]}
         attempts:
@@ -1654,7 +1654,7 @@ components:
       examples:
         - id: msg_1t4qhg7852000qj15z1rwjqxwdgg29
           exportId: exp_1t4qhg781m000p7kpw1k443mef33h1
-          url: https://example.com/hooks/orderfeed
+          url: https://example.com/***
           type: export.completed
           status: DELIVERED
           attempts: [{time: '2027-01-01T10:41:06.734Z', status: 204, durationMs: 1}]
