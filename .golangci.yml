@@ -46,6 +46,56 @@ linters:
           deny:
             - pkg: github.com/orderfeed/orderfeed/services
               desc: only the wiring in app knows the services
+        base-layer:
+          list-mode: lax
+          files: ["${base-path}/internal/base/**", "!$test"]
+          deny:
+            - {pkg: github.com/orderfeed/orderfeed/internal/storage, desc: &upward "no import points upward; see docs/architecture.md"}
+            - {pkg: github.com/orderfeed/orderfeed/internal/api, desc: *upward}
+            - {pkg: github.com/orderfeed/orderfeed/internal/order/, desc: *upward}
+            - {pkg: github.com/orderfeed/orderfeed/internal/webhook, desc: *upward}
+            - {pkg: github.com/orderfeed/orderfeed/internal/orderstore, desc: *upward}
+            - {pkg: github.com/orderfeed/orderfeed/internal/changes, desc: *upward}
+        storage-layer:
+          list-mode: lax
+          files: ["${base-path}/internal/storage/**", "!$test"]
+          deny:
+            - {pkg: github.com/orderfeed/orderfeed/internal/api, desc: *upward}
+            - {pkg: github.com/orderfeed/orderfeed/internal/order/, desc: *upward}
+            - {pkg: github.com/orderfeed/orderfeed/internal/webhook, desc: *upward}
+            - {pkg: github.com/orderfeed/orderfeed/internal/orderstore, desc: *upward}
+            - {pkg: github.com/orderfeed/orderfeed/internal/changes, desc: *upward}
+        api-layer:
+          list-mode: lax
+          files: ["${base-path}/internal/api/**", "!$test"]
+          deny:
+            - {pkg: github.com/orderfeed/orderfeed/internal/order/, desc: *upward}
+            - {pkg: github.com/orderfeed/orderfeed/internal/webhook, desc: *upward}
+            - {pkg: github.com/orderfeed/orderfeed/internal/orderstore, desc: *upward}
+            - {pkg: github.com/orderfeed/orderfeed/internal/changes, desc: *upward}
+        order-layer:
+          list-mode: lax
+          files: ["${base-path}/internal/order/**", "!$test"]
+          deny:
+            - {pkg: github.com/orderfeed/orderfeed/internal/webhook, desc: *upward}
+            - {pkg: github.com/orderfeed/orderfeed/internal/orderstore, desc: *upward}
+            - {pkg: github.com/orderfeed/orderfeed/internal/changes, desc: *upward}
+        webhook-layer:
+          list-mode: lax
+          files: ["${base-path}/internal/webhook/**", "!$test"]
+          deny:
+            - {pkg: github.com/orderfeed/orderfeed/internal/orderstore, desc: *upward}
+            - {pkg: github.com/orderfeed/orderfeed/internal/changes, desc: *upward}
+        orderstore-layer:
+          list-mode: lax
+          files: ["${base-path}/internal/orderstore/**", "!$test"]
+          deny:
+            - {pkg: github.com/orderfeed/orderfeed/internal/changes, desc: *upward}
+        below-the-wiring:
+          list-mode: lax
+          files: ["${base-path}/internal/**", "${base-path}/services/**", "${base-path}/pkg/**", "!$test"]
+          deny:
+            - {pkg: github.com/orderfeed/orderfeed/app, desc: *upward}
         public-packages:
           list-mode: lax
           files: ["${base-path}/pkg/**", "!$test"]
