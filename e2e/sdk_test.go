@@ -47,7 +47,9 @@ func TestTheSDKTakesAnOrderThroughItsLife(t *testing.T) {
 	me, err := sdk.Me(ctx)
 	expect(t, me, err, me.Tenant == "shop" && me.ServerID != "")
 
-	draft := contract.Order{ExternalID: "a/1 &", CustomerID: "c", Currency: "GBP", Items: []contract.Item{{SKU: "A", Quantity: 2, UnitPrice: "2.55"}}}
+	draft := contract.Order{
+		ExternalID: "a/1 &", CustomerID: "c", Currency: "GBP", Items: []contract.Item{{SKU: "A", Quantity: 2, UnitPrice: "2.55"}},
+	}
 	order, err := sdk.CreateOrder(ctx, draft, client.IdempotencyKey("once"))
 	expect(t, order, err, order.Total == "5.10")
 	var replayed bool
@@ -60,7 +62,10 @@ func TestTheSDKTakesAnOrderThroughItsLife(t *testing.T) {
 	order.Items = append(order.Items, contract.Item{SKU: "B", Quantity: 1, UnitPrice: "1"})
 	order, err = sdk.ReplaceOrder(ctx, order.ID, order)
 	expect(t, order, err, order.Total == "6.10")
-	patch := client.OrderPatch{Note: client.Set("ring"), CustomerID: client.Unset[string](), Metadata: client.Set(client.MetadataPatch{"a": client.Set("1")})}
+	patch := client.OrderPatch{
+		Note: client.Set("ring"), CustomerID: client.Unset[string](),
+		Metadata: client.Set(client.MetadataPatch{"a": client.Set("1")}),
+	}
 	_, err = sdk.PatchOrder(ctx, order.ID, patch, client.IfMatch(1))
 	expect(t, err, nil, contract.HasCode(err, contract.CodeVersionMismatch))
 	order, err = sdk.PatchOrder(ctx, order.ID, patch, client.IfMatch(2))
@@ -99,7 +104,8 @@ func TestTheSDKCreatesBatchesAndWalksLists(t *testing.T) {
 	last, err := c.SDK.ListOrders(ctx, client.OrderQuery{Page: 3, Paging: client.Paging{Limit: 10}})
 	expect(t, last, err, len(last.Items) == 6)
 	some := collect(t, c.SDK.Orders(ctx, client.OrderQuery{
-		IDs: ids[:5], Statuses: contract.Statuses, Fields: []string{"total"}, Sort: "-createdAt", FromDate: "2000-01-01", IncludeDeleted: new(false),
+		IDs: ids[:5], Statuses: contract.Statuses, Fields: []string{"total"}, Sort: "-createdAt",
+		FromDate: "2000-01-01", IncludeDeleted: new(false),
 		Paging: client.Paging{Limit: 2},
 	}))
 	expect(t, some, nil, len(some) == 5 && some[0].Total != "" && some[0].Currency == "")
@@ -122,7 +128,8 @@ func TestTheSDKReadsAndFollowsTheFeed(t *testing.T) {
 	want := contract.Sequence(5)
 	for event, err := range c.SDK.Follow(ctx, client.FeedQuery{Cursor: rest[1].Cursor}) {
 		expect(t, event, err, event.Sequence == want)
-		if want++; want > 8 {
+		want++
+		if want > 8 {
 			return
 		}
 		c.Create()
@@ -183,7 +190,8 @@ func (s *expiringStore) RoundTrip(r *http.Request) (*http.Response, error) {
 	if err != nil || len(s.requests) == 0 && response.StatusCode != http.StatusOK { // a slow machine may miss even the first link
 		return response, err
 	}
-	if s.requests = append(s.requests, fmt.Sprint(r.Header.Get("Range"), ":", response.StatusCode)); len(s.requests) == 1 {
+	s.requests = append(s.requests, fmt.Sprint(r.Header.Get("Range"), ":", response.StatusCode))
+	if len(s.requests) == 1 {
 		response.Body = struct {
 			io.Reader
 			io.Closer
@@ -202,7 +210,8 @@ func TestADownloadWhoseLinkExpiresMidwayRenewsItAndResumes(t *testing.T) {
 	apptest.Must(t, err)
 
 	store, dir := &expiringStore{}, t.TempDir()
-	export, err = c.SDK.With(client.WithHTTPClient(&http.Client{Transport: store})).DownloadExport(ctx, export.ID, dir, client.DownloadOptions{})
+	downloader := c.SDK.With(client.WithHTTPClient(&http.Client{Transport: store}))
+	export, err = downloader.DownloadExport(ctx, export.ID, dir, client.DownloadOptions{})
 	expect(t, store.requests, err, slices.Equal(store.requests, []string{":200", "bytes=1000-:403", "bytes=1000-:206"}))
 
 	var manifest contract.Manifest

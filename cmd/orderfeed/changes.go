@@ -10,8 +10,8 @@ import (
 )
 
 type changesCommand struct {
-	Cursor string       `placeholder:"CURSOR" help:"Print the events after this feed cursor. The default is the very beginning."`
-	Start  client.Start `placeholder:"oldest|now" help:"Where to begin when there is no cursor: the oldest event still kept, or the present."`
+	Cursor string       `placeholder:"CURSOR" help:"Print the events after this feed cursor. The default is all."`
+	Start  client.Start `placeholder:"oldest|now" help:"Without a cursor, begin at the oldest event kept, or now."`
 	Until  string       `placeholder:"CURSOR" help:"Stop after the event at this feed cursor."`
 	Limit  uint32       `placeholder:"N" help:"Stop after this many events."`
 	Follow bool         `short:"f" help:"Go on printing events as they happen, until Ctrl-C."`
@@ -44,10 +44,12 @@ func (c *changesCommand) print(ctx context.Context, api *client.Client, out *ter
 		read = api.FollowBatchesRaw
 	}
 	table := out.Table("SEQUENCE", "TIME", "TYPE", "ORDER", "VERSION", "STATUS", "TOTAL")
-	for batch, err := range read(ctx, client.FeedQuery{Cursor: c.Cursor, Start: c.Start, Until: c.Until, Limit: min(left, contract.MaxPageLimit)}) {
+	query := client.FeedQuery{Cursor: c.Cursor, Start: c.Start, Until: c.Until, Limit: min(left, contract.MaxPageLimit)}
+	for batch, err := range read(ctx, query) {
 		if contract.HasCode(err, contract.CodeCursorExpired) {
 			return "", err
-		} else if err != nil {
+		}
+		if err != nil {
 			return cursor, err
 		}
 		enough := c.Limit > 0 && len(batch.Events) >= left
@@ -67,7 +69,8 @@ func (c *changesCommand) print(ctx context.Context, api *client.Client, out *ter
 		if err := table.Flush(); err != nil {
 			return cursor, err
 		}
-		if cursor = batch.Cursor; enough {
+		cursor = batch.Cursor
+		if enough {
 			break
 		}
 	}
@@ -84,6 +87,7 @@ func printEvent(out *terminal.Terminal, table *terminal.Table, raw json.RawMessa
 		return err
 	}
 	order, err := event.Order()
-	table.Row(int64(event.Sequence), shortTime(event.Time.Time), event.Type, order.ID, order.Version, statusOf(order), totalOf(order))
+	table.Row(int64(event.Sequence), shortTime(event.Time.Time), event.Type,
+		order.ID, order.Version, statusOf(order), totalOf(order))
 	return err
 }

@@ -45,7 +45,7 @@ func refuseEmpty(variables ...string) error {
 // Connection is the flags of a command that calls the API. Embedding it lets Run take a *client.Client.
 type Connection struct {
 	URL    string `group:"Server" env:"ORDERFEED_URL" placeholder:"URL" help:"The server. Without it, the one in ./.orderfeed/env."`
-	APIKey string `group:"Server" env:"ORDERFEED_API_KEY" placeholder:"KEY" help:"The API key. Prefer the variable, which other users cannot see."`
+	APIKey string `group:"Server" env:"ORDERFEED_API_KEY" placeholder:"KEY" help:"The API key. Other users can see a flag."`
 }
 
 // ProvideClient is called by kong for a Run method that takes a client. It never sends the file's key to a URL from
@@ -60,11 +60,14 @@ func (c *Connection) ProvideClient(out *terminal.Terminal) (*client.Client, erro
 		if err := cmp.Or(refuseEmpty("ORDERFEED_URL"), err); err != nil {
 			return nil, err
 		}
-		if address = settings["ORDERFEED_URL"]; address == "" {
-			return nil, errors.New("no server is named: set ORDERFEED_URL and ORDERFEED_API_KEY, or run `orderfeed dev` in this folder")
+		address = settings["ORDERFEED_URL"]
+		if address == "" {
+			return nil, errors.New("no server is named: set ORDERFEED_URL and ORDERFEED_API_KEY, " +
+				"or run `orderfeed dev` in this folder")
 		}
 		if key != "" && !isLoopback(address) {
-			return nil, fmt.Errorf("%s names %s, which is not this computer; set ORDERFEED_URL to send your own key there", devEnvFile, address)
+			return nil, fmt.Errorf("%s names %s, which is not this computer; set ORDERFEED_URL to send your own key there",
+				devEnvFile, address)
 		}
 		key = cmp.Or(key, settings["ORDERFEED_API_KEY"])
 	}
@@ -72,7 +75,7 @@ func (c *Connection) ProvideClient(out *terminal.Terminal) (*client.Client, erro
 		return nil, fmt.Errorf("no API key for %s: set ORDERFEED_API_KEY", address)
 	}
 	return client.New(address, key, client.WithRetryObserver(func(retry client.Retry) {
-		if retry.Attempt == 2 { // one hiccup is not worth a line, nor is every attempt of an outage
+		if retry.Attempt == 2 { // one line for an outage, and none for a single failed attempt
 			out.Notef("Still trying: %s", retry.Err)
 		}
 	}))

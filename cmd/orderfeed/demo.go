@@ -19,7 +19,8 @@ import (
 type demoCommand struct{}
 
 func (*demoCommand) Help() string {
-	return "It creates orders, pages through them, exports during writes, verifies the webhook, follows the feed and compares digests. It leaves no data behind, and exits with 0 only if every check held."
+	return "It creates orders, pages through them, exports during writes, verifies the webhook, follows the feed " +
+		"and compares digests. It leaves no data behind, and exits with 0 only if every check held."
 }
 
 func (*demoCommand) Run(ctx context.Context, out *terminal.Terminal) (err error) {

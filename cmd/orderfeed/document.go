@@ -32,7 +32,8 @@ func (d Document) read(ctx context.Context) (json.RawMessage, error) {
 		}
 		if err == nil {
 			defer file.Close()
-			body, err = io.ReadAll(transform.NewReader(io.LimitReader(file, contract.MaxBatchBytes), unicode.BOMOverride(transform.Nop)))
+			limited := io.LimitReader(file, contract.MaxBatchBytes)
+			body, err = io.ReadAll(transform.NewReader(limited, unicode.BOMOverride(transform.Nop)))
 		}
 		done <- err
 	}()

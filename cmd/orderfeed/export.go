@@ -47,7 +47,8 @@ type exportResult struct {
 }
 
 func (*exportCommand) Help() string {
-	return `Every part's hash is checked, and manifest.json appears last. After Ctrl-C, the same command goes on where it stopped. Examples:
+	return `Every part's hash is checked, and manifest.json appears last.
+After Ctrl-C, the same command goes on where it stopped. Examples:
 
 	orderfeed export --out snapshot
 	orderfeed export --out january --format csv --from-date 2024-01-01 --to-date 2024-01-31
@@ -57,7 +58,9 @@ func (*exportCommand) Help() string {
 func (c *exportCommand) request() contract.ExportRequest {
 	return contract.ExportRequest{
 		Format: c.Format, Compression: c.Compression, Fields: c.Fields, Since: c.Since, AsOf: c.AsOf,
-		Filter:      contract.ExportFilter{Status: strings.Join(c.Status, ","), CustomerID: c.CustomerID, FromDate: c.FromDate, ToDate: c.ToDate},
+		Filter: contract.ExportFilter{
+			Status: strings.Join(c.Status, ","), CustomerID: c.CustomerID, FromDate: c.FromDate, ToDate: c.ToDate,
+		},
 		CallbackURL: c.CallbackURL, TimeoutSeconds: int(math.Ceil(c.Timeout.Seconds())), EscapeFormulas: c.EscapeFormulas,
 	}
 }
@@ -102,7 +105,9 @@ func (c *exportCommand) Run(ctx context.Context, api *client.Client, out *termin
 	return c.show(out, export, began)
 }
 
-func (c *exportCommand) download(ctx context.Context, api *client.Client, id string, out *terminal.Terminal) (contract.Export, error) {
+func (c *exportCommand) download(
+	ctx context.Context, api *client.Client, id string, out *terminal.Terminal,
+) (contract.Export, error) {
 	bar := out.Bar("Exporting")
 	defer bar.Close()
 	progress := func(p client.DownloadProgress) {

@@ -108,7 +108,8 @@ func TestAnExportStartsOverAfterExpiry(t *testing.T) {
 	apptest.Must(t, err)
 	_, err = api.DB().Collection("exports").UpdateByID(t.Context(), id, bson.M{"$set": bson.M{"expiresAt": time.Now()}})
 	apptest.Must(t, err)
-	equal(t, "orders", exported(sh.start("export", "--out", "out", "--format", "csv").exits(0, "has expired; starting over")).RecordCount, 50)
+	result := exported(sh.start("export", "--out", "out", "--format", "csv").exits(0, "has expired; starting over"))
+	equal(t, "orders", result.RecordCount, 50)
 	stale, _ := filepath.Glob(sh.path("out/*.jsonl*"))
 	equal(t, "the expired export's files", len(stale), 0)
 }
@@ -127,7 +128,8 @@ func TestExportOptionsReachTheServer(t *testing.T) {
 	defer file.Close()
 	var manifest contract.Manifest
 	apptest.Must(t, json.NewDecoder(file).Decode(&manifest))
-	equal(t, "the filter", manifest.Request.Filter, contract.ExportFilter{Status: "PENDING", CustomerID: "c1", FromDate: "2020-01-01", ToDate: "2999-01-01"})
+	equal(t, "the filter", manifest.Request.Filter,
+		contract.ExportFilter{Status: "PENDING", CustomerID: "c1", FromDate: "2020-01-01", ToDate: "2999-01-01"})
 	equal(t, "the timeout", manifest.Request.TimeoutSeconds, 90)
 	part, err := os.ReadFile(sh.path("out/orders-00000.jsonl"))
 	apptest.Must(t, err)
@@ -155,7 +157,8 @@ func TestAFinishedFolderIsPrivateAndTakesNoOtherCallback(t *testing.T) {
 	for _, same := range []string{withSecrets, receiver.URL + "/hook"} {
 		sh.start("export", "--out", "called", "--callback-url", same).exits(0, "already holds this snapshot")
 	}
-	sh.start("export", "--out", "called", "--callback-url", strings.Replace(receiver.URL, "http:", "https:", 1)).exits(exitFailed, "other options")
+	otherScheme := strings.Replace(receiver.URL, "http:", "https:", 1)
+	sh.start("export", "--out", "called", "--callback-url", otherScheme).exits(exitFailed, "other options")
 }
 
 func emptyBucket(t *testing.T, api *apptest.Caller) {

@@ -13,14 +13,15 @@ import (
 )
 
 type importCommand struct {
-	Files []string `arg:"" name:"file" help:"A JSON Lines file (plain, gzip or zstd), a folder from orderfeed export, or - for standard input."`
-	Label string   `placeholder:"TEXT" help:"Keeps this import apart from others: a line counts as already imported only under the same label."`
+	Files []string `arg:"" name:"file" help:"A JSON Lines file (plain, gzip or zstd), an export's folder, or - for standard input."`
+	Label string   `placeholder:"TEXT" help:"A line counts as already imported only under the same label."`
 
 	Connection `embed:""`
 }
 
 func (*importCommand) Help() string {
-	return `Each line is an order, as for "orders create". Bad lines are reported and the others land. Running it again, after an interruption or after fixing lines, creates only the orders that are missing. Examples:
+	return `Each line is an order, as for "orders create". Bad lines are reported and the others land.
+Running it again, after an interruption or after fixing lines, creates only the orders that are missing. Examples:
 
 	orderfeed import orders.jsonl.gz
 	jq -c '.[]' array.json | orderfeed import -`
@@ -29,7 +30,7 @@ func (*importCommand) Help() string {
 func (c *importCommand) Validate() error {
 	for _, file := range c.Files {
 		if urlLike.MatchString(file) {
-			return errors.New("import reads local files, not URLs; download the file first, or pipe it to \"orderfeed import -\"")
+			return errors.New("import reads local files, not URLs; download the file first, or pipe it in")
 		}
 	}
 	return nil

@@ -77,7 +77,8 @@ func TestBadLinesAreNamedAndFixingThemDoublesNothing(t *testing.T) {
 
 func TestOfTwoLinesWithOneExternalIDTheEarlierWins(t *testing.T) {
 	sh, _ := connected(t)
-	sh.write("f", orderLines(999)+apptest.OrderJSON(`"externalId":"e"`, `"note":"first"`)+"\n"+apptest.OrderJSON(`"externalId":"e"`, `"note":"second"`))
+	sh.write("f", orderLines(999)+apptest.OrderJSON(`"externalId":"e"`, `"note":"first"`)+"\n"+
+		apptest.OrderJSON(`"externalId":"e"`, `"note":"second"`))
 	imported(sh.start("import", "f").exits(exitRefused, "line 1001: ", "existing order: ord_"), 1000, 0, 1)
 	equal(t, "the note", parseLines[contract.Order](t, sh.run("orders", "list", "--external-id", "e"))[0].Note, "first")
 }

@@ -99,7 +99,10 @@ func (p *program) start() *program {
 		_ = p.Wait()
 		close(p.exited)
 	}()
-	p.t.Cleanup(func() { _ = p.Process.Signal(os.Interrupt); p.await() })
+	p.t.Cleanup(func() {
+		_ = p.Process.Signal(os.Interrupt)
+		p.await()
+	})
 	return p
 }
 
@@ -125,7 +128,8 @@ func (p *program) interrupt() *program {
 // exits waits for the status, and for each of the texts to be on standard error.
 func (p *program) exits(status int, notes ...string) *program {
 	p.t.Helper()
-	if p.await(); p.ProcessState.ExitCode() != status {
+	p.await()
+	if p.ProcessState.ExitCode() != status {
 		p.t.Fatalf("%v: %v, want %d\n%.2000s%s", p.Args[1:], p.ProcessState, status, &p.stdout, &p.stderr)
 	}
 	for _, note := range notes {

@@ -70,7 +70,10 @@ func (c Change) options() []client.CallOption {
 }
 
 // callAndShow makes a call that answers with an order.
-func callAndShow(ctx context.Context, api *client.Client, out *terminal.Terminal, method, path string, body json.RawMessage, options ...client.CallOption) error {
+func callAndShow(
+	ctx context.Context, api *client.Client, out *terminal.Terminal,
+	method, path string, body json.RawMessage, options ...client.CallOption,
+) error {
 	var order json.RawMessage
 	if err := api.Do(ctx, method, path, nil, body, &order, options...); err != nil {
 		return err
@@ -122,7 +125,8 @@ func (c *ordersTransitionCommand) Run(ctx context.Context, command *kong.Context
 	if err != nil {
 		return err
 	}
-	return callAndShow(ctx, api, out, http.MethodPost, c.path()+"/"+command.Selected().Tag.Get("transition"), body, c.options()...)
+	path := c.path() + "/" + command.Selected().Tag.Get("transition")
+	return callAndShow(ctx, api, out, http.MethodPost, path, body, c.options()...)
 }
 
 type ordersDeleteCommand struct {

@@ -38,7 +38,7 @@ type ordersListCommand struct {
 	Filter         `embed:""`
 	IDs            []string `group:"Filters" name:"ids" placeholder:"ID" help:"These orders."`
 	ExternalID     string   `group:"Filters" placeholder:"ID" help:"The order with this external id."`
-	UpdatedSince   string   `group:"Filters" placeholder:"TIME" help:"Changed at or after this time. Sorts by updatedAt and includes deleted orders."`
+	UpdatedSince   string   `group:"Filters" placeholder:"TIME" help:"Changed or deleted at or after this time. Sorts by updatedAt."`
 	UpdatedBefore  string   `group:"Filters" placeholder:"TIME" help:"Changed before this time."`
 	IncludeDeleted *bool    `group:"Filters" negatable:"" help:"List tombstones too."`
 
@@ -92,7 +92,8 @@ func (c *ordersListCommand) Run(ctx context.Context, api *client.Client, out *te
 	}
 	for listed := 0; ; {
 		// Asking for no more than is wanted makes the last page's cursor the place to go on from.
-		if query.Limit = wanted - listed; c.Page == 0 {
+		query.Limit = wanted - listed
+		if c.Page == 0 {
 			query.Limit = min(query.Limit, contract.MaxPageLimit)
 		}
 		page, err := api.ListOrdersRaw(ctx, query)

@@ -35,7 +35,8 @@ func TestAnOrderLivesItsLifeFromTheShell(t *testing.T) {
 	sh.run("orders", "delete", id)
 	sh.start("orders", "get", id).exits(exitFailed, "NOT_FOUND")
 	equal(t, "the digest", parseLines[contract.HeadState](t, sh.run("orders", "digest"))[0], api.Head())
-	sh.start("orders", "create", `{"currency":"pounds","\u001b[2J":1}`).exits(exitFailed, "\n  currency: ", "\n  items: ", `\x1b[2J: unknown field`)
+	sh.start("orders", "create", `{"currency":"pounds","\u001b[2J":1}`).
+		exits(exitFailed, "\n  currency: ", "\n  items: ", `\x1b[2J: unknown field`)
 }
 
 func TestListsWalkEveryPageAndGoOnFromALimit(t *testing.T) {
@@ -52,12 +53,17 @@ func TestListsWalkEveryPageAndGoOnFromALimit(t *testing.T) {
 	equal(t, "paid", strings.Count(sh.run("orders", "list", "--status", "paid", "--snapshot"), "\n"), strings.Count(all, `"status":"PAID"`))
 
 	own := api.Create(`"externalId":"e1"`, `"customerId":"c1"`)
-	for _, filter := range []string{"--external-id=e1", "--customer-id=c1", "--ids=" + own.ID, "--from-date=2025-01-01", "--updated-since=" + own.UpdatedAt.String()} {
-		equal(t, filter, sh.run("orders", "list", filter, "--fields", "externalId"), `{"id":"`+own.ID+`","version":1,"externalId":"e1"}`+"\n")
+	for _, filter := range []string{
+		"--external-id=e1", "--customer-id=c1", "--ids=" + own.ID,
+		"--from-date=2025-01-01", "--updated-since=" + own.UpdatedAt.String(),
+	} {
+		equal(t, filter, sh.run("orders", "list", filter, "--fields", "externalId"),
+			`{"id":"`+own.ID+`","version":1,"externalId":"e1"}`+"\n")
 	}
 	sh.run("orders", "delete", own.ID)
 	equal(t, "with tombstones", sh.run("orders", "list", "--include-deleted", "--count"), "1201\n")
-	equal(t, "before any", sh.run("orders", "list", "--to-date", "2023-12-31")+sh.run("orders", "list", "--updated-before", "2020-01-01"), "")
+	equal(t, "before any", sh.run("orders", "list", "--to-date", "2023-12-31")+
+		sh.run("orders", "list", "--updated-before", "2020-01-01"), "")
 
 	reader, writer, err := os.Pipe()
 	apptest.Must(t, err)

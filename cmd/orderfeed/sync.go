@@ -48,7 +48,7 @@ func (c *syncCommand) Run(ctx context.Context, api *client.Client, out *terminal
 	defer func() { err = errors.Join(err, target.Close()) }()
 
 	bar, following := out.Bar("Syncing"), false
-	run, err := replica.Sync(ctx, api, target, replica.Options{Follow: c.Follow, Verify: c.Verify, Progress: func(p replica.Progress) {
+	progress := func(p replica.Progress) {
 		if p.Note != "" {
 			out.Notef("%s", p.Note)
 		}
@@ -65,7 +65,8 @@ func (c *syncCommand) Run(ctx context.Context, api *client.Client, out *terminal
 			done, total = 1, 1
 		}
 		bar.Set(done, total, fmt.Sprintf("%s: %d read, sequence %d", p.Phase, p.Run.Read, p.Run.Sequence))
-	}})
+	}
+	run, err := replica.Sync(ctx, api, target, replica.Options{Follow: c.Follow, Verify: c.Verify, Progress: progress})
 	bar.Close()
 	if errors.Is(err, replica.ErrRefused) {
 		err = refusedError{err}
@@ -81,10 +82,12 @@ func showRun(out *terminal.Terminal, run replica.Run) error {
 	table.Row("Run", run.ID)
 	table.Row("Stopped", fmt.Sprintf("%s, after %.3fs with a lag of %.3fs", run.Stopped, run.DurationSeconds, run.LagSeconds))
 	table.Row("Read", fmt.Sprintf("%d of %d expected; %d pages, %d retries", run.Read, run.Expected, run.Pages, run.Retries))
-	table.Row("Orders", fmt.Sprintf("%d new, %d updated, %d unchanged, %d deleted, %d refused", run.New, run.Updated, run.Unchanged, run.Deleted, run.Refused))
+	table.Row("Orders", fmt.Sprintf("%d new, %d updated, %d unchanged, %d deleted, %d refused",
+		run.New, run.Updated, run.Unchanged, run.Deleted, run.Refused))
 	if run.LastCursor != "" {
 		table.Row("Cursors", run.FirstCursor+" to "+run.LastCursor)
-		table.Row("Server", fmt.Sprintf("%s at sequence %d, digest %s", counted(run.Count, "order"), run.Sequence, run.Digest))
+		table.Row("Server", fmt.Sprintf("%s at sequence %d, digest %s",
+			counted(run.Count, "order"), run.Sequence, run.Digest))
 	}
 	switch {
 	case run.Verified && run.ContentDigest != nil:

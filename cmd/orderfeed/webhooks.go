@@ -19,7 +19,7 @@ type webhooksCommand struct {
 
 type webhooksListenCommand struct {
 	Listen string   `env:"ORDERFEED_WEBHOOK_LISTEN" default:"127.0.0.1:8081" help:"Address to listen on. Port 0 picks a free one."`
-	Secret []string `env:"ORDERFEED_WEBHOOK_SECRET" help:"An endpoint's whsec_ secret; repeat it for several. The default is the tenant's callback secret, read from the server."`
+	Secret []string `env:"ORDERFEED_WEBHOOK_SECRET" help:"An endpoint's whsec_ secret (repeatable). The default is the callback secret."`
 
 	Connection `embed:""`
 }

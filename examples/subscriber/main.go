@@ -21,7 +21,8 @@ import (
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	err := run(ctx)
-	if stop(); !errors.Is(err, context.Canceled) {
+	stop()
+	if !errors.Is(err, context.Canceled) {
 		log.Fatal(err)
 	}
 }
@@ -29,7 +30,8 @@ func main() {
 func run(ctx context.Context) error {
 	natsURL := os.Getenv("ORDERFEED_NATS_SUBSCRIBER_URL")
 	if len(os.Args) != 2 || natsURL == "" {
-		return errors.New("usage: subscriber FILE, with ORDERFEED_URL, ORDERFEED_API_KEY and ORDERFEED_NATS_SUBSCRIBER_URL set")
+		return errors.New("usage: subscriber FILE, " +
+			"with ORDERFEED_URL, ORDERFEED_API_KEY and ORDERFEED_NATS_SUBSCRIBER_URL set")
 	}
 	api, err := client.New(os.Getenv("ORDERFEED_URL"), os.Getenv("ORDERFEED_API_KEY"))
 	if err != nil {

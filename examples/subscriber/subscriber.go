@@ -118,7 +118,10 @@ func (s *subscriber) reload(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	fresh := &statuses{Format: fileFormat, Cursor: export.FeedCursor, Sequence: contract.Sequence(export.Sequence), Orders: map[string]row{}}
+	fresh := &statuses{
+		Format: fileFormat, Cursor: export.FeedCursor, Sequence: contract.Sequence(export.Sequence),
+		Orders: map[string]row{},
+	}
 	for order, err := range s.api.ExportRecords(ctx, export.ID) {
 		if err != nil {
 			return err

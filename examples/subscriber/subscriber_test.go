@@ -32,7 +32,10 @@ func connect(t *testing.T, url string) jetstream.JetStream {
 func TestTheFileEqualsTheServerThroughRepeatsGapsAndResets(t *testing.T) {
 	c := apptest.Start(t)
 	var logged strings.Builder
-	s := &subscriber{api: c.SDK, js: connect(t, c.NATS.SubscriberURL), path: filepath.Join(t.TempDir(), "statuses.json"), log: log.New(&logged, "", 0)}
+	s := &subscriber{
+		api: c.SDK, js: connect(t, c.NATS.SubscriberURL),
+		path: filepath.Join(t.TempDir(), "statuses.json"), log: log.New(&logged, "", 0),
+	}
 	operator := connect(t, c.NATS.URL)
 	awaitStream := func(messages uint64) (stream jetstream.Stream) {
 		teststack.Eventually(t, "the relay", func() bool {
@@ -90,7 +93,8 @@ func TestTheFileEqualsTheServerThroughRepeatsGapsAndResets(t *testing.T) {
 	for s.held.Sequence < 26 {
 		apptest.Must(t, s.takeBatch(t.Context(), consumer))
 	}
-	if awaitFile(); logged.String() != "gap between 24 and 26: reading over HTTP\n" {
+	awaitFile()
+	if logged.String() != "gap between 24 and 26: reading over HTTP\n" {
 		t.Fatalf("it logged %q", logged.String())
 	}
 

@@ -79,7 +79,8 @@ func (c *Client) createBatch(ctx context.Context, lines [][]byte, keys []string,
 	if len(sent) == 0 {
 		return batch, nil
 	}
-	if body = append(body, ']'); keys != nil {
+	body = append(body, ']')
+	if keys != nil {
 		list, err := jsonv2.Marshal(sentKeys)
 		if err != nil {
 			return Batch{}, fmt.Errorf("the orders' keys: %w", err)

@@ -63,7 +63,7 @@ func (c *Client) open(ctx context.Context, k call) (*http.Response, error) {
 	return c.send(c.api, req, time.Duration(longPoll+len(k.body)/slowestUpload)*time.Second)
 }
 
-// answerBuffers spares a walk from growing a new buffer for each page.
+// answerBuffers lets the pages of a walk share a buffer.
 var answerBuffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
 // Do makes any call, with the usual retries and errors. It serves for JSON that should pass unchanged: body and answer

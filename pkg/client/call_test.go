@@ -126,7 +126,8 @@ func TestAWriteKeepsOneKeyAndBodyThroughEveryPassingFault(t *testing.T) {
 func TestARefusalIsTypedAndNotRetried(t *testing.T) {
 	_, err := connect(script(t, refuse(contract.CodeUnauthenticated))).Me(t.Context())
 	refusal, ok := errors.AsType[*client.Error](err)
-	if !ok || refusal.Status != 401 || refusal.TraceID != "t1" || !contract.HasCode(err, contract.CodeUnauthenticated) || client.IsTemporary(err) {
+	if !ok || refusal.Status != 401 || refusal.TraceID != "t1" ||
+		!contract.HasCode(err, contract.CodeUnauthenticated) || client.IsTemporary(err) {
 		t.Errorf("err = %v", err)
 	}
 }
@@ -137,14 +138,16 @@ func TestRetriesEnd(t *testing.T) {
 		t.Errorf("after three internal errors: %v", err)
 	}
 	away := serve(t, refuse(contract.CodeUnavailable))
-	for _, patience := range []time.Duration{0, 20 * time.Millisecond} {
-		impatient := client.WithRetryPolicy(client.RetryPolicy{Patience: patience, MinDelay: time.Millisecond})
-		if _, err := connect(away, impatient).Me(t.Context()); !contract.HasCode(err, contract.CodeUnavailable) || !client.IsTemporary(err) {
-			t.Errorf("with patience %s: %v", patience, err)
+	for _, limit := range []time.Duration{0, 20 * time.Millisecond} {
+		policy := client.WithRetryPolicy(client.RetryPolicy{Patience: limit, MinDelay: time.Millisecond})
+		_, err := connect(away, policy).Me(t.Context())
+		if !contract.HasCode(err, contract.CodeUnavailable) || !client.IsTemporary(err) {
+			t.Errorf("with limit %s: %v", limit, err)
 		}
 	}
 	ctx, cancel := context.WithCancel(t.Context())
-	limited := connect(script(t, refuse(contract.CodeRateLimited, "Retry-After", "590")), client.WithRetryObserver(func(client.Retry) { cancel() }))
+	limited := connect(script(t, refuse(contract.CodeRateLimited, "Retry-After", "590")),
+		client.WithRetryObserver(func(client.Retry) { cancel() }))
 	if _, err := limited.Me(ctx); !errors.Is(err, context.Canceled) {
 		t.Errorf("cancelled while waiting: %v", err)
 	}
@@ -174,7 +177,10 @@ func TestARedirectDoesNotCarryTheKeyAway(t *testing.T) {
 }
 
 func TestNewNamesABadURLOrKey(t *testing.T) {
-	for _, c := range [][3]string{{"localhost:8080", "k", "URL"}, {"", "k", "URL"}, {"http://localhost", " ", "key"}, {"http://localhost", "a\nb", "key"}} {
+	for _, c := range [][3]string{
+		{"localhost:8080", "k", "URL"}, {"", "k", "URL"},
+		{"http://localhost", " ", "key"}, {"http://localhost", "a\nb", "key"},
+	} {
 		if _, err := client.New(c[0], c[1]); !strings.Contains(fmt.Sprint(err), c[2]) {
 			t.Errorf("New(%q, %q): %v", c[0], c[1], err)
 		}
@@ -206,7 +212,8 @@ func TestAWalkReadsNoPageAheadAndFailsWhenStuck(t *testing.T) {
 
 func TestAMalformedLineSpoilsOnlyItsOwnResult(t *testing.T) {
 	c := connect(script(t, func(w http.ResponseWriter, r *http.Request) {
-		if body := string(must(io.ReadAll(r.Body))); body != `{"orders":[{"a": 1.10},{"b":2}]}` || r.Header.Get(contract.HeaderIdempotencyKey) != "mine" {
+		if body := string(must(io.ReadAll(r.Body))); body != `{"orders":[{"a": 1.10},{"b":2}]}` ||
+			r.Header.Get(contract.HeaderIdempotencyKey) != "mine" {
 			t.Errorf("sent %s with %v", body, r.Header)
 		}
 		answer(200, `{"results":[{"status":201,"id":"a"},{"status":201,"id":"b"}]}`, contract.HeaderIdempotentReplayed, "true")(w, r)

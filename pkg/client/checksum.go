@@ -12,7 +12,7 @@ import (
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 
-// ErrCorrupt says that an export's bytes differ from what the server vouches for.
+// ErrCorrupt says that an export's bytes differ from the hashes and digests that the server gave.
 var ErrCorrupt = errors.New("corrupt export")
 
 // partWriter hashes a part's bytes on their way to w, and refuses more than the part has.
@@ -64,9 +64,10 @@ func (c *Client) completePart(ctx context.Context, exportID string, p *partWrite
 			err = c.copyLink(ctx, p, source, p.written)
 		}
 		if err == nil {
-			if err = p.check(); err == nil {
-				return nil
-			}
+			err = p.check()
+		}
+		if err == nil {
+			return nil
 		}
 		if !errors.Is(err, ErrCorrupt) || attempt == maxCorruptAttempts {
 			return fmt.Errorf("part %d of export %s: %w", p.part.Index, exportID, err)

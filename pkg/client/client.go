@@ -59,7 +59,8 @@ func WithRetryObserver(observe func(Retry)) Option {
 func New(baseURL, apiKey string, opts ...Option) (*Client, error) {
 	baseURL, apiKey = strings.TrimRight(strings.TrimSpace(baseURL), "/"), strings.TrimSpace(apiKey)
 	base, err := url.Parse(baseURL)
-	if err != nil || base.Scheme != "http" && base.Scheme != "https" || base.Host == "" || strings.ContainsAny(baseURL, "?#") {
+	isHTTP := err == nil && (base.Scheme == "http" || base.Scheme == "https")
+	if !isHTTP || base.Host == "" || strings.ContainsAny(baseURL, "?#") {
 		return nil, fmt.Errorf("the server's URL must look like https://HOST[:PORT], not %q", baseURL)
 	}
 	if apiKey == "" || strings.ContainsFunc(apiKey, unicode.IsControl) {

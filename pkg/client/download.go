@@ -34,7 +34,7 @@ type DownloadProgress struct {
 }
 
 // DownloadExport saves an export's parts in dir as they become ready, and then its manifest. A file gets its name only
-// once its hash is checked. Called again after an interruption, it keeps what is sound and fetches the rest.
+// once its hash is checked. Called again after an interruption, it keeps what is intact and fetches the rest.
 // It returns the export's last state.
 func (c *Client) DownloadExport(ctx context.Context, id, dir string, options DownloadOptions) (contract.Export, error) {
 	if export, err := c.GetExport(ctx, id); err != nil { // a mistyped id must not claim the folder
@@ -126,7 +126,7 @@ func (d *download) savePart(ctx context.Context, part contract.ExportPart) error
 		d.report(func(p *DownloadProgress) { p.Parts, p.Bytes = p.Parts+1, p.Bytes+part.Bytes })
 		return nil
 	}
-	// A manifest from an earlier run would vouch for a part that is missing or damaged.
+	// A manifest from an earlier run would mark the folder as complete, though this part is missing or damaged.
 	for _, name := range []string{ManifestFile, part.File} {
 		if err := d.root.Remove(name); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err

@@ -43,10 +43,13 @@ func newStore(t *testing.T, compression contract.Compression) *store {
 	}}
 	manifest := contract.Manifest{ExportID: "exp_a"}
 	for i, name := range []string{partA, partB} {
-		data := compress(compression, fmt.Appendf(nil, `{"id":"a%d"}`+"\n"+`{"id":"b%d","note":"%s"}`+"\n", i, i, strings.Repeat("x", 600<<10)))
+		lines := fmt.Appendf(nil, `{"id":"a%d"}`+"\n"+`{"id":"b%d","note":"%s"}`+"\n", i, i, strings.Repeat("x", 600<<10))
+		data := compress(compression, lines)
 		s.files[name] = data
 		sum := fmt.Sprintf("%x", sha256.Sum256(data))
-		s.export.Parts = append(s.export.Parts, contract.ExportPart{Index: i, Status: contract.PartReady, Records: 2, Bytes: int64(len(data)), SHA256: sum, File: name})
+		s.export.Parts = append(s.export.Parts, contract.ExportPart{
+			Index: i, Status: contract.PartReady, Records: 2, Bytes: int64(len(data)), SHA256: sum, File: name,
+		})
 		manifest.Parts = append(manifest.Parts, contract.ManifestPart{File: name, SHA256: sum})
 	}
 	s.files[client.ManifestFile] = must(json.Marshal(manifest))
@@ -164,9 +167,12 @@ func TestALaterRunFetchesOnlyWhatIsMissingOrDamaged(t *testing.T) {
 
 func TestCorruptBytesAreNeverHandedOver(t *testing.T) {
 	for name, damage := range map[string]func([]byte) []byte{
-		"flipped": func(b []byte) []byte { b[8] ^= 1; return b },
-		"short":   func(b []byte) []byte { return b[:len(b)-1] },
-		"long":    func(b []byte) []byte { return append(b, '\n') },
+		"flipped": func(b []byte) []byte {
+			b[8] ^= 1
+			return b
+		},
+		"short": func(b []byte) []byte { return b[:len(b)-1] },
+		"long":  func(b []byte) []byte { return append(b, '\n') },
 	} {
 		t.Run(name, func(t *testing.T) {
 			s, dir := newStore(t, contract.CompressionNone), t.TempDir()
@@ -177,7 +183,8 @@ func TestCorruptBytesAreNeverHandedOver(t *testing.T) {
 			if err := s.download(t, dir); !errors.Is(err, client.ErrCorrupt) {
 				t.Errorf("err = %v", err)
 			}
-			if named := must(filepath.Glob(filepath.Join(dir, "*.json*"))); !slices.Equal(named, []string{filepath.Join(dir, partA+".partial")}) {
+			named := must(filepath.Glob(filepath.Join(dir, "*.json*")))
+			if !slices.Equal(named, []string{filepath.Join(dir, partA+".partial")}) {
 				t.Errorf("folder holds %v", named)
 			}
 		})
@@ -197,7 +204,8 @@ func TestAPartsNameCannotLeaveTheFolder(t *testing.T) {
 	for _, name := range []string{"../out", filepath.Join(parent, "out"), "", "..", client.ManifestFile} {
 		s := newStore(t, contract.CompressionNone)
 		s.export.Parts[0].File = name
-		if err := s.download(t, filepath.Join(parent, "in")); !strings.Contains(fmt.Sprint(err), "plain file name") || len(must(os.ReadDir(parent))) != 1 {
+		err := s.download(t, filepath.Join(parent, "in"))
+		if !strings.Contains(fmt.Sprint(err), "plain file name") || len(must(os.ReadDir(parent))) != 1 {
 			t.Errorf("%q: %v", name, err)
 		}
 	}

@@ -14,7 +14,9 @@ const exportsPath = "/v1/exports"
 func exportPath(id string) string { return exportsPath + "/" + url.PathEscape(id) }
 
 // CreateExport starts an export and returns at once.
-func (c *Client) CreateExport(ctx context.Context, request contract.ExportRequest, opts ...CallOption) (contract.Export, error) {
+func (c *Client) CreateExport(
+	ctx context.Context, request contract.ExportRequest, opts ...CallOption,
+) (contract.Export, error) {
 	return write[contract.Export](ctx, c, http.MethodPost, exportsPath, request, opts)
 }
 

@@ -22,7 +22,7 @@ const (
 	StartNow    Start = "now"
 )
 
-// FeedQuery chooses a stretch of the feed. The zero value reads from the very beginning.
+// FeedQuery chooses a range of the feed. The zero value reads from the very beginning.
 type FeedQuery struct {
 	// Cursor is the position after which to read. It overrides Start.
 	Cursor string
@@ -37,7 +37,8 @@ type FeedQuery struct {
 
 func (q FeedQuery) values() url.Values {
 	return Paging{Limit: q.Limit, Cursor: q.Cursor}.query(map[string]string{
-		"start": when(q.Cursor == "", string(q.Start)), "until": q.Until, "wait": number(int((q.Wait + time.Second - 1) / time.Second)),
+		"start": when(q.Cursor == "", string(q.Start)), "until": q.Until,
+		"wait": number(int((q.Wait + time.Second - 1) / time.Second)),
 	})
 }
 
@@ -85,7 +86,7 @@ func (c *Client) ChangeBatchesRaw(ctx context.Context, q FeedQuery) iter.Seq2[Ra
 }
 
 // Follow catches up as Changes does, then yields events as they happen. It reconnects from its position when the stream
-// breaks or falls silent. It ends at q.Until, or with an error: the context's, or one that retries could not mend.
+// breaks or falls silent. It ends at q.Until, or with an error: the context's, or one that retries could not get past.
 func (c *Client) Follow(ctx context.Context, q FeedQuery) iter.Seq2[contract.Event, error] {
 	return flatten(c.FollowBatches(ctx, q), EventBatch.events)
 }
@@ -162,7 +163,8 @@ func streamChanges[Event any](ctx context.Context, c *Client, cursor string, emi
 				return err
 			}
 		}
-		if cursor = cmp.Or(envelope.Cursor, cursor); more {
+		cursor = cmp.Or(envelope.Cursor, cursor)
+		if more {
 			return nil
 		}
 		return flush()

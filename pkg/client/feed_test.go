@@ -109,7 +109,8 @@ func TestWatchStreamsThenPollsAndNeverGoesBack(t *testing.T) {
 }
 
 func TestWaitEndsOnTheStreamsLastEvent(t *testing.T) {
-	c := connect(script(t, answer(200, exportState(contract.ExportQueued, 0)), ndjson(exportState(contract.ExportCompleted, 1), staySilent)))
+	c := connect(script(t, answer(200, exportState(contract.ExportQueued, 0)),
+		ndjson(exportState(contract.ExportCompleted, 1), staySilent)))
 	if export := must(c.WaitExport(t.Context(), "exp_a")); export.Status != contract.ExportCompleted {
 		t.Errorf("export = %+v", export)
 	}

@@ -14,7 +14,10 @@ func sequence[T any](produce func(emit func(T) error) error) iter.Seq2[T, error]
 	return func(yield func(T, error) bool) {
 		stopped := false
 		err := produce(func(value T) error {
-			if stopped = stopped || !yield(value, nil); stopped {
+			if !stopped {
+				stopped = !yield(value, nil)
+			}
+			if stopped {
 				return errStopped
 			}
 			return nil

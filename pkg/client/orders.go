@@ -32,7 +32,9 @@ func (c *Client) GetOrderRaw(ctx context.Context, id string) (json.RawMessage, e
 }
 
 // ReplaceOrder replaces the whole order. If order.Version is set and stale, it fails with contract.CodeVersionMismatch.
-func (c *Client) ReplaceOrder(ctx context.Context, id string, order contract.Order, opts ...CallOption) (contract.Order, error) {
+func (c *Client) ReplaceOrder(
+	ctx context.Context, id string, order contract.Order, opts ...CallOption,
+) (contract.Order, error) {
 	return write[contract.Order](ctx, c, http.MethodPut, orderPath(id), order, opts)
 }
 
@@ -47,7 +49,9 @@ func (c *Client) DeleteOrder(ctx context.Context, id string, opts ...CallOption)
 }
 
 // TransitionOrder approves, pays, ships, delivers or cancels an order, and merges metadata, which may be nil.
-func (c *Client) TransitionOrder(ctx context.Context, id string, transition contract.Transition, metadata map[string]string, opts ...CallOption) (contract.Order, error) {
+func (c *Client) TransitionOrder(
+	ctx context.Context, id string, transition contract.Transition, metadata map[string]string, opts ...CallOption,
+) (contract.Order, error) {
 	body := struct {
 		Metadata map[string]string `json:"metadata,omitempty"`
 	}{metadata}
@@ -87,7 +91,8 @@ func (q OrderQuery) values() url.Values {
 	query := q.query(map[string]string{
 		"customerId": q.CustomerID, "externalId": q.ExternalID,
 		"fromDate": q.FromDate, "toDate": q.ToDate, "updatedSince": q.UpdatedSince, "updatedBefore": q.UpdatedBefore,
-		"fields": strings.Join(q.Fields, ","), "sort": q.Sort, "consistency": when(q.Snapshot, "snapshot"), "page": number(q.Page),
+		"fields": strings.Join(q.Fields, ","), "sort": q.Sort,
+		"consistency": when(q.Snapshot, "snapshot"), "page": number(q.Page),
 	})
 	setList(query, "ids", q.IDs)
 	setList(query, "status", q.Statuses)
@@ -140,6 +145,8 @@ func (c *Client) OrderVersions(ctx context.Context, id string, paging Paging) it
 }
 
 // OrderVersionPagesRaw is OrderVersions a page at a time, each version in the bytes that the server wrote.
-func (c *Client) OrderVersionPagesRaw(ctx context.Context, id string, paging Paging) iter.Seq2[contract.Page[json.RawMessage], error] {
+func (c *Client) OrderVersionPagesRaw(
+	ctx context.Context, id string, paging Paging,
+) iter.Seq2[contract.Page[json.RawMessage], error] {
 	return pages[json.RawMessage](ctx, c, orderPath(id)+"/versions", paging.query(nil))
 }

@@ -35,7 +35,11 @@ func (c *Client) FetchPart(ctx context.Context, export contract.Export, part con
 		return Part{}, fmt.Errorf("part %d of export %s is %s, not ready", part.Index, export.ID, part.Status)
 	}
 	data := bytes.NewBuffer(make([]byte, 0, min(max(part.Bytes, 0), maxPreallocation)))
-	if err := c.completePart(ctx, export.ID, newPartWriter(data, part), func() error { data.Reset(); return nil }); err != nil {
+	discard := func() error {
+		data.Reset()
+		return nil
+	}
+	if err := c.completePart(ctx, export.ID, newPartWriter(data, part), discard); err != nil {
 		return Part{}, err
 	}
 	return Part{part, data.Bytes(), export.Request}, nil

@@ -45,7 +45,8 @@ func TestEveryOrderFilterIsSentUnderItsDocumentedName(t *testing.T) {
 	empty := answer(200, `{"items":[],"page":{"limit":5,"hasMore":false,"nextCursor":null,"prevCursor":null,"totalCount":0}}`)
 	c := connect(script(t, expectQuery(t, want, empty)), client.WithHTTPClient(&http.Client{Transport: apitest.Transport(t, nil)}))
 	must(c.ListOrders(t.Context(), client.OrderQuery{
-		Paging: client.Paging{Limit: 5, Cursor: "c", Count: true}, Statuses: []contract.Status{contract.StatusPaid}, IDs: []string{"x", "y"},
+		Paging:   client.Paging{Limit: 5, Cursor: "c", Count: true},
+		Statuses: []contract.Status{contract.StatusPaid}, IDs: []string{"x", "y"},
 		CustomerID: "a&b", ExternalID: "e", FromDate: "1", ToDate: "2", UpdatedSince: "3", UpdatedBefore: "4",
 		IncludeDeleted: new(false), Fields: []string{"total", "note"}, Sort: "-updatedAt", Snapshot: true, Page: 2,
 	}))

@@ -16,9 +16,11 @@ import (
 // streamBuffer bounds how much of a backlog is gathered into one batch.
 const streamBuffer = 1 << 20
 
-// stream reads one NDJSON connection until it ends, which is always an error: the reader alone knows when it has all.
-// more tells each that another whole message has already arrived. A message cut short is dropped.
-func (c *Client) stream(ctx context.Context, path string, query url.Values, each func(message []byte, more bool) error) error {
+// stream reads one NDJSON connection until it ends, which is always an error, as only the caller knows when it has
+// everything. more tells each that another whole message has already arrived. A message cut short is dropped.
+func (c *Client) stream(
+	ctx context.Context, path string, query url.Values, each func(message []byte, more bool) error,
+) error {
 	resp, err := c.open(ctx, call{method: http.MethodGet, path: path, query: query, header: http.Header{
 		"Accept":          {contract.MediaNDJSON},
 		"Accept-Encoding": {"identity"}, // a compressing proxy would hold messages back

@@ -25,7 +25,8 @@ func (c *Client) WatchExport(ctx context.Context, id string) iter.Seq2[contract.
 			if err := emit(export); err != nil || export.Status == contract.ExportCompleted {
 				return err
 			}
-			if last = export; last.Status.Finished() {
+			last = export
+			if last.Status.Finished() {
 				break
 			}
 		}
@@ -41,7 +42,7 @@ func exportStage(export contract.Export) int {
 	return export.Progress.PartsDone
 }
 
-// exportStates polls and streams in turn, without end. States may repeat, and a stream may begin with an older one.
+// exportStates alternates between a poll and the stream, without end. States may repeat, and a stream may begin with an older one.
 func (c *Client) exportStates(ctx context.Context, id string) iter.Seq2[contract.Export, error] {
 	return sequence(func(emit func(contract.Export) error) error {
 		for {

@@ -32,7 +32,9 @@ func (c *Client) RotateCallbackSecret(ctx context.Context, opts ...CallOption) (
 }
 
 // CreateWebhookEndpoint registers a receiver. Keep the Secret of the answer: reads do not show it.
-func (c *Client) CreateWebhookEndpoint(ctx context.Context, request contract.WebhookEndpointRequest, opts ...CallOption) (contract.WebhookEndpoint, error) {
+func (c *Client) CreateWebhookEndpoint(
+	ctx context.Context, request contract.WebhookEndpointRequest, opts ...CallOption,
+) (contract.WebhookEndpoint, error) {
 	return write[contract.WebhookEndpoint](ctx, c, http.MethodPost, endpointsPath, request, opts)
 }
 
@@ -47,7 +49,9 @@ func (c *Client) WebhookEndpoints(ctx context.Context, paging Paging) iter.Seq2[
 }
 
 // PatchWebhookEndpoint changes the fields that are set in patch.
-func (c *Client) PatchWebhookEndpoint(ctx context.Context, id string, patch contract.WebhookEndpointRequest, opts ...CallOption) (contract.WebhookEndpoint, error) {
+func (c *Client) PatchWebhookEndpoint(
+	ctx context.Context, id string, patch contract.WebhookEndpointRequest, opts ...CallOption,
+) (contract.WebhookEndpoint, error) {
 	return write[contract.WebhookEndpoint](ctx, c, http.MethodPatch, endpointPath(id), patch, opts)
 }
 
@@ -57,7 +61,9 @@ func (c *Client) DeleteWebhookEndpoint(ctx context.Context, id string, opts ...C
 }
 
 // RotateWebhookEndpointSecret gives the endpoint with a new Secret. For 24 hours the old one signs too.
-func (c *Client) RotateWebhookEndpointSecret(ctx context.Context, id string, opts ...CallOption) (contract.WebhookEndpoint, error) {
+func (c *Client) RotateWebhookEndpointSecret(
+	ctx context.Context, id string, opts ...CallOption,
+) (contract.WebhookEndpoint, error) {
 	return write[contract.WebhookEndpoint](ctx, c, http.MethodPost, endpointPath(id)+"/rotation", nil, opts)
 }
 

@@ -14,7 +14,9 @@ func ahead[T any](ctx context.Context, depth int, open func(context.Context) ite
 	}
 	return func(yield func(T, error) bool) {
 		ctx, cancel := context.WithCancel(ctx)
-		source, results, left := open(ctx), make(chan result, depth-1), make(chan struct{})
+		source := open(ctx)
+		results := make(chan result, depth-1)
+		left := make(chan struct{})
 		go func() {
 			defer close(results)
 			for value, err := range source {

@@ -56,7 +56,7 @@ func TestVerifyRepairsAValueOfAnotherType(t *testing.T) {
 	}
 }
 
-func TestAPlainRunRepairsMissingOrExtraRowsAndVouchesForNoContent(t *testing.T) {
+func TestAPlainRunRepairsMissingOrExtraRowsAndClaimsNoContent(t *testing.T) {
 	m := start(t)
 	ids := m.Seed(5)
 	m.sync(replica.Options{})

@@ -61,12 +61,13 @@ func followUntilKilled(path string) error {
 		return err
 	}
 	step, phase := os.Getenv(haltVariable), replica.PhaseStarting
-	_, err = replica.Sync(context.Background(), sdk, halting{target, step}, replica.Options{Follow: true, Progress: func(p replica.Progress) {
+	options := replica.Options{Follow: true, Progress: func(p replica.Progress) {
 		if step == "" && p.Phase != phase {
 			phase = p.Phase
 			fmt.Println(phase)
 		}
-	}})
+	}}
+	_, err = replica.Sync(context.Background(), sdk, halting{target, step}, options)
 	return err
 }
 
@@ -76,7 +77,8 @@ func (m *mirror) killFollower(halt string, delay time.Duration) {
 	self, err := os.Executable()
 	apptest.Must(m.t, err)
 	command := exec.CommandContext(m.t.Context(), self)
-	command.Env = append(os.Environ(), followerVariable+"="+m.path, haltVariable+"="+halt, "ORDERFEED_URL="+m.URL, "ORDERFEED_API_KEY="+m.key)
+	command.Env = append(os.Environ(), followerVariable+"="+m.path, haltVariable+"="+halt,
+		"ORDERFEED_URL="+m.URL, "ORDERFEED_API_KEY="+m.key)
 	command.Stderr = m.t.Output()
 	output, err := command.StdoutPipe()
 	apptest.Must(m.t, err)
@@ -152,11 +154,11 @@ func TestAFollowerKilledAtRandomUnderWritesEndsWithTheServersDigest(t *testing.T
 // churn creates, changes and deletes orders until writing ends. It lets the last write finish.
 func churn(writing context.Context, sdk *client.Client, ids []string) error {
 	ctx, random := context.WithoutCancel(writing), rand.New(rand.NewPCG(1, 2))
-	for turn := 0; writing.Err() == nil; turn++ {
+	for round := 0; writing.Err() == nil; round++ {
 		time.Sleep(5 * time.Millisecond)
 		i := random.IntN(len(ids))
-		order, err := sdk.PatchOrder(ctx, ids[i], client.OrderPatch{Note: client.Set(strconv.Itoa(turn))})
-		if err == nil && turn%3 == 0 {
+		order, err := sdk.PatchOrder(ctx, ids[i], client.OrderPatch{Note: client.Set(strconv.Itoa(round))})
+		if err == nil && round%3 == 0 {
 			if err = sdk.DeleteOrder(ctx, order.ID); err == nil {
 				order, err = sdk.CreateOrder(ctx, contract.Order{Currency: order.Currency, Items: order.Items})
 				ids[i] = order.ID

@@ -63,7 +63,8 @@ func (s *syncer) stageSnapshot(ctx context.Context, repair bool) error {
 			err = s.stageExport(ctx)
 		}
 		// A walk would meet the same expired cursor, or the same order that was changed in the server's database.
-		expired, damaged := contract.HasCode(err, contract.CodeCursorExpired), contract.HasCode(err, contract.CodeDigestMismatch)
+		expired := contract.HasCode(err, contract.CodeCursorExpired)
+		damaged := contract.HasCode(err, contract.CodeDigestMismatch)
 		if expired || damaged || !isSourceFault(ctx, err) {
 			return err
 		}

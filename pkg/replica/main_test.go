@@ -130,7 +130,9 @@ func (m *mirror) sync(options replica.Options) replica.Run {
 	m.t.Helper()
 	run, err := m.try(m.t.Context(), options)
 	apptest.Must(m.t, err)
-	if head := m.Head(); run.State != head.State || run.Sequence != head.Sequence || run.LastCursor != head.FeedCursor || run.Stopped != replica.StopCaughtUp {
+	head := m.Head()
+	if run.State != head.State || run.Sequence != head.Sequence || run.LastCursor != head.FeedCursor ||
+		run.Stopped != replica.StopCaughtUp {
 		m.t.Fatalf("the run is %+v, and the server is at %+v", run, head)
 	}
 	if held, served := m.rows(), m.served(); !maps.Equal(held, served) {

@@ -17,7 +17,8 @@ func TestARecordHasTheIDAndVersionOfItsJSONInAnyLayout(t *testing.T) {
 		compact, _ := json.Marshal(order)
 		indented, _ := json.MarshalIndent(order, "", " ")
 		for _, data := range [][]byte{compact, indented} {
-			if got, err := parseRecord(string(data)); err != nil || got != (Record{ID: order.ID, Version: order.Version, Data: string(data)}) {
+			got, err := parseRecord(string(data))
+			if err != nil || got != (Record{ID: order.ID, Version: order.Version, Data: string(data)}) {
 				t.Fatalf("%s gives %+v, %v", data, got, err)
 			}
 		}
@@ -25,7 +26,10 @@ func TestARecordHasTheIDAndVersionOfItsJSONInAnyLayout(t *testing.T) {
 }
 
 func TestARecordWithoutIDOrVersionIsAnError(t *testing.T) {
-	for _, data := range []string{``, `null`, `{"id":"ord_a"}`, `{"id":"","version":1,"a":1}`, `{"id":"ord_a","version":0,"a":1}`, `{"id":"ord_a","version":`} {
+	for _, data := range []string{
+		``, `null`, `{"id":"ord_a"}`, `{"id":"","version":1,"a":1}`,
+		`{"id":"ord_a","version":0,"a":1}`, `{"id":"ord_a","version":`,
+	} {
 		if got, err := parseRecord(data); err == nil {
 			t.Errorf("%s gives %+v", data, got)
 		}

@@ -128,7 +128,8 @@ func TestARunWhoseRepairIsRefusedIsNotVerified(t *testing.T) {
 
 func wantRepaired(t *testing.T, run replica.Run, ids ...string) {
 	t.Helper()
-	if !run.Verified || run.Repaired != int64(len(ids)) || !slices.Equal(slices.Sorted(slices.Values(run.RepairedIDs)), slices.Sorted(slices.Values(ids))) {
+	if !run.Verified || run.Repaired != int64(len(ids)) ||
+		!slices.Equal(slices.Sorted(slices.Values(run.RepairedIDs)), slices.Sorted(slices.Values(ids))) {
 		t.Fatalf("want %v repaired in %+v", ids, run)
 	}
 }
@@ -151,7 +152,8 @@ func TestDamageThatComesBackFailsVerify(t *testing.T) {
 	id := m.Create().ID
 	m.sync(replica.Options{})
 	m.note(id, "spoiled")
-	if run, err := m.try(t.Context(), replica.Options{Verify: true}); !errors.Is(err, replica.ErrDiverged) || run.Verified || run.Loads != 1 {
+	run, err := m.try(t.Context(), replica.Options{Verify: true})
+	if !errors.Is(err, replica.ErrDiverged) || run.Verified || run.Loads != 1 {
 		t.Fatalf("%v in %+v", err, run)
 	}
 }
@@ -172,7 +174,8 @@ func TestRefusedOrdersAreSetAsideReportedAndRetried(t *testing.T) {
 		wantRefused := func(refused, rows int64) {
 			t.Helper()
 			run, err := m.try(t.Context(), replica.Options{Verify: true})
-			if !errors.Is(err, replica.ErrRefused) || run.Refused != refused || len(run.Exceptions) != int(refused) || run.Verified || run.Repaired != 0 ||
+			if !errors.Is(err, replica.ErrRefused) || run.Refused != refused || len(run.Exceptions) != int(refused) ||
+				run.Verified || run.Repaired != 0 ||
 				run.Stopped != replica.StopCaughtUp || run.State != m.Head().State || m.count("orders") != rows ||
 				m.count("orderfeed_exceptions WHERE cause LIKE '%not wanted%'") != refused {
 				t.Fatalf("%v, with %d rows, in %+v", err, m.count("orders"), run)
@@ -182,7 +185,7 @@ func TestRefusedOrdersAreSetAsideReportedAndRetried(t *testing.T) {
 		m.Create(`"note":"poison"`)
 		wantRefused(1, 5)
 
-		mended, doomed := m.Create(`"note":"poison"`), m.Create(`"note":"poison"`)
+		fixed, doomed := m.Create(`"note":"poison"`), m.Create(`"note":"poison"`)
 		m.note(ids[0], "poison")
 		m.delete(ids[1])
 		m.Create()
@@ -190,7 +193,7 @@ func TestRefusedOrdersAreSetAsideReportedAndRetried(t *testing.T) {
 		m.resetFeed()
 		wantRefused(5, 6)
 
-		m.note(mended.ID, "fine")
+		m.note(fixed.ID, "fine")
 		m.delete(doomed.ID)
 		wantRefused(3, 7)
 
@@ -221,7 +224,8 @@ func TestACursorOlderThanTheRetentionReloadsAndDeletedOrdersGo(t *testing.T) {
 	m.note(ids[1], "changed")
 	m.await("the cursor to expire", func() bool { return m.Get("/v1/changes?cursor="+cursor).Status == http.StatusGone })
 	run := m.sync(replica.Options{})
-	if wantCounts(t, run, replica.Counts{Updated: 1, Deleted: 1, Unchanged: 3}); run.Loads != 1 || run.Repaired != 0 {
+	wantCounts(t, run, replica.Counts{Updated: 1, Deleted: 1, Unchanged: 3})
+	if run.Loads != 1 || run.Repaired != 0 {
 		t.Errorf("the run is %+v", run)
 	}
 }

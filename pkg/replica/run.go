@@ -42,7 +42,7 @@ type Run struct {
 	RepairedIDs []string `json:"repairedIds,omitempty"`
 	// Exceptions are the first MaxNamed of the orders counted in Refused.
 	Exceptions []Exception `json:"exceptions,omitempty"`
-	// Notes tell of the latest detours, such as a reload and its cause.
+	// Notes tell of the latest unusual steps, such as a reload, and their causes.
 	Notes []string `json:"notes,omitempty"`
 
 	Stopped Stop `json:"stopped"`

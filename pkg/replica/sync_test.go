@@ -24,7 +24,8 @@ func TestRunsLoadThenApplyChangesAndAreRecorded(t *testing.T) {
 		m.Create(`"note":"line\nbreak \u2028 nul \u0000 שלום 🙂 ' \" <"`)
 		first := m.sync(replica.Options{})
 		wantCounts(t, first, replica.Counts{New: 1101})
-		if first.Expected != 1101 || first.Read != 1101 || first.Loads != 1 || (len(first.Notes) == 0) != (m.key == m.Key) || first.FirstCursor != first.LastCursor {
+		if first.Expected != 1101 || first.Read != 1101 || first.Loads != 1 ||
+			(len(first.Notes) == 0) != (m.key == m.Key) || first.FirstCursor != first.LastCursor {
 			t.Errorf("the first run is %+v", first)
 		}
 
@@ -34,7 +35,8 @@ func TestRunsLoadThenApplyChangesAndAreRecorded(t *testing.T) {
 		m.delete(ids[1])
 		second := m.sync(replica.Options{Verify: true})
 		wantCounts(t, second, replica.Counts{New: 1, Updated: 2, Deleted: 1})
-		if second.Expected != 4 || second.Read != 4 || second.Pages != 1 || second.Loads != 0 || !second.Verified || second.FirstCursor != first.LastCursor {
+		if second.Expected != 4 || second.Read != 4 || second.Pages != 1 || second.Loads != 0 ||
+			!second.Verified || second.FirstCursor != first.LastCursor {
 			t.Errorf("the second run is %+v", second)
 		}
 		wantCounts(t, m.sync(replica.Options{}), replica.Counts{})
@@ -115,7 +117,8 @@ func TestARefusedRequestStopsTheRunAndKeepsWhatLanded(t *testing.T) {
 				return passOn(r)
 			})
 			run, err := m.try(t.Context(), replica.Options{Follow: true})
-			if !contract.HasCode(err, code) || run.Stopped != replica.StopFailed || !strings.Contains(run.Error, string(code)) || run.Retries != 0 {
+			if !contract.HasCode(err, code) || run.Stopped != replica.StopFailed ||
+				!strings.Contains(run.Error, string(code)) || run.Retries != 0 {
 				t.Fatalf("%v in %+v", err, run)
 			}
 			wantCounts(t, m.through(passOn).sync(replica.Options{}), replica.Counts{New: 100})
@@ -192,7 +195,7 @@ func TestAFollowerOutlastsAnOutageAndAResetAndStopsCleanly(t *testing.T) {
 		}
 		return passOn(r)
 	})
-	m.sdk = m.sdk.With(client.WithRetryPolicy(client.RetryPolicy{})) // so any outage is longer than the client's patience
+	m.sdk = m.sdk.With(client.WithRetryPolicy(client.RetryPolicy{})) // the client gives up at once
 	var retries atomic.Int64
 	stop := m.follow(func(p replica.Progress) { retries.Store(p.Run.Retries) })
 	m.awaitEqual()

@@ -127,7 +127,9 @@ func stageIsHidden(s *suite) {
 func reloadIgnoresVersions(s *suite) {
 	s.write(replica.Apply,
 		Order("same", 1, ""), Order("lower", 3, ""), Order("content", 2, "old"), Order("gone", 1, ""), deletion("back", 5))
-	snapshot := []replica.Record{Order("same", 1, ""), Order("lower", 1, ""), Order("content", 2, "new"), Order("back", 1, "")}
+	snapshot := []replica.Record{
+		Order("same", 1, ""), Order("lower", 1, ""), Order("content", 2, "new"), Order("back", 1, ""),
+	}
 	outcome := s.write(Load, snapshot...)
 	want(s, "the counts", outcome.Counts, replica.Counts{New: 1, Updated: 2, Deleted: 1, Unchanged: 1})
 	want(s, "the changed orders", slices.Sorted(slices.Values(outcome.Changed)), []string{"back", "content", "gone", "lower"})
@@ -135,7 +137,8 @@ func reloadIgnoresVersions(s *suite) {
 
 	s.write(replica.Apply, deletion("same", 2))
 	s.write(Load)
-	want(s, "an order whose tombstone was cleared", s.write(replica.Apply, Order("same", 1, "")).Counts, replica.Counts{New: 1})
+	outcome = s.write(replica.Apply, Order("same", 1, ""))
+	want(s, "an order whose tombstone was cleared", outcome.Counts, replica.Counts{New: 1})
 }
 
 func refusalsBecomeExceptions(s *suite) {

@@ -36,7 +36,8 @@ PRAGMA legacy_alter_table = ON`
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
-// checksum lets an audit notice edited data without asking the server. The conversion spares a copy of every order.
+// checksum lets an audit notice edited data without asking the server. The unsafe conversion avoids copying
+// every order.
 func checksum(data string) int64 {
 	return int64(int32(crc32.Checksum(unsafe.Slice(unsafe.StringData(data), len(data)), castagnoli)))
 }
@@ -44,10 +45,12 @@ func checksum(data string) int64 {
 // prepare checks that the file may be used before it changes anything, and then adds the tables that it lacks.
 func (t *Target) prepare(ctx context.Context) error {
 	var hasState, hasOrders, hasStage bool
-	err := t.conn.QueryRowContext(ctx, `SELECT count(*) FILTER (WHERE name = 'orderfeed_state'), count(*) FILTER (WHERE lower(name) = 'orders' AND type != 'trigger'),
-		count(*) FILTER (WHERE name = 'orderfeed_staging') FROM sqlite_schema`).Scan(&hasState, &hasOrders, &hasStage)
+	const tables = `SELECT count(*) FILTER (WHERE name = 'orderfeed_state'),
+		count(*) FILTER (WHERE lower(name) = 'orders' AND type != 'trigger'),
+		count(*) FILTER (WHERE name = 'orderfeed_staging') FROM sqlite_schema`
+	err := t.conn.QueryRowContext(ctx, tables).Scan(&hasState, &hasOrders, &hasStage)
 	if err != nil {
-		return err
+		return fmt.Errorf("reading its schema: %w", err)
 	}
 	var at replica.Checkpoint
 	if hasState {
@@ -65,7 +68,7 @@ func (t *Target) prepare(ctx context.Context) error {
 		return ErrForeign
 	}
 	if err := t.exec(ctx, settings); err != nil {
-		return err
+		return fmt.Errorf("setting its options: %w", err)
 	}
 	// A table that was dropped by hand is loaded again.
 	if !hasOrders {

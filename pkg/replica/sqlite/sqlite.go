@@ -56,7 +56,11 @@ func (t *Target) open(ctx context.Context, path string) error {
 		return err
 	}
 	// A user's own write may hold the file for a while.
-	name := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: "_pragma=busy_timeout(60000)"}
+	name := url.URL{
+		Scheme:   "file",
+		Path:     "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"),
+		RawQuery: "_pragma=busy_timeout(60000)",
+	}
 	if t.db, err = sql.Open("sqlite", name.String()); err != nil {
 		return err
 	}
@@ -120,15 +124,15 @@ func (t *Target) exec(ctx context.Context, query string, args ...any) error {
 // transact commits what change does together with the checkpoint that it returns. It does without sql.Tx, which
 // cannot go on after a trigger has rolled the transaction back.
 func (t *Target) transact(ctx context.Context, change func() (replica.Checkpoint, error)) error {
-	settled := context.WithoutCancel(ctx) // an interrupted COMMIT would leave its outcome unknown
+	uncancelled := context.WithoutCancel(ctx) // an interrupted COMMIT would leave its outcome unknown
 	committed := false
 	defer func() {
 		if !committed {
-			_ = t.exec(settled, "ROLLBACK") // some errors have rolled back already
+			_ = t.exec(uncancelled, "ROLLBACK") // some errors have rolled back already
 		}
 	}()
 	if err := t.exec(ctx, "BEGIN IMMEDIATE"); err != nil {
-		return err
+		return fmt.Errorf("locking the replica for a write: %w", err)
 	}
 	next, err := change()
 	if err != nil {
@@ -138,12 +142,14 @@ func (t *Target) transact(ctx context.Context, change func() (replica.Checkpoint
 	if err != nil {
 		return err
 	}
-	if err := t.exec(settled, "UPDATE orderfeed_state SET checkpoint = ?", string(text)); err != nil {
-		return err
+	if err := t.exec(uncancelled, "UPDATE orderfeed_state SET checkpoint = ?", string(text)); err != nil {
+		return fmt.Errorf("saving the replica's checkpoint: %w", err)
 	}
-	err = t.exec(settled, "COMMIT")
-	committed = err == nil
-	return err
+	if err := t.exec(uncancelled, "COMMIT"); err != nil {
+		return fmt.Errorf("committing to the replica: %w", err)
+	}
+	committed = true
+	return nil
 }
 
 // Checkpoint implements replica.Target.
@@ -167,7 +173,11 @@ func (t *Target) SaveRun(ctx context.Context, run replica.Run) error {
 	err = t.exec(ctx, `INSERT INTO orderfeed_runs (id, started_at, record) VALUES (?, ?, ?)
 		ON CONFLICT (id) DO UPDATE SET record = excluded.record`, run.ID, run.StartedAt.String(), string(text))
 	if err != nil {
-		return err
+		return fmt.Errorf("saving the record of the run: %w", err)
 	}
-	return t.exec(ctx, "DELETE FROM orderfeed_runs WHERE rowid <= (SELECT max(rowid) FROM orderfeed_runs) - ?", keptRuns)
+	const deleteOld = "DELETE FROM orderfeed_runs WHERE rowid <= (SELECT max(rowid) FROM orderfeed_runs) - ?"
+	if err := t.exec(ctx, deleteOld, keptRuns); err != nil {
+		return fmt.Errorf("removing the records of old runs: %w", err)
+	}
+	return nil
 }

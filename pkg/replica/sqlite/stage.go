@@ -12,7 +12,7 @@ import (
 const (
 	// rowsPerInsert spreads the driver's cost of a statement. More gains nothing.
 	rowsPerInsert = 32
-	// OR FAIL spares SQLite a journal for each statement. Any failure rolls the whole transaction back.
+	// OR FAIL lets SQLite do without a journal for each statement. Any failure rolls the whole transaction back.
 	stageOne = "INSERT OR FAIL INTO orderfeed_staging VALUES (?, ?, ?, ?)"
 )
 

@@ -25,7 +25,8 @@ func load(ctx context.Context, target *Target, records ...replica.Record) (repli
 func column(t *testing.T, target *Target, query string) string {
 	t.Helper()
 	var joined sql.NullString
-	if err := target.conn.QueryRowContext(context.Background(), "WITH q (v) AS ("+query+") SELECT group_concat(v, ' ') FROM q").Scan(&joined); err != nil {
+	query = "WITH q (v) AS (" + query + ") SELECT group_concat(v, ' ') FROM q"
+	if err := target.conn.QueryRowContext(t.Context(), query).Scan(&joined); err != nil {
 		t.Fatal(err)
 	}
 	return joined.String
@@ -35,7 +36,8 @@ const rowVersions = "SELECT id || version FROM orders ORDER BY id"
 
 func TestEveryKindOfRefusalSetsOneRecordAsideAndLeavesNoTrace(t *testing.T) {
 	trigger := func(when, raise string) string {
-		return `CREATE TRIGGER rule ` + when + ` INSERT ON orders WHEN new.data LIKE '%bad%' BEGIN INSERT INTO log VALUES (new.id); SELECT ` + raise + `; END`
+		return `CREATE TRIGGER rule ` + when + ` INSERT ON orders WHEN new.data LIKE '%bad%'
+			BEGIN INSERT INTO log VALUES (new.id); SELECT ` + raise + `; END`
 	}
 	for name, rule := range map[string]string{
 		"abort":            trigger("BEFORE", "RAISE(ABORT, 'no')"),
@@ -49,16 +51,18 @@ func TestEveryKindOfRefusalSetsOneRecordAsideAndLeavesNoTrace(t *testing.T) {
 		"failing index":    "CREATE INDEX rule ON orders (json(iif(data LIKE '%bad%', id, 1)))",
 		"check":            "ALTER TABLE orders ADD COLUMN rule CHECK (data NOT LIKE '%bad%')",
 	} {
-		for way, write := range map[string]func(context.Context, *Target, ...replica.Record) (replica.Outcome, error){"feed": apply, "load": load} {
+		for way, write := range map[string]replica.WriteFunc{"feed": replica.Apply, "load": replicatest.Load} {
 			t.Run(name+" in a "+way, func(t *testing.T) {
 				t.Parallel()
 				target := open(t, filepath.Join(t.TempDir(), "orders.db"))
 				must(t, target.exec(t.Context(), "CREATE TABLE log (id); "+rule))
-				outcome, err := write(t.Context(), target, order("a", 1, "best"), order("b", 1, "bad"), order("c", 1, "good"), order("d", 2, "bad"), order("e", 1, "ok"))
+				outcome, err := replicatest.Write(t.Context(), target, write,
+					order("a", 1, "best"), order("b", 1, "bad"), order("c", 1, "good"), order("d", 2, "bad"), order("e", 1, "ok"))
 				must(t, err)
 				held := column(t, target, rowVersions)
 				refused := column(t, target, "SELECT id || version FROM orderfeed_exceptions WHERE cause != '' AND cause NOT LIKE '%best%'")
-				if logged := column(t, target, "SELECT id FROM log"); held != "a1 c1 e1" || refused != "b1 d2" || logged != "" || outcome.Counts != (replica.Counts{New: 3, Refused: 2}) {
+				logged := column(t, target, "SELECT id FROM log")
+				if held != "a1 c1 e1" || refused != "b1 d2" || logged != "" || outcome.Counts != (replica.Counts{New: 3, Refused: 2}) {
 					t.Errorf("holds %q, refused %q, logged %q: %+v", held, refused, logged, outcome)
 				}
 			})
@@ -86,7 +90,8 @@ func TestAFullDiskABusyFileOrABrokenTriggerIsAnErrorAndNoRefusal(t *testing.T) {
 		obstruct(target)
 		_, err := apply(t.Context(), target, order("a", 1, ""), order("b", 1, strings.Repeat("x", 100_000)))
 		at, _ := target.Checkpoint(t.Context())
-		if left := column(t, target, "SELECT id FROM orders UNION SELECT id FROM orderfeed_exceptions"); err == nil || !strings.Contains(err.Error(), want) || left != "" || at.Cursor != "" {
+		left := column(t, target, "SELECT id FROM orders UNION SELECT id FROM orderfeed_exceptions")
+		if err == nil || !strings.Contains(err.Error(), want) || left != "" || at.Cursor != "" {
 			t.Errorf("%s: %v, leaving %q at %+v", want, err, left, at)
 		}
 	}

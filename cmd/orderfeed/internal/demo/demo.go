@@ -128,7 +128,7 @@ func (d *demo) exportDuringWrites(ctx context.Context) (string, error) {
 		return "", err
 	}
 	if d.copy.State != d.export.State.State {
-		return "", fmt.Errorf("the files hold %v, and the server had %v at their sequence", d.copy.State, d.export.State.State)
+		return "", fmt.Errorf("the files hold %v, and the server had %v", d.copy.State, d.export.State.State)
 	}
 	if want := d.export.State.ContentDigest; want == nil || d.copy.content != *want {
 		return "", fmt.Errorf("the files have the content digest %s, and the server had %v", d.copy.content, want)

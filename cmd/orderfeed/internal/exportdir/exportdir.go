@@ -22,7 +22,7 @@ func Lock(dir string) (unlock func(), err error) {
 		return nil, err
 	}
 	lock := flock.New(dir, flock.SetFlag(os.O_RDONLY))
-	// Some network file systems cannot lock a folder. There the hashes still guard the result.
+	// Some network file systems cannot lock a folder. There the hashes still protect the result.
 	if locked, err := lock.TryLock(); !locked && err == nil {
 		return nil, fmt.Errorf("another export is being saved to %s", dir)
 	}
@@ -35,7 +35,9 @@ func Lock(dir string) (unlock func(), err error) {
 }
 
 // Choose returns the id of the export to download into dir, and starts that export if need be.
-func Choose(ctx context.Context, api *client.Client, dir string, request contract.ExportRequest, notef func(string, ...any)) (string, error) {
+func Choose(
+	ctx context.Context, api *client.Client, dir string, request contract.ExportRequest, notef func(string, ...any),
+) (string, error) {
 	id, complete, err := client.FolderExport(dir)
 	if err != nil {
 		return "", err
@@ -48,11 +50,13 @@ func Choose(ctx context.Context, api *client.Client, dir string, request contrac
 	expired := contract.HasCode(err, contract.CodeExportExpired)
 	switch {
 	case contract.HasCode(err, contract.CodeNotFound):
-		return "", fmt.Errorf("%s holds export %s, which was deleted or is another server's or tenant's; choose another folder", dir, id)
+		return "", fmt.Errorf("%s holds export %s, which was deleted or is another server's or tenant's; "+
+			"choose another folder", dir, id)
 	case err != nil && !expired:
 		return "", err
 	case complete && !expired && optionsOf(begun.Request) != optionsOf(request):
-		return "", fmt.Errorf("%s already holds a finished export with other options, %s; choose another folder or remove that one", dir, id)
+		return "", fmt.Errorf("%s already holds a finished export with other options, %s; "+
+			"choose another folder or remove that one", dir, id)
 	case complete:
 		current := !expired
 		if current && request.AsOf == "" {
@@ -70,7 +74,8 @@ func Choose(ctx context.Context, api *client.Client, dir string, request contrac
 	case begun.Status == contract.ExportFailed || begun.Status == contract.ExportCancelled:
 		notef("Export %s ended as %s; starting over.", id, begun.Status)
 	case optionsOf(begun.Request) != optionsOf(request):
-		return "", fmt.Errorf("%s holds part of an export with other options; choose another folder, or finish that one with --id %s", dir, id)
+		return "", fmt.Errorf("%s holds part of an export with other options; "+
+			"choose another folder, or finish that one with --id %s", dir, id)
 	default:
 		_, err := api.ListChanges(ctx, client.FeedQuery{Cursor: begun.FeedCursor, Limit: 1})
 		if err == nil {

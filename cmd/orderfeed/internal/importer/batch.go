@@ -25,7 +25,8 @@ func newBatch() *batch {
 }
 
 func (b *batch) add(l line) {
-	b.lines, b.bytes = append(b.lines, l), b.bytes+len(l.order)
+	b.lines = append(b.lines, l)
+	b.bytes += len(l.order)
 	if id := l.externalID(); len(id) > 0 {
 		b.ids[string(id)] = true
 	}
@@ -47,14 +48,16 @@ func (b *batch) competesWith(others []*batch) bool {
 	return false
 }
 
-// send creates the sound lines' orders, and notes each outcome in its line.
+// send creates the orders of the valid lines, and notes each outcome in its line.
 func (b *batch) send(ctx context.Context, api *client.Client) error {
 	var sent []*line
 	var orders [][]byte
 	var keys []string
 	for i := range b.lines {
 		if l := &b.lines[i]; l.fault == nil {
-			sent, orders, keys = append(sent, l), append(orders, l.order), append(keys, l.key())
+			sent = append(sent, l)
+			orders = append(orders, l.order)
+			keys = append(keys, l.key())
 		}
 	}
 	answer, err := api.CreateOrdersKeyed(ctx, orders, keys)

@@ -28,7 +28,9 @@ func identify(order jsontext.Value, label string) (id string, hash lineHash) {
 		switch end := int(decoder.InputOffset()); {
 		case token.Kind() == '0':
 			number := token.String()
-			content, copied = appendNumber(append(content, order[copied:end-len(number)]...), number), end
+			content = append(content, order[copied:end-len(number)]...)
+			content = appendNumber(content, number)
+			copied = end
 		case decoder.StackDepth() == 1 && bytes.HasPrefix(order[start:], []byte(`:"ord_`)) && decoder.StackPointer() == "/id":
 			return token.String(), sum(append(content[:0], order[start+1:end]...))
 		}

@@ -16,8 +16,8 @@ import (
 const (
 	// BatchesInFlight lets the server check some batches while it commits others.
 	BatchesInFlight = 4
-	// lull is how long lines from a slow pipe wait for a fuller batch.
-	lull = 500 * time.Millisecond
+	// batchWait is how long lines from a slow pipe wait for a fuller batch.
+	batchWait = 500 * time.Millisecond
 )
 
 // Config says what to import. Its functions are called from Run's goroutine.
@@ -75,7 +75,7 @@ func Run(ctx context.Context, api *client.Client, config Config) (Summary, error
 			}
 		})
 	}()
-	if err := r.pump(ctx, lines); err != nil {
+	if err := r.sendAll(ctx, lines); err != nil {
 		return r.summary, err
 	}
 	return r.summary, <-readErr
@@ -83,16 +83,16 @@ func Run(ctx context.Context, api *client.Client, config Config) (Summary, error
 
 type run struct {
 	Config
-	api     *client.Client
-	input   *input
-	seen    *tally
-	filling *batch
-	flying  []*batch // oldest first
-	summary Summary
+	api      *client.Client
+	input    *input
+	seen     *tally
+	filling  *batch
+	inFlight []*batch // oldest first
+	summary  Summary
 }
 
-func (r *run) pump(ctx context.Context, lines <-chan line) error {
-	idle := time.NewTimer(lull)
+func (r *run) sendAll(ctx context.Context, lines <-chan line) error {
+	idle := time.NewTimer(batchWait)
 	defer idle.Stop()
 	for {
 		var err error
@@ -102,10 +102,11 @@ func (r *run) pump(ctx context.Context, lines <-chan line) error {
 				return r.drain(ctx)
 			}
 			if len(r.filling.lines) == 0 {
-				idle.Reset(lull)
+				idle.Reset(batchWait)
 			}
-			if err = r.add(ctx, l); len(r.filling.lines) == 0 {
-				idle.Reset(lull)
+			err = r.add(ctx, l)
+			if len(r.filling.lines) == 0 {
+				idle.Reset(batchWait)
 			}
 		case <-idle.C:
 			err = r.drain(ctx)
@@ -125,37 +126,39 @@ func (r *run) add(ctx context.Context, l line) error {
 			return err
 		}
 	}
-	if r.filling.add(l); !r.filling.full() {
+	r.filling.add(l)
+	if !r.filling.full() {
 		return nil
 	}
-	return r.launch(ctx)
+	return r.sendBatch(ctx)
 }
 
-// launch sends the batch being filled. Batches commit in any order, so it waits for those with which it shares an
+// sendBatch sends the batch being filled. Batches commit in any order, so it waits for those with which it shares an
 // id or external id: of two such lines, the earlier wins.
-func (r *run) launch(ctx context.Context) error {
+func (r *run) sendBatch(ctx context.Context) error {
 	next := r.filling
-	for len(r.flying) == BatchesInFlight || next.competesWith(r.flying) {
-		if err := r.settleOldest(); err != nil {
+	for len(r.inFlight) == BatchesInFlight || next.competesWith(r.inFlight) {
+		if err := r.awaitOldest(); err != nil {
 			return err
 		}
 	}
-	r.filling, r.flying = newBatch(), append(r.flying, next)
+	r.filling = newBatch()
+	r.inFlight = append(r.inFlight, next)
 	go func() { next.done <- next.send(ctx, r.api) }()
 	return nil
 }
 
 func (r *run) drain(ctx context.Context) error {
-	err := r.launch(ctx)
-	for err == nil && len(r.flying) > 0 {
-		err = r.settleOldest()
+	err := r.sendBatch(ctx)
+	for err == nil && len(r.inFlight) > 0 {
+		err = r.awaitOldest()
 	}
 	return err
 }
 
-func (r *run) settleOldest() error {
-	oldest := r.flying[0]
-	r.flying = r.flying[1:]
+func (r *run) awaitOldest() error {
+	oldest := r.inFlight[0]
+	r.inFlight = r.inFlight[1:]
 	if err := <-oldest.done; err != nil {
 		return err
 	}

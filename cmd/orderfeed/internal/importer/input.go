@@ -45,7 +45,8 @@ func findInput(paths []string) (*input, error) {
 			return nil, err
 		}
 		if !info.IsDir() {
-			in.paths, in.bytesTotal = append(in.paths, path), in.bytesTotal+info.Size()
+			in.paths = append(in.paths, path)
+			in.bytesTotal += info.Size()
 		} else if err := in.addExport(path); err != nil {
 			return nil, err
 		}
@@ -63,7 +64,8 @@ func (in *input) addExport(dir string) error {
 	case err != nil:
 		return fmt.Errorf("%s is a folder, but not that of a finished export: %w", dir, err)
 	case manifest.FormatVersion != contract.ManifestFormatVersion:
-		return fmt.Errorf("the manifest in %s has format %d, and this release reads only format %d", dir, manifest.FormatVersion, contract.ManifestFormatVersion)
+		return fmt.Errorf("the manifest in %s has format %d, and this release reads only format %d",
+			dir, manifest.FormatVersion, contract.ManifestFormatVersion)
 	case format != contract.FormatJSONL:
 		return fmt.Errorf("%s is a %s export, and import reads only jsonl", dir, format)
 	case manifest.Request.Since != "":
@@ -74,7 +76,8 @@ func (in *input) addExport(dir string) error {
 		if err := checkPart(path, part); err != nil {
 			return err
 		}
-		in.paths, in.bytesTotal = append(in.paths, path), in.bytesTotal+part.Bytes
+		in.paths = append(in.paths, path)
+		in.bytesTotal += part.Bytes
 	}
 	return nil
 }
@@ -86,7 +89,8 @@ func checkPart(path string, part contract.ManifestPart) error {
 	}
 	defer file.Close()
 	hash := sha256.New()
-	switch size, err := io.Copy(hash, file); {
+	size, err := io.Copy(hash, file)
+	switch {
 	case err != nil:
 		return err
 	case size != part.Bytes:
@@ -133,7 +137,7 @@ func readFile(name string, file io.Reader, label string, emit func(line) error) 
 	return readLines(name, transform.NewReader(plain, unicode.BOMOverride(transform.Nop)), label, emit)
 }
 
-// decompress goes by the first bytes, as a pipe has no name to go by.
+// decompress looks at the first bytes, as a pipe has no file name.
 func decompress(file *bufio.Reader) (io.ReadCloser, error) {
 	switch magic, _ := file.Peek(4); { // The next read meets any error again.
 	case bytes.HasPrefix(magic, []byte("\x1f\x8b")):

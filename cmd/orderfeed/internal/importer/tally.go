@@ -23,11 +23,12 @@ type tally struct {
 
 func newTally(limit int) *tally { return &tally{limit: limit, memory: map[int64]int64{}} }
 
-// count tells how often it was given the hash before. Half of the hash serves: two lines that shared a count would
+// count tells how often it was given the hash before. Half of the hash is enough: two lines that shared a count would
 // still have different keys.
 func (t *tally) count(hash lineHash) (before int64, err error) {
 	short := int64(binary.BigEndian.Uint64(hash[:]))
-	if before = t.memory[short]; before > 0 || len(t.memory) < t.limit {
+	before = t.memory[short]
+	if before > 0 || len(t.memory) < t.limit {
 		t.memory[short]++
 		return before, nil
 	}
@@ -51,11 +52,13 @@ func (t *tally) openOverflow() (err error) {
 	if err != nil {
 		return err
 	}
-	if _, err := tx.Exec(`PRAGMA cache_size = -32000; CREATE TABLE seen (hash INTEGER PRIMARY KEY, repeats INTEGER)`); err != nil {
+	const create = `PRAGMA cache_size = -32000; CREATE TABLE seen (hash INTEGER PRIMARY KEY, repeats INTEGER)`
+	if _, err := tx.Exec(create); err != nil {
 		return err
 	}
 	t.tx = tx
-	t.upsert, err = tx.Prepare(`INSERT INTO seen VALUES (?, 0) ON CONFLICT DO UPDATE SET repeats = repeats + 1 RETURNING repeats`)
+	t.upsert, err = tx.Prepare(`INSERT INTO seen VALUES (?, 0)
+		ON CONFLICT DO UPDATE SET repeats = repeats + 1 RETURNING repeats`)
 	return err
 }
 
