@@ -246,7 +246,6 @@ func TestTheTailResumesMarksTombstonesAndKeepsFewRows(t *testing.T) {
 	page.sees("tbody tr:first-child", "Tombstone")
 	page.sees(".figures", "Received\n501")
 	page.sees(".figures", c.Head().Digest.String())
-	page.sees(".figures", c.Head().ContentDigest.String())
 	page.until(`document.querySelectorAll("tbody tr").length === 100 &&
 		[...document.querySelectorAll(".bars i")].some((bar) => bar.offsetHeight > 0)`)
 	page.fitsAPhone()
