@@ -11,6 +11,7 @@ import (
 	cloudevents "github.com/cloudevents/sdk-go/v2/event"
 
 	"github.com/orderfeed/orderfeed/app/apptest"
+	"github.com/orderfeed/orderfeed/internal/api/apikeys"
 	"github.com/orderfeed/orderfeed/internal/api/httpapi"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
@@ -35,6 +36,9 @@ func TestEachVersionIsOneEventOfItsTenantAlone(t *testing.T) {
 	if len(feed) != 5 {
 		t.Fatalf("got %d events", len(feed))
 	}
+	keys, err := apikeys.New(c.DB()).List(t.Context(), c.Tenant)
+	apptest.Must(t, err)
+	actions := []contract.Action{"create", "edit", "edit", "payment", "delete"}
 	for i, got := range feed {
 		event, version := decodeEvent(t, got), int64(i+1)
 		order, err := event.Order()
@@ -42,7 +46,7 @@ func TestEachVersionIsOneEventOfItsTenantAlone(t *testing.T) {
 		want := contract.Event{
 			SpecVersion: "1.0", ID: fmt.Sprint(id, ":", version), Source: "/orderfeed/shop", Type: contract.EventOrderUpdated, Subject: id,
 			Time: order.UpdatedAt, DataContentType: "application/json", Sequence: contract.Sequence(version), Cursor: event.Cursor,
-			Digest: contract.OrderDigest(id, version),
+			Digest: contract.OrderDigest(id, version), Action: actions[i], Actor: keys[0].ID,
 		}
 		switch version {
 		case 1:

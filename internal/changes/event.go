@@ -110,7 +110,9 @@ func (m *Memory) add(e envelope, appendData func([]byte) []byte) {
 	if e.PreviousStatus != "" {
 		json = append(append(json, `","previousstatus":"`...), e.PreviousStatus...)
 	}
-	m.json = append(appendData(append(json, `","data":`...)), '}')
+	json = codec.AppendMember(append(json, '"'), "action", e.Action)
+	json = codec.AppendMember(json, "actor", e.Actor)
+	m.json = append(appendData(append(json, `,"data":`...)), '}')
 	m.events = append(m.events, Event{JSON: m.json[start:], Cursor: cursor, Type: e.kind, tag: e.position.Tag})
 }
 

@@ -17,6 +17,22 @@ const (
 	EventFeedReset    EventType = "feed.reset"
 )
 
+// Action says what kind of request made a version.
+type Action string
+
+// The actions. A payment or a shipment has its action whether or not it changes the status.
+const (
+	ActionCreate       Action = "create"
+	ActionEdit         Action = "edit"
+	ActionApproval     Action = "approval"
+	ActionPayment      Action = "payment"
+	ActionShipment     Action = "shipment"
+	ActionDelivery     Action = "delivery"
+	ActionCancellation Action = "cancellation"
+	ActionRefund       Action = "refund"
+	ActionDelete       Action = "delete"
+)
+
 // The JetStream stream that holds every tenant's events, and the start of its subjects.
 const (
 	StreamName    = "ORDERS"
@@ -42,6 +58,10 @@ type Event struct {
 	// Digest is that of all the tenant's live orders after this event.
 	Digest         Digest `json:"digest"`
 	PreviousStatus Status `json:"previousstatus,omitempty"`
+	// Action and Actor, the id of the API key, say how and by whom the version was made. Versions that were stored
+	// before the server recorded them have neither.
+	Action Action `json:"action,omitempty"`
+	Actor  string `json:"actor,omitempty"`
 	// Data is the order or its tombstone, in the same bytes as in a page or an export.
 	Data json.RawMessage `json:"data"`
 }

@@ -1422,6 +1422,13 @@ components:
         digest: {$ref: '#/components/schemas/Digest'}
         sequence: {type: integer, minimum: 0}
         feedCursor: {$ref: '#/components/schemas/FeedCursor'}
+    Action:
+      type: string
+      description: 'The kind of request that made the version: `create`, `edit`, `approval`, `payment`, `shipment`, `delivery`,
+        `cancellation`, `refund` or `delete`. More may be added. Absent if the version was stored before actions were recorded.'
+    Actor:
+      type: string
+      description: The id of the API key that made the version. Absent if the version was stored before actors were recorded.
     Event:
       type: object
       description: A CloudEvents 1.0 event. `digest` is that of all live orders after it.
@@ -1440,6 +1447,8 @@ components:
         cursor: {$ref: '#/components/schemas/FeedCursor'}
         digest: {$ref: '#/components/schemas/Digest'}
         previousstatus: {$ref: '#/components/schemas/Status'}
+        action: {$ref: '#/components/schemas/Action'}
+        actor: {$ref: '#/components/schemas/Actor'}
         data: {$ref: '#/components/schemas/Order'}
       examples:
         - specversion: '1.0'

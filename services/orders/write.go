@@ -49,20 +49,24 @@ func (s *Service) edit(apply func(contract.Order, []byte) (contract.Order, error
 		if err != nil {
 			return err
 		}
-		return s.replace(w, r, externalID, func(order contract.Order, _ contract.Time) (contract.Order, error) { return apply(order, r.JSON) })
+		return s.replace(w, r, contract.ActionEdit, externalID, func(order contract.Order, _ contract.Time) (contract.Order, error) { return apply(order, r.JSON) })
 	}
 }
 
 func (s *Service) transition(step rules.Step) httpapi.Handler {
 	return func(w http.ResponseWriter, r *httpapi.Request) error {
-		return s.replace(w, r, "", func(order contract.Order, now contract.Time) (contract.Order, error) {
+		return s.replace(w, r, contract.Action(step.Name), "", func(order contract.Order, now contract.Time) (contract.Order, error) {
 			return step.Take(order, r.JSON, now)
 		})
 	}
 }
 
-func (s *Service) replace(w http.ResponseWriter, r *httpapi.Request, externalID string, change func(contract.Order, contract.Time) (contract.Order, error)) error {
-	return s.commit(w, r, commit.Write{OrderID: r.Var("id"), ExternalIDs: []string{externalID}}, func(tx *commit.Tx) (response idempotency.Response, err error) {
+func (s *Service) replace(
+	w http.ResponseWriter, r *httpapi.Request, action contract.Action, externalID string,
+	change func(contract.Order, contract.Time) (contract.Order, error),
+) error {
+	write := commit.Write{Action: action, OrderID: r.Var("id"), ExternalIDs: []string{externalID}}
+	return s.commit(w, r, write, func(tx *commit.Tx) (response idempotency.Response, err error) {
 		order, err := target(tx, r)
 		if err != nil {
 			return response, err
@@ -106,6 +110,7 @@ func target(tx *commit.Tx, r *httpapi.Request) (contract.Order, error) {
 // commit answers with the outcome of a write that names only what apply needs to know.
 func (s *Service) commit(w http.ResponseWriter, r *httpapi.Request, write commit.Write, apply func(*commit.Tx) (idempotency.Response, error)) error {
 	write.Tenant, write.Key, write.Bytes, write.Apply = r.Caller.Tenant, r.IdempotencyKey, len(r.JSON), apply
+	write.Actor = r.Caller.ID
 	response, err := s.committer.Commit(r.Context(), write)
 	if err != nil {
 		return err

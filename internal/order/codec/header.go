@@ -19,6 +19,10 @@ type Header struct {
 	Tag, PreviousTag int32
 	// PreviousStatus is set if the version changed the status.
 	PreviousStatus contract.Status
+	// Action and Actor, the id of the API key, say how and by whom the version was made. Versions of database format 1
+	// have neither.
+	Action contract.Action
+	Actor  string
 	// CreateKey is the hash of the key under which the order was created, if any.
 	CreateKey string
 }
@@ -32,6 +36,8 @@ func (h Header) append(doc []byte, id string) []byte {
 	doc = bsoncore.AppendInt32Element(doc, "tag", h.Tag)
 	doc = bsoncore.AppendInt32Element(doc, "previousTag", h.PreviousTag)
 	doc = appendText(doc, "previousStatus", h.PreviousStatus)
+	doc = appendText(doc, "action", h.Action)
+	doc = appendText(doc, "actor", h.Actor)
 	return appendText(doc, "createKey", h.CreateKey)
 }
 

@@ -14,6 +14,8 @@ type Stamp struct {
 	Deleted        bool
 	DigestAfter    contract.Digest
 	PreviousStatus contract.Status
+	// Action and Actor share the Version's memory.
+	Action, Actor []byte
 }
 
 // Stamp reads in one pass what would take a search of the version each.
@@ -34,7 +36,20 @@ func (v Version) Stamp() (stamp Stamp) {
 			stamp.DigestAfter = contract.Digest(intValue(value))
 		case "previousStatus":
 			stamp.PreviousStatus = contract.Status(stringValue(value))
+		case "action":
+			stamp.Action = stringValue(value)
+		case "actor":
+			stamp.Actor = stringValue(value)
 		}
 	}
 	return stamp
+}
+
+// AppendMember appends a further member to an unfinished JSON object, unless the text is empty.
+func AppendMember(json []byte, name string, text []byte) []byte {
+	if len(text) == 0 {
+		return json
+	}
+	json = append(append(append(json, `,"`...), name...), `":`...)
+	return appendString(json, text)
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/orderfeed/orderfeed/internal/api/idempotency"
 	"github.com/orderfeed/orderfeed/internal/orderstore"
+	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 
 const (
@@ -41,6 +42,10 @@ func New(store *orderstore.Store, ledger *idempotency.Ledger) *Committer {
 // Write is one request's change to one tenant's orders.
 type Write struct {
 	Tenant string
+	// Actor is the id of the caller's API key. Action is that of the versions which Apply makes with Tx.Replace; Create
+	// and Delete have their own.
+	Actor  string
+	Action contract.Action
 	// Key, if set, makes a repeat of the write return its first response.
 	Key *idempotency.Key
 	// OrderID is the order that Apply gets, if any. ExternalIDs and CreateKeys are those that it may give to orders.

@@ -40,6 +40,7 @@ func (c *Committer) decide(group []*pending, found reads) decision {
 		if record, used := recorded[p.keyID()]; used {
 			p.response, p.err = c.ledger.Replay(record, p.Key)
 		} else {
+			tx.action, tx.actor = p.Action, p.Actor
 			p.response, p.err = p.Apply(tx)
 			if p.err == nil && p.Key != nil {
 				recorded[p.Key.ID] = c.ledger.Record(p.Key, p.response)

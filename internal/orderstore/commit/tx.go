@@ -19,6 +19,9 @@ type Tx struct {
 	// headIsNew and start tell how the head was found.
 	headIsNew bool
 	start     orderstore.Mark
+	// action and actor are those of the write that is being applied.
+	action contract.Action
+	actor  string
 
 	// orders and holders know only what the group's writes said that they need, and what they changed.
 	orders  map[string]*slot
@@ -148,9 +151,11 @@ func (tx *Tx) next(old codec.Version, order contract.Order, key CreateKey) (code
 	head.Tag, head.Time = orderstore.NewTag(), tx.now
 	header := codec.Header{
 		Tenant: head.Tenant, Sequence: head.Sequence, Tag: head.Tag, PreviousTag: tx.head.Tag, CreateKey: string(key),
+		Action: contract.ActionCreate, Actor: tx.actor,
 	}
 	order.Version, order.UpdatedAt = 1, tx.Now()
 	if old != nil {
+		header.Action = tx.action
 		order.Version = old.Number() + 1
 		head.Count--
 		head.SignedDigest -= int64(old.Digest())
@@ -159,7 +164,9 @@ func (tx *Tx) next(old codec.Version, order contract.Order, key CreateKey) (code
 			header.PreviousStatus = status
 		}
 	}
-	if !order.Deleted {
+	if order.Deleted {
+		header.Action = contract.ActionDelete
+	} else {
 		head.Count++
 		head.SignedDigest += int64(contract.OrderDigest(order.ID, order.Version))
 	}
