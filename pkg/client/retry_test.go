@@ -156,7 +156,7 @@ func TestARetryAfterSilenceTakesANewConnection(t *testing.T) {
 	policy := quick
 	policy.Silence = 200 * time.Millisecond
 	_, err := c.With(client.WithRetryPolicy(policy)).Me(t.Context())
-	if err := errors.Join(append(errs, err)...); err != nil || swallowed.Load() > 1 {
+	if err := errors.Join(err, errors.Join(errs...)); err != nil || swallowed.Load() > 1 {
 		t.Errorf("%d attempts went to dead connections: %v", swallowed.Load(), err)
 	}
 }
