@@ -10,12 +10,20 @@ type OrderPatch struct {
 	ExternalID Change[string] `json:"externalId,omitzero"`
 	// Your own id for the customer.
 	CustomerID Change[string] `json:"customerId,omitzero"`
+	// The customer's email address.
+	Email Change[string] `json:"email,omitzero"`
 	// An ISO 4217 code, current or withdrawn.
 	Currency Change[string] `json:"currency,omitzero"`
 	// The order's lines. It replaces the whole list.
 	Items Change[[]contract.Item] `json:"items,omitzero"`
+	// The order's own amounts: shipping, fees, taxes and discounts. It replaces the whole list.
+	Charges Change[[]contract.Charge] `json:"charges,omitzero"`
+	// True if the prices already hold the tax. Then `taxTotal` is not added to `total`.
+	TaxIncluded Change[bool] `json:"taxIncluded,omitzero"`
 	// Where the order is shipped.
 	ShippingAddress Change[AddressPatch] `json:"shippingAddress,omitzero"`
+	// Where the invoice goes.
+	BillingAddress Change[AddressPatch] `json:"billingAddress,omitzero"`
 	// The day of delivery, at most one day before the UTC day of `createdAt`.
 	DeliveryDate Change[string] `json:"deliveryDate,omitzero"`
 	// Free text.
@@ -28,6 +36,8 @@ type OrderPatch struct {
 type AddressPatch struct {
 	// The recipient.
 	Name Change[string] `json:"name,omitzero"`
+	// The recipient's company.
+	Company Change[string] `json:"company,omitzero"`
 	// The street and number.
 	Line1 Change[string] `json:"line1,omitzero"`
 	// The flat, floor or building.
@@ -40,4 +50,6 @@ type AddressPatch struct {
 	PostalCode Change[string] `json:"postalCode,omitzero"`
 	// Kept as given. An ISO 3166-1 two-letter code is usual.
 	Country Change[string] `json:"country,omitzero"`
+	// The recipient's phone number, kept as given.
+	Phone Change[string] `json:"phone,omitzero"`
 }

@@ -1268,14 +1268,26 @@ components:
         version: {type: integer, minimum: 1, description: 'Starts at 1 and rises by one with each change.'}
         externalId: {type: string, description: 'Your own id for the order. Unique among the tenant''s live orders.'}
         customerId: {type: string, description: 'Your own id for the customer.'}
-        status: {$ref: '#/components/schemas/Status', description: '`PENDING` unless a create gives another. After that, only transitions change it.'}
+        email: {type: string, description: 'The customer''s email address.'}
+        status: {$ref: '#/components/schemas/Status', description: 'A create without it gets the one that its times and lists imply. After that, only transitions change it.'}
         currency: {type: string, pattern: '^[A-Z]{3}$', description: 'An ISO 4217 code, current or withdrawn.'}
         items: {type: array, minItems: 1, maxItems: 5000, items: {$ref: '#/components/schemas/Item'}, description: 'The order''s lines.'}
-        total: {$ref: '#/components/schemas/Money', description: 'The exact sum of each item''s quantity times its price.'}
+        charges: {type: array, minItems: 1, maxItems: 1000, items: {$ref: '#/components/schemas/Charge'}, description: 'The order''s own amounts: shipping, fees, taxes and discounts.'}
+        taxIncluded: {type: boolean, description: 'True if the prices already hold the tax. Then `taxTotal` is not added to `total`.'}
+        discountTotal: {$ref: '#/components/schemas/Money', description: 'The sum of the items'' `discount` and the `DISCOUNT` charges. JSON leaves it out if it is zero.'}
+        shippingTotal: {$ref: '#/components/schemas/Money', description: 'The sum of the `SHIPPING` charges. JSON leaves it out if it is zero.'}
+        feeTotal: {$ref: '#/components/schemas/Money', description: 'The sum of the `FEE` charges. JSON leaves it out if it is zero.'}
+        taxTotal: {$ref: '#/components/schemas/Money', description: 'The sum of the `TAX` charges and of each item''s and charge''s `tax`. JSON leaves it out if it is zero.'}
+        total: {$ref: '#/components/schemas/Money', description: 'Each item''s quantity times its price, less discounts, plus shipping, fees and tax. Refunds do not change it.'}
+        refundedTotal: {$ref: '#/components/schemas/Money', description: 'The sum of the refunds. JSON leaves it out if it is zero.'}
         shippingAddress: {$ref: '#/components/schemas/Address', description: 'Where the order is shipped.'}
+        billingAddress: {$ref: '#/components/schemas/Address', description: 'Where the invoice goes.'}
         deliveryDate: {type: string, format: date, description: 'The day of delivery, at most one day before the UTC day of `createdAt`.'}
         note: {type: string, description: 'Free text.'}
         metadata: {type: object, additionalProperties: {type: string}, description: 'Your own text by key.'}
+        payments: {type: array, minItems: 1, maxItems: 1000, items: {$ref: '#/components/schemas/OrderPayment'}, description: 'The money received. The list only grows.'}
+        shipments: {type: array, minItems: 1, maxItems: 1000, items: {$ref: '#/components/schemas/OrderShipment'}, description: 'The parcels sent. The list only grows.'}
+        refunds: {type: array, minItems: 1, maxItems: 1000, items: {$ref: '#/components/schemas/OrderRefund'}, description: 'The money given back. The list only grows.'}
         approvedAt: {$ref: '#/components/schemas/Time', description: 'When the order was approved.'}
         paidAt: {$ref: '#/components/schemas/Time', description: 'When the order was paid.'}
         shippedAt: {$ref: '#/components/schemas/Time', description: 'When the order was shipped.'}
@@ -1299,14 +1311,26 @@ components:
         version: {type: [integer, 'null'], description: 'In a change, the version that the order must still have. A create ignores it.'}
         externalId: {type: [string, 'null'], maxLength: 255, description: 'Your own id for the order. Unique among the tenant''s live orders.'}
         customerId: {type: [string, 'null'], maxLength: 255, description: 'Your own id for the customer.'}
-        status: {type: [string, 'null'], description: '`PENDING` unless a create gives another. After that, only transitions change it. A Status in any letter case.'}
+        email: {type: [string, 'null'], maxLength: 255, description: 'The customer''s email address.'}
+        status: {type: [string, 'null'], description: 'A create without it gets the one that its times and lists imply. After that, only transitions change it. A Status in any letter case.'}
         currency: {type: string, description: 'An ISO 4217 code, current or withdrawn. In any letter case.'}
         items: {type: array, maxItems: 5000, items: {$ref: '#/components/schemas/ItemInput'}, minItems: 1, description: 'The order''s lines.'}
+        charges: {type: [array, 'null'], maxItems: 1000, items: {$ref: '#/components/schemas/ChargeInput'}, description: 'The order''s own amounts: shipping, fees, taxes and discounts.'}
+        taxIncluded: {type: [boolean, 'null'], description: 'True if the prices already hold the tax. Then `taxTotal` is not added to `total`.'}
+        discountTotal: {type: [string, number, 'null'], description: 'Ignored.'}
+        shippingTotal: {type: [string, number, 'null'], description: 'Ignored.'}
+        feeTotal: {type: [string, number, 'null'], description: 'Ignored.'}
+        taxTotal: {type: [string, number, 'null'], description: 'Ignored.'}
         total: {type: [string, number, 'null'], description: 'Ignored.'}
+        refundedTotal: {type: [string, number, 'null'], description: 'Ignored.'}
         shippingAddress: {$ref: '#/components/schemas/AddressInput', description: 'Where the order is shipped.'}
+        billingAddress: {$ref: '#/components/schemas/AddressInput', description: 'Where the invoice goes.'}
         deliveryDate: {type: [string, 'null'], description: 'The day of delivery, at most one day before the UTC day of `createdAt`. As YYYY-MM-DD.'}
         note: {type: [string, 'null'], description: 'Free text.'}
         metadata: {$ref: '#/components/schemas/MetadataInput', description: 'Your own text by key.'}
+        payments: {type: [array, 'null'], maxItems: 1000, items: {$ref: '#/components/schemas/OrderPaymentInput'}, description: 'The money received. The list only grows.'}
+        shipments: {type: [array, 'null'], maxItems: 1000, items: {$ref: '#/components/schemas/OrderShipmentInput'}, description: 'The parcels sent. The list only grows.'}
+        refunds: {type: [array, 'null'], maxItems: 1000, items: {$ref: '#/components/schemas/OrderRefundInput'}, description: 'The money given back. The list only grows.'}
         approvedAt: {type: [string, 'null'], description: 'When the order was approved. An RFC 3339 time with any offset.'}
         paidAt: {type: [string, 'null'], description: 'When the order was paid. An RFC 3339 time with any offset.'}
         shippedAt: {type: [string, 'null'], description: 'When the order was shipped. An RFC 3339 time with any offset.'}
@@ -1320,42 +1344,136 @@ components:
     Status: {type: string, enum: [PENDING, APPROVED, PAID, SHIPPED, DELIVERED, CANCELLED]}
     Item:
       type: object
-      required: [sku, quantity, unitPrice]
+      required: [quantity, unitPrice]
       properties:
-        sku: {type: string, description: 'Your own id for the product. May repeat within an order.'}
+        sku: {type: string, description: 'Your own id for the product. May repeat within an order. An item needs a `sku` or a `name`.'}
         name: {type: string, description: 'The product''s name.'}
         quantity: {type: integer, description: 'Not zero. Negative for a return.'}
         unitPrice: {$ref: '#/components/schemas/Money', description: 'The price of one. Negative for an adjustment.'}
+        discount: {$ref: '#/components/schemas/Money', description: 'What comes off the whole line.'}
+        tax: {$ref: '#/components/schemas/Money', description: 'The tax on the whole line.'}
+        taxRate: {$ref: '#/components/schemas/Money', description: 'The rate of tax, such as `0.19`. It is recorded, and never calculated with.'}
+        metadata: {type: object, additionalProperties: {type: string}, description: 'Your own text by key.'}
     ItemInput:
       type: object
-      required: [sku, quantity, unitPrice]
+      required: [quantity, unitPrice]
       additionalProperties: false
       properties:
-        sku: {type: string, maxLength: 255, description: 'Your own id for the product. May repeat within an order.'}
+        sku: {type: [string, 'null'], maxLength: 255, description: 'Your own id for the product. May repeat within an order. An item needs a `sku` or a `name`.'}
         name: {type: [string, 'null'], description: 'The product''s name.'}
         quantity: {type: integer, minimum: -9007199254740991, maximum: 9007199254740991, description: 'Not zero. Negative for a return.'}
         unitPrice: {type: [string, number], description: 'The price of one. Negative for an adjustment. Up to 6 decimals, read exactly.'}
+        discount: {type: [string, number, 'null'], description: 'What comes off the whole line. Up to 6 decimals, read exactly.'}
+        tax: {type: [string, number, 'null'], description: 'The tax on the whole line. Up to 6 decimals, read exactly.'}
+        taxRate: {type: [string, number, 'null'], description: 'The rate of tax, such as `0.19`. It is recorded, and never calculated with. Up to 6 decimals, read exactly.'}
+        metadata: {$ref: '#/components/schemas/MetadataInput', description: 'Your own text by key.'}
+    Charge:
+      type: object
+      required: [type, amount]
+      properties:
+        type: {$ref: '#/components/schemas/ChargeType', description: 'What the charge is for.'}
+        name: {type: string, description: 'What the customer sees, such as `Express`.'}
+        amount: {$ref: '#/components/schemas/Money', description: 'What is added. For a `DISCOUNT`, what comes off.'}
+        tax: {$ref: '#/components/schemas/Money', description: 'The tax on the charge. It is added to `taxTotal`, so the tax that a `DISCOUNT` saves is negative.'}
+    ChargeInput:
+      type: object
+      required: [type, amount]
+      additionalProperties: false
+      properties:
+        type: {type: string, description: 'What the charge is for. A ChargeType in any letter case.'}
+        name: {type: [string, 'null'], maxLength: 1000, description: 'What the customer sees, such as `Express`.'}
+        amount: {type: [string, number], description: 'What is added. For a `DISCOUNT`, what comes off. Up to 6 decimals, read exactly.'}
+        tax: {type: [string, number, 'null'], description: 'The tax on the charge. It is added to `taxTotal`, so the tax that a `DISCOUNT` saves is negative. Up to 6 decimals, read exactly.'}
+    ChargeType: {type: string, enum: [SHIPPING, FEE, TAX, DISCOUNT]}
     Address:
       type: object
       properties:
         name: {type: string, description: 'The recipient.'}
+        company: {type: string, description: 'The recipient''s company.'}
         line1: {type: string, description: 'The street and number.'}
         line2: {type: string, description: 'The flat, floor or building.'}
         city: {type: string, description: 'The city or town.'}
         region: {type: string, description: 'The state, province or county.'}
         postalCode: {type: string, description: 'The postal code.'}
         country: {type: string, description: 'Kept as given. An ISO 3166-1 two-letter code is usual.'}
+        phone: {type: string, description: 'The recipient''s phone number, kept as given.'}
     AddressInput:
       type: [object, 'null']
       additionalProperties: false
       properties:
         name: {type: [string, 'null'], maxLength: 1000, description: 'The recipient.'}
+        company: {type: [string, 'null'], maxLength: 1000, description: 'The recipient''s company.'}
         line1: {type: [string, 'null'], maxLength: 1000, description: 'The street and number.'}
         line2: {type: [string, 'null'], maxLength: 1000, description: 'The flat, floor or building.'}
         city: {type: [string, 'null'], maxLength: 1000, description: 'The city or town.'}
         region: {type: [string, 'null'], maxLength: 1000, description: 'The state, province or county.'}
         postalCode: {type: [string, 'null'], maxLength: 1000, description: 'The postal code.'}
         country: {type: [string, 'null'], maxLength: 1000, description: 'Kept as given. An ISO 3166-1 two-letter code is usual.'}
+        phone: {type: [string, 'null'], maxLength: 1000, description: 'The recipient''s phone number, kept as given.'}
+    OrderPayment:
+      type: object
+      required: [amount]
+      properties:
+        amount: {$ref: '#/components/schemas/Money', description: 'More than zero, and at most what is still owed.'}
+        at: {$ref: '#/components/schemas/Time', description: 'When it was paid. Now, unless given.'}
+        method: {type: string, description: 'How it was paid, such as `card`.'}
+        reference: {type: string, description: 'Your payment provider''s id for it. Lists can filter by it.'}
+    OrderPaymentInput:
+      type: object
+      required: [amount]
+      additionalProperties: false
+      properties:
+        amount: {type: [string, number], description: 'More than zero, and at most what is still owed. Up to 6 decimals, read exactly.'}
+        at: {type: [string, 'null'], description: 'When it was paid. Now, unless given. An RFC 3339 time with any offset.'}
+        method: {type: [string, 'null'], maxLength: 255, description: 'How it was paid, such as `card`.'}
+        reference: {type: [string, 'null'], maxLength: 255, description: 'Your payment provider''s id for it. Lists can filter by it.'}
+    OrderShipment:
+      type: object
+      properties:
+        at: {$ref: '#/components/schemas/Time', description: 'When it was sent. Now, unless given.'}
+        carrier: {type: string, description: 'Who carries it, such as `DHL`.'}
+        trackingNumber: {type: string, description: 'The carrier''s id for it. Lists can filter by it.'}
+        items: {type: array, minItems: 1, maxItems: 5000, items: {$ref: '#/components/schemas/LineQuantity'}, description: 'What it holds. All that is left to ship, unless given.'}
+    OrderShipmentInput:
+      type: [object, 'null']
+      additionalProperties: false
+      properties:
+        at: {type: [string, 'null'], description: 'When it was sent. Now, unless given. An RFC 3339 time with any offset.'}
+        carrier: {type: [string, 'null'], maxLength: 255, description: 'Who carries it, such as `DHL`.'}
+        trackingNumber: {type: [string, 'null'], maxLength: 255, description: 'The carrier''s id for it. Lists can filter by it.'}
+        items: {type: [array, 'null'], maxItems: 5000, items: {$ref: '#/components/schemas/LineQuantityInput'}, description: 'What it holds. All that is left to ship, unless given.'}
+    LineQuantity:
+      type: object
+      required: [line, quantity]
+      properties:
+        line: {type: integer, description: 'The place of the line in the order''s `items`, counted from 1.'}
+        quantity: {type: integer, description: 'How many of that line. More than zero.'}
+    LineQuantityInput:
+      type: object
+      required: [line, quantity]
+      additionalProperties: false
+      properties:
+        line: {type: integer, minimum: -5000, maximum: 5000, description: 'The place of the line in the order''s `items`, counted from 1.'}
+        quantity: {type: integer, minimum: -9007199254740991, maximum: 9007199254740991, description: 'How many of that line. More than zero.'}
+    OrderRefund:
+      type: object
+      required: [amount]
+      properties:
+        amount: {$ref: '#/components/schemas/Money', description: 'More than zero, and at most what was paid and not yet refunded.'}
+        at: {$ref: '#/components/schemas/Time', description: 'When it was given back. Now, unless given.'}
+        reason: {type: string, description: 'Why it was given back.'}
+        reference: {type: string, description: 'Your payment provider''s id for it. Lists can filter by it.'}
+        items: {type: array, minItems: 1, maxItems: 5000, items: {$ref: '#/components/schemas/LineQuantity'}, description: 'What it is for. These do not decide the amount.'}
+    OrderRefundInput:
+      type: object
+      required: [amount]
+      additionalProperties: false
+      properties:
+        amount: {type: [string, number], description: 'More than zero, and at most what was paid and not yet refunded. Up to 6 decimals, read exactly.'}
+        at: {type: [string, 'null'], description: 'When it was given back. Now, unless given. An RFC 3339 time with any offset.'}
+        reason: {type: [string, 'null'], maxLength: 1000, description: 'Why it was given back.'}
+        reference: {type: [string, 'null'], maxLength: 255, description: 'Your payment provider''s id for it. Lists can filter by it.'}
+        items: {type: [array, 'null'], maxItems: 5000, items: {$ref: '#/components/schemas/LineQuantityInput'}, description: 'What it is for. These do not decide the amount.'}
     # Generated from pkg/contract/order.go: end
     MetadataInput:
       type: [object, 'null']

@@ -102,6 +102,8 @@ func (f *Field) readOption(option string) (err error) {
 		f.Max, err = strconv.ParseInt(value, 10, 64)
 	case "required":
 		f.Required = true
+	case "rate":
+		f.Rate = true
 	case "personal":
 		f.Personal = true
 	case "tombstone":

@@ -4,6 +4,7 @@
 // A field's kind follows from its Go type. Its order tag holds any of these, separated by commas:
 //
 //	date, currency  the string is a date or a currency code
+//	rate            the Money is a rate and not an amount, so it keeps the decimals that it was given
 //	max=N           the most characters, elements or keys, or the largest integer
 //	required        input must give a value
 //	create          only a create may give a value; edits cannot change it
@@ -100,7 +101,7 @@ type Field struct {
 	// OmitEmpty says that JSON leaves the field out where it is unset.
 	OmitEmpty bool
 	// The package comment explains these.
-	Required, Personal, Tombstone, NotNull, Dictionary bool
+	Required, Rate, Personal, Tombstone, NotNull, Dictionary bool
 
 	parent   *Type
 	offset   uintptr
