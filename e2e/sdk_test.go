@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -80,7 +81,7 @@ func TestTheSDKTakesAnOrderThroughItsLife(t *testing.T) {
 	page, err := sdk.ListOrdersRaw(ctx, client.OrderQuery{ExternalID: draft.ExternalID})
 	expect(t, page, err, len(page.Items) == 1 && bytes.Equal(page.Items[0], raw))
 	items := collect(t, sdk.OrderItems(ctx, order.ID, client.Paging{Limit: 1}))
-	expect(t, items, nil, slices.Equal(items, order.Items))
+	expect(t, items, nil, reflect.DeepEqual(items, order.Items))
 	versions := collect(t, sdk.OrderVersions(ctx, order.ID, client.Paging{Limit: 3}))
 	expect(t, versions, nil, len(versions) == 4)
 
