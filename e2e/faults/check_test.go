@@ -11,13 +11,15 @@ import (
 // checks are the promises, by name. Each reports every way in which the evidence breaks it.
 var checks = map[string]func(*checker){
 	"calls":      (*checker).noCallFailed,
+	"progress":   (*checker).everyClientCaughtUp,
+	"content":    (*checker).contentDigestsAreTheFeeds,
 	"writes":     (*checker).everyWriteIsThereOnce,
 	"reads":      (*checker).readsReflectEarlierWrites,
 	"feed":       (*checker).feedHasEachVersionInOrder,
 	"orders":     (*checker).ordersAreTheFeedReplayed,
-	"follower":   func(c *checker) { c.sameAsFeed(c.followed) },
-	"stream":     func(c *checker) { c.sameAsFeed(c.stream) },
-	"subscriber": (*checker).subscriberGotEveryEvent,
+	"follower":   (*checker).followerHasSnapshotAndFeed,
+	"stream":     func(c *checker) { c.messagesAreTheFeed(c.stream) },
+	"subscriber": func(c *checker) { c.messagesAreTheFeed(c.delivered) },
 	"exports":    (*checker).exportsAreTheFeedReplayed,
 	"webhooks":   (*checker).everyExportHadItsWebhook,
 	"replica":    (*checker).replicaIsTheServer,
@@ -28,7 +30,8 @@ func check(e evidence) map[string][]string {
 	broken := map[string][]string{}
 	for name, run := range checks {
 		c := &checker{evidence: e}
-		if run(c); len(c.findings) > 0 {
+		run(c)
+		if len(c.findings) > 0 {
 			broken[name] = c.findings
 		}
 	}
@@ -45,6 +48,12 @@ func (c *checker) report(format string, args ...any) {
 }
 
 func (c *checker) noCallFailed() { c.findings = c.failures }
+
+func (c *checker) everyClientCaughtUp() {
+	for _, client := range c.late {
+		c.report("the %s did not catch up in time", client)
+	}
+}
 
 // everyWriteIsThereOnce pairs writes with events. Clients retry until they have an answer, so an event without a write
 // is a write that was applied twice.
@@ -86,8 +95,8 @@ func (c *checker) readsReflectEarlierWrites() {
 }
 
 func (c *checker) feedHasEachVersionInOrder() {
-	latest := map[string]record{}
-	var digest contract.Digest
+	latest := c.replay(0, c.start.sequence)
+	digest := stateOf(slices.Collect(maps.Values(latest))).Digest
 	for i, event := range c.feed {
 		previous, kind := latest[event.ID], contract.EventOrderCreated
 		if previous.Number > 0 {
@@ -100,7 +109,7 @@ func (c *checker) feedHasEachVersionInOrder() {
 		}
 		latest[event.ID] = event.record
 		switch {
-		case event.sequence != int64(i+1):
+		case event.sequence != c.start.sequence+int64(i+1):
 			c.report("event %d has sequence %d", i+1, event.sequence)
 		case event.Number != previous.Number+1 || previous.Deleted || event.kind != kind:
 			c.report("%s (%s) follows version %d", event.version, event.kind, previous.Number)
@@ -108,23 +117,37 @@ func (c *checker) feedHasEachVersionInOrder() {
 			c.report("event %d has digest %s, and the events up to it give %s", i+1, event.digest, digest)
 		}
 	}
-	if c.head.Sequence != int64(len(c.feed)) {
-		c.report("the feed has %d events and the head is at %d", len(c.feed), c.head.Sequence)
+	if c.head.Sequence != c.start.sequence+int64(len(c.feed)) {
+		c.report("the feed has %d events after %d, and the head is at %d", len(c.feed), c.start.sequence, c.head.Sequence)
 	}
 }
 
-// replay gives the last version of each order that changed after one sequence and up to another. From the very
-// beginning it gives no tombstones.
-func (c *checker) replay(since, until int64) map[string]record {
-	orders := map[string]record{}
+// contentDigestsAreTheFeeds checks each contentDigest that the server gave against the bytes of the feed up to there.
+func (c *checker) contentDigestsAreTheFeeds() {
+	live := c.replay(0, c.start.sequence)
+	var sum contract.Digest
+	for _, order := range live {
+		sum += order.content
+	}
+	sumAt := map[int64]contract.Digest{c.start.sequence: sum}
 	for _, event := range c.feed {
-		if since < event.sequence && event.sequence <= until {
-			if orders[event.ID] = event.record; event.Deleted && since == 0 {
-				delete(orders, event.ID)
-			}
+		sum -= live[event.ID].content
+		if !event.Deleted {
+			sum += event.content
+		}
+		live[event.ID], sumAt[event.sequence] = event.record, sum
+	}
+
+	for _, head := range append(slices.Clip(c.heads), c.head) {
+		if want := sumAt[head.Sequence]; head.ContentDigest != want {
+			c.report("the content digest at sequence %d was %s, and the feed gives %s", head.Sequence, head.ContentDigest, want)
 		}
 	}
-	return orders
+	for _, e := range c.exports {
+		if got, want := e.State.ContentDigest, sumAt[e.Sequence]; got == nil || *got != want {
+			c.report("%s has the content digest %v, and the feed gives %s", e.ID, got, want)
+		}
+	}
 }
 
 // sameOrders compares bytes too, and uses up want.
@@ -163,7 +186,8 @@ func (c *checker) replicaIsTheServer() { c.isTheHead("the replica", c.replica) }
 func (c *checker) sameAsFeed(events []event) {
 	for i := range min(len(events), len(c.feed)) {
 		if events[i] != c.feed[i] {
-			c.report("event %d is %s with sequence %d, and differs from the feed's %s", i+1, events[i].version, events[i].sequence, c.feed[i].version)
+			c.report("event %d is %s with sequence %d, and differs from the feed's %s",
+				i+1, events[i].version, events[i].sequence, c.feed[i].version)
 			return
 		}
 	}
@@ -172,17 +196,26 @@ func (c *checker) sameAsFeed(events []event) {
 	}
 }
 
-// subscriberGotEveryEvent allows what NATS allows: an event that was not acknowledged in time comes again, later.
-func (c *checker) subscriberGotEveryEvent() {
-	distinct := map[event]bool{}
-	for _, event := range c.delivered {
-		distinct[event] = true
+func (c *checker) followerHasSnapshotAndFeed() {
+	c.sameOrders("the follower's snapshot", c.reloaded, c.replay(0, c.start.sequence))
+	c.sameAsFeed(c.followed)
+}
+
+// messagesAreTheFeed wants a feed.reset with the restored state first, if the history began with a restore.
+func (c *checker) messagesAreTheFeed(messages []event) {
+	events, reset := c.start.eventsAfter(messages)
+	restored := stateOf(slices.Collect(maps.Values(c.start.orders)))
+	if c.start.cursor != "" && (reset == nil || reset.sequence != c.start.sequence || reset.digest != restored.Digest) {
+		c.report("there is no feed.reset with sequence %d and digest %s", c.start.sequence, restored.Digest)
 	}
-	c.sameAsFeed(slices.SortedFunc(maps.Keys(distinct), func(a, b event) int { return int(a.sequence - b.sequence) }))
+	c.sameAsFeed(events)
 }
 
 func (c *checker) exportsAreTheFeedReplayed() {
 	for _, e := range c.exports {
+		if e.lost {
+			continue
+		}
 		if e.Status != contract.ExportCompleted {
 			if e.Status != contract.ExportCancelled || !e.cancelled {
 				c.report("%s is %s: %v", e.ID, e.Status, e.Error)
@@ -190,15 +223,21 @@ func (c *checker) exportsAreTheFeedReplayed() {
 			continue
 		}
 		c.sameOrders(e.ID, e.records, c.replay(e.since, e.Sequence))
-		if !slices.ContainsFunc(c.feed, func(at event) bool {
-			return at.sequence == e.Sequence && at.cursor == e.FeedCursor && at.digest == e.State.Digest
-		}) {
+		state := stateOf(slices.Collect(maps.Values(c.replay(0, e.Sequence))))
+		if e.FeedCursor != c.cursorAt(e.Sequence) || e.State.State != state {
 			c.report("the cursor or state of %s is not the feed's at sequence %d", e.ID, e.Sequence)
 		}
 		if files, told := stateOf(e.records), (contract.State{Count: *e.RecordCount, Digest: *e.Digest}); files != told {
 			c.report("%s tells of %v, and its files hold %v", e.ID, told, files)
 		}
 	}
+}
+
+func (c *checker) cursorAt(sequence int64) string {
+	if i := slices.IndexFunc(c.feed, func(e event) bool { return e.sequence == sequence }); i >= 0 {
+		return c.feed[i].cursor
+	}
+	return c.start.cursor
 }
 
 // everyExportHadItsWebhook allows repeats, as long as they have one id.

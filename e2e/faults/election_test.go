@@ -24,7 +24,8 @@ func command(t *testing.T, node *localstack.MongoNode, database string, fields b
 
 var plainOrder = contract.Order{Currency: "GBP", Items: []contract.Item{{SKU: "A", Quantity: 1, UnitPrice: "1.00"}}}
 
-// For a moment a new primary has the last writes without knowing that they are committed. A fail point stretches it.
+// For a moment a new primary has the last writes without knowing that they are committed. A fail point makes
+// that moment last.
 func TestANewPrimaryAnswersNoReadFromThePast(t *testing.T) {
 	ctx, set := t.Context(), teststack.ReplicaSet(t)
 	c := apptest.DeployOn(t, set.URI, teststack.NATS(t).URL, teststack.Bucket(t)).Serve(app.All).Caller("shop")
@@ -34,7 +35,8 @@ func TestANewPrimaryAnswersNoReadFromThePast(t *testing.T) {
 	apptest.Must(t, err)
 	for _, member := range set.Members {
 		teststack.Eventually(t, "every member knows that the first order is committed", func() bool {
-			reply := command(t, member, c.DB().Name(), bson.D{{Key: "find", Value: "order_heads"}, {Key: "readConcern", Value: bson.M{"level": "majority"}}})
+			find := bson.D{{Key: "find", Value: "order_heads"}, {Key: "readConcern", Value: bson.M{"level": "majority"}}}
+			reply := command(t, member, c.DB().Name(), find)
 			return !reply.Lookup("cursor", "firstBatch", "0").IsZero()
 		})
 	}

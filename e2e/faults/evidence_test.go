@@ -3,27 +3,72 @@ package faults
 import (
 	"encoding/json"
 	"fmt"
-	"hash/maphash"
+	"maps"
+	"slices"
 
 	"github.com/orderfeed/orderfeed/pkg/client"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 
-// evidence is all that is known of one tenant after a run.
+// evidence is all that is known of one history of one tenant: from the run's start or a restore, until now.
 type evidence struct {
+	start snapshot
+
 	// The clients' own record.
 	failures []string
+	// late names the clients that did not catch up in time.
+	late     []string
 	writes   []record
 	reads    []read
+	heads    []contract.HeadState
 	exports  []export
 	webhooks []client.ReceivedWebhook
-	// followed came by an HTTP stream, and delivered by a durable NATS consumer, while the faults went on.
+	// reloaded and followed came over HTTP, and delivered by a durable NATS consumer, while the faults went on.
+	reloaded            []record
 	followed, delivered []event
 
-	// What the deployment holds at the end.
+	// What the deployment holds now.
 	head            contract.HeadState
 	feed, stream    []event
 	listed, replica []record
+}
+
+// snapshot is a tenant's live orders at the start of a history. The first history starts from the zero value.
+type snapshot struct {
+	sequence int64
+	cursor   string
+	orders   map[string]record
+}
+
+// eventsAfter drops the NATS messages of earlier histories, and returns the feed.reset that began this one.
+func (s snapshot) eventsAfter(messages []event) (events []event, reset *event) {
+	if s.cursor == "" {
+		return messages, nil
+	}
+	i := slices.IndexFunc(messages, func(e event) bool { return e.kind == contract.EventFeedReset && e.cursor == s.cursor })
+	if i < 0 {
+		return nil, nil
+	}
+	return messages[i+1:], &messages[i]
+}
+
+// replay gives the last version of each order that changed after one sequence and up to another. With a since of 0 it
+// gives all live orders, and no tombstones.
+func (e evidence) replay(since, until int64) map[string]record {
+	orders := map[string]record{}
+	if since == 0 {
+		maps.Copy(orders, e.start.orders)
+	}
+	for _, event := range e.feed {
+		switch {
+		case event.sequence <= since || event.sequence > until:
+		case event.Deleted && since == 0:
+			delete(orders, event.ID)
+		default:
+			orders[event.ID] = event.record
+		}
+	}
+	return orders
 }
 
 // version names one version of one order.
@@ -40,14 +85,12 @@ type record struct {
 	Deleted bool `json:"deleted"`
 	// Note is unique to the write that made the version. A tombstone has none.
 	Note string `json:"note"`
-	// content is the hash of the bytes, or 0 for a write whose answer does not show them.
-	content uint64
+	// content is the digest of the bytes, or 0 for a write whose answer does not show them.
+	content contract.Digest
 }
 
-var contentSeed = maphash.MakeSeed()
-
 func recordOf(order json.RawMessage) (r record, err error) {
-	r.content = maphash.Bytes(contentSeed, order)
+	r.content = contract.ContentDigest(order)
 	err = json.Unmarshal(order, &r)
 	return r, err
 }
@@ -87,5 +130,7 @@ type export struct {
 	// since is the sequence of the request's since.
 	since     int64
 	cancelled bool
-	records   []record
+	// lost is set if S3 lost its data while the export was under way, and the export or its download failed.
+	lost    bool
+	records []record
 }

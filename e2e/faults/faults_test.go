@@ -11,23 +11,28 @@ import (
 func TestFaultsLoseNothing(t *testing.T) {
 	mongo, nats := teststack.ReplicaSet(t), teststack.NATSCluster(t)
 	s3, bucket := teststack.OwnS3(t)
-	f := startFleet(t, apptest.DeployOn(t, mongo.URI, nats.URL, bucket))
+	bucket.PublicEndpoint = bucket.Endpoint // Downloads go around the proxy.
+	d := apptest.DeployOn(t, mongo.URI, nats.URL, bucket)
+	links := startLinks(t, d.Config.Stores)
+	f := startFleet(t, d, links...)
 	l := startLoad(t, f, nats.SubscriberURL, impatient)
-	inject(t, slices.Concat(processFaults(f), primaryFaults(mongo), natsFaults(nats, l.subscriber.Conn()), s3Faults(s3)))
-	l.awaitProgress()
+	l.inject(slices.Concat(
+		processFaults(f), clockFaults(f), networkFaults(links), primaryFaults(mongo), natsFaults(nats, l), s3Faults(s3),
+		restoreFaults(mongo, l), []fault{natsLoss(nats, l), s3Loss(s3, l)},
+	))
 	l.finish()
 }
 
-// The clients have the SDK's default retry policy, and the door is slow: it keeps sending to a process until that has gone.
+// The clients have the SDK's default retry policy. The balancer keeps sending to a process until that has ended.
 func TestARollingRestartFailsNoCall(t *testing.T) {
 	f := startFleet(t, apptest.NewDeployment(t))
 	l := startLoad(t, f, f.NATS.SubscriberURL)
-	l.awaitProgress()
+	l.awaitRecovery(recoveryBound)
 	for _, s := range f.slots {
 		s.process.Stop()
 		s.address.Store(nil)
-		apptest.Must(t, f.fill(t.Context(), s))
-		l.awaitProgress()
+		apptest.Must(t, f.start(t.Context(), s))
+		l.awaitRecovery(recoveryBound)
 	}
 	l.finish()
 }

@@ -2,21 +2,20 @@ package faults
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
-	"strings"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
 
-	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/orderfeed/orderfeed/app/apptest"
 	"github.com/orderfeed/orderfeed/internal/base/background"
 	"github.com/orderfeed/orderfeed/pkg/client"
-	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 
 var tenantNames = []string{"ash", "birch", "cedar"}
@@ -26,144 +25,127 @@ const (
 	// The pauses leave two cores enough time to restart what the faults end.
 	writePause  = 40 * time.Millisecond
 	exportPause = 500 * time.Millisecond
-	// natsWait bounds one request to NATS, which goes unanswered if its node stops.
-	natsWait = 2 * time.Second
 )
 
-// impatient clients give up on a frozen process soon, so their retry races the request that it still holds. They never
-// give up on the call.
+// impatient clients abandon a request to a frozen process soon, so their retry races the request that it still holds.
 var impatient = client.WithRetryPolicy(client.RetryPolicy{
-	Patience: patience, MinDelay: 20 * time.Millisecond, MaxDelay: 500 * time.Millisecond, Silence: 4 * time.Second,
+	Patience: giveUpAfter, MinDelay: 20 * time.Millisecond, MaxDelay: 500 * time.Millisecond, Silence: 4 * time.Second,
 })
 
 // load is every tenant's clients at work on a fleet.
 type load struct {
 	t       *testing.T
 	fleet   *fleet
-	tenants map[string]*tenant
-	// subscriber has only a subscriber's rights.
-	subscriber jetstream.JetStream
-	retries    atomic.Int64
-	// How long each step of a writer and of an exporter took, which is reported and not checked.
-	writeTimes, exportTimes notebook[time.Duration]
+	tenants []*tenant
+	// nats has only a subscriber's rights.
+	nats      jetstream.JetStream
+	producers []*producer
+	retries   atomic.Int64
+	totals    totals
 
-	// Producers write and export, and finish the call that they are in. Consumers follow until they are cut off.
-	producers, consumers         sync.WaitGroup
-	stopProducers, stopConsumers context.CancelFunc
+	producing, following, subscriber *workers
+}
+
+// producer is a writer or an exporter. It takes one step after another.
+type producer struct {
+	tenant *tenant
+	client string
+	pause  time.Duration
+	step   func(context.Context) error
+	// Steps are numbered from 1. These are the last that began and the last that succeeded.
+	begun, succeeded atomic.Int64
+}
+
+// run finishes the step that it is in when stopping ends, so that every write has a known result.
+func (p *producer) run(ctx, stopping context.Context) {
+	for background.Sleep(stopping, rand.N(2*p.pause)) {
+		number := p.begun.Add(1)
+		err := p.step(ctx)
+		if err == nil {
+			p.succeeded.Store(number)
+		} else if !errors.Is(err, errFilesLost) {
+			p.tenant.noteFailure(ctx, err)
+		}
+	}
+}
+
+// workers are goroutines that are stopped together, at the latest when the test ends.
+type workers struct {
+	ctx     context.Context
+	cancel  context.CancelFunc
+	running sync.WaitGroup
+}
+
+func newWorkers(t *testing.T) *workers {
+	w := &workers{}
+	w.ctx, w.cancel = context.WithCancel(t.Context())
+	t.Cleanup(w.stop)
+	return w
+}
+
+func (w *workers) run(work func(context.Context)) { w.running.Go(func() { work(w.ctx) }) }
+
+func (w *workers) stop() {
+	w.cancel()
+	w.running.Wait()
 }
 
 // startLoad returns once every tenant has orders.
 func startLoad(t *testing.T, f *fleet, subscriberURL string, opts ...client.Option) *load {
 	t.Helper()
-	l := &load{t: t, fleet: f, tenants: map[string]*tenant{}, subscriber: dialNATS(t, subscriberURL)}
+	l := &load{t: t, fleet: f, nats: dialNATS(t, subscriberURL)}
 	opts = append(opts, client.WithRetryObserver(func(client.Retry) { l.retries.Add(1) }))
-	for _, name := range tenantNames {
-		l.tenants[name] = newTenant(t, f, name, opts...)
-	}
-	ctx := t.Context()
-	producing, stopProducers := context.WithCancel(ctx)
-	consuming, stopConsumers := context.WithCancel(ctx)
-	l.stopProducers, l.stopConsumers = stopProducers, stopConsumers
-	t.Cleanup(func() {
-		l.producers.Wait()
-		l.consumers.Wait()
-	})
-
 	seeds := rand.New(rand.NewPCG(*seed, 1))
-	newRandom := func() *rand.Rand { return rand.New(rand.NewPCG(seeds.Uint64(), 0)) }
 	for _, name := range tenantNames {
-		n := l.tenants[name]
-		produce := func(pause time.Duration, times *notebook[time.Duration], step func(context.Context) error) {
-			l.producers.Go(func() {
-				for background.Sleep(producing, rand.N(2*pause)) {
-					started := time.Now()
-					n.note(ctx, step(ctx))
-					times.add(time.Since(started))
-				}
-			})
-		}
-		for i := range writersPerTenant {
-			w := &writer{tenant: n, random: newRandom(), name: fmt.Sprint(name, i)}
-			if n.shared == "" {
-				shared, err := w.create(ctx)
-				apptest.Must(t, err)
-				n.shared = shared.ID
-			}
-			for len(w.owned) < ownedOrders/2 {
-				apptest.Must(t, w.createBatch(ctx))
-			}
-			produce(writePause, &l.writeTimes, w.step)
-		}
-		random := newRandom()
-		produce(exportPause, &l.exportTimes, func(ctx context.Context) error { return n.export(ctx, random) })
-		l.consumers.Go(func() { n.note(consuming, n.follow(consuming)) })
-		l.consumers.Go(func() { n.note(consuming, n.replicate(consuming)) })
+		l.addTenant(newTenant(t, f, name, opts...), seeds)
 	}
-	l.consumers.Go(func() { l.subscribe(consuming) })
+	l.following = newWorkers(t)
+	for _, n := range l.tenants {
+		l.following.run(func(ctx context.Context) { n.noteFailure(ctx, n.follow(ctx)) })
+		l.following.run(func(ctx context.Context) { n.noteFailure(ctx, n.replicate(ctx)) })
+	}
+	l.startSubscriber()
+	l.startProducers()
 	return l
 }
 
-func dialNATS(t *testing.T, urls string) jetstream.JetStream {
-	t.Helper()
-	conn, err := nats.Connect(urls, nats.MaxReconnects(-1), nats.ReconnectWait(100*time.Millisecond), nats.Timeout(patience),
-		nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}))
-	apptest.Must(t, err)
-	t.Cleanup(conn.Close)
-	js, err := jetstream.New(conn, jetstream.WithDefaultTimeout(natsWait))
-	apptest.Must(t, err)
-	return js
+// addTenant makes the tenant's producers and their first orders.
+func (l *load) addTenant(n *tenant, seeds *rand.Rand) {
+	ctx := l.t.Context()
+	newRandom := func() *rand.Rand { return rand.New(rand.NewPCG(seeds.Uint64(), 0)) }
+	for i := range writersPerTenant {
+		w := &writer{tenant: n, random: newRandom(), name: fmt.Sprint(n.name, i)}
+		if n.shared == "" {
+			shared, err := w.create(ctx)
+			apptest.Must(l.t, err)
+			n.shared = shared.ID
+		}
+		for len(w.owned) < ownedOrders/2 {
+			apptest.Must(l.t, w.createBatch(ctx))
+		}
+		n.writers = append(n.writers, w)
+		l.producers = append(l.producers, &producer{tenant: n, client: "writers", pause: writePause, step: w.step})
+	}
+	random := newRandom()
+	export := func(ctx context.Context) error { return n.export(ctx, random) }
+	l.producers = append(l.producers, &producer{tenant: n, client: "exports", pause: exportPause, step: export})
+	l.tenants = append(l.tenants, n)
 }
 
-// subscribe is a downstream system with a durable consumer, which retries whatever fails.
-func (l *load) subscribe(ctx context.Context) {
-	var consumer jetstream.Consumer
-	for background.Sleep(ctx, 50*time.Millisecond) {
-		if consumer == nil {
-			creating, cancel := context.WithTimeout(ctx, natsWait)
-			consumer, _ = l.subscriber.CreateOrUpdateConsumer(creating, contract.StreamName,
-				jetstream.ConsumerConfig{Durable: "downstream", AckWait: natsWait})
-			cancel()
-			continue
-		}
-		batch, err := consumer.Fetch(1000, jetstream.FetchMaxWait(natsWait/8))
-		if err != nil {
-			continue
-		}
-		for message := range batch.Messages() {
-			n := l.tenants[tenantOf(message)]
-			received, err := eventIn(message.Data())
-			n.note(ctx, err)
-			n.delivered.add(received)
-			_ = message.Ack() // Without it the event comes again.
-		}
+func (l *load) startProducers() {
+	l.producing = newWorkers(l.t)
+	for _, p := range l.producers {
+		l.producing.run(func(stopping context.Context) { p.run(l.t.Context(), stopping) })
 	}
 }
 
-func tenantOf(message jetstream.Msg) string {
-	name, _, _ := strings.Cut(strings.TrimPrefix(message.Subject(), contract.SubjectPrefix), ".")
-	return name
+// failed tells early of some failures, so that a long run can stop near their cause.
+func (l *load) failed() bool {
+	failed := func(n *tenant) bool { return len(n.failures.all())+len(n.late.all()) > 0 }
+	return l.t.Failed() || len(l.fleet.wrongAnswers.all()) > 0 || slices.ContainsFunc(l.tenants, failed)
 }
 
-// awaitProgress waits until every tenant has made a further write and has finished a further export.
-func (l *load) awaitProgress() {
-	l.t.Helper()
-	writes, exports := map[*tenant]int{}, map[*tenant]int{}
-	for _, n := range l.tenants {
-		writes[n], exports[n] = len(n.writes.all()), len(n.exports.all())
-	}
-	for _, n := range l.tenants {
-		if !await(func() bool { return len(n.writes.all()) > writes[n] && len(n.exports.all()) > exports[n] }) {
-			l.t.Errorf("tenant %s has stopped making progress", n.name)
-		}
-	}
-}
-
-// await reports whether holds came true in time.
-func await(holds func() bool) bool {
-	for deadline := time.Now().Add(patience); !holds(); time.Sleep(20 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			return false
-		}
-	}
-	return true
+// logf gives the time, as the services' own log lines do.
+func (l *load) logf(format string, args ...any) {
+	fmt.Fprintln(l.t.Output(), time.Now().Format("15:04:05.000"), fmt.Sprintf(format, args...))
 }

@@ -3,169 +3,163 @@ package faults
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"math/rand/v2"
+	"regexp"
 	"slices"
+	"strings"
 	"sync"
-	"testing"
 	"time"
 
-	"github.com/nats-io/nats.go"
-
-	"github.com/orderfeed/orderfeed/internal/localstack"
-	"github.com/orderfeed/orderfeed/pkg/contract"
+	"github.com/orderfeed/orderfeed/app/apptest"
 )
 
 const (
-	meanGap = 1200 * time.Millisecond
-	// Most faults are brief. In a long run some outlast every lease.
+	meanGap = 500 * time.Millisecond
+	// Most outages are brief. In a long run one in ten outlasts every lease.
 	briefOutage = 2500 * time.Millisecond
 	longOutage  = 10 * time.Second
+	// outageRepeats is how often each kind of outage comes in one round of a long run.
+	outageRepeats = 3
+)
+
+// class says which faults share a round.
+type class int
+
+const (
+	// An outage breaks something for a while.
+	outage class = iota
+	// A silence never ends. It shares no round with outages, where the restart of a stuck process would hide the stall.
+	silence
+	// A loss destroys a store's data, and has a round to itself.
+	loss
 )
 
 // fault is one kind of failure.
 type fault struct {
-	name string
-	// target is held throughout, so that faults overlap only on different targets and each store keeps a majority.
+	name  string
+	class class
+	// target, if set, is locked throughout, so that faults on one store do not overlap and it keeps a majority.
 	target *sync.Mutex
-	// strike breaks something, calls outage, and mends it. random is its own.
-	strike func(ctx context.Context, random *rand.Rand, outage func()) error
+	run    faultFunc
 }
 
-// inject deals the faults like a deck of cards, shuffled anew whenever it runs out, and returns once all are mended.
-// The seed fixes their order, gaps and lengths, but not what the processes are doing at the time.
-func inject(t *testing.T, kinds []fault) {
-	t.Helper()
-	random, started := rand.New(rand.NewPCG(*seed, 0)), time.Now()
-	var deck []fault
-	var striking sync.WaitGroup
-	dealt := map[string]int{}
-	count := cmp.Or(*faultCount, len(kinds))
-	for i := 0; i < count && !t.Failed(); i++ {
-		if len(deck) == 0 {
-			deck = slices.Clone(kinds)
-			random.Shuffle(len(deck), func(a, b int) { deck[a], deck[b] = deck[b], deck[a] })
+// faultFunc breaks something, calls wait, and repairs it. No other goroutine uses random.
+type faultFunc func(ctx context.Context, random *rand.Rand, wait func()) error
+
+// planRounds gives one fault of each kind or, with a count, that many. Silences and losses are rarer then, because
+// recovery from them takes long.
+func planRounds(kinds []fault, count int, random *rand.Rand) (rounds [][]fault) {
+	byClass := map[class][]fault{}
+	for _, kind := range kinds {
+		byClass[kind.class] = append(byClass[kind.class], kind)
+	}
+	left := cmp.Or(count, len(kinds))
+	add := func(round []fault) {
+		round = slices.Clone(round)
+		random.Shuffle(len(round), func(a, b int) { round[a], round[b] = round[b], round[a] })
+		round = round[:min(len(round), left)]
+		left -= len(round)
+		if len(round) > 0 {
+			rounds = append(rounds, round)
 		}
-		next, own := deck[0], rand.New(rand.NewPCG(random.Uint64(), 0))
-		deck = deck[1:]
-		dealt[next.name]++
+	}
+	losses := byClass[loss]
+	if count == 0 {
+		add(byClass[outage])
+		add(byClass[silence])
+		return slices.AppendSeq(rounds, slices.Chunk(losses, 1))
+	}
+	for i := 0; left > 0; i++ {
+		add(slices.Repeat(byClass[outage], outageRepeats))
+		if i%2 == 0 {
+			add(byClass[silence])
+		}
+		if len(losses) > 0 {
+			add([]fault{losses[i%len(losses)]})
+		}
+	}
+	return rounds
+}
+
+// inject runs rounds of faults, and after each waits until every reader has caught up. The seed fixes the faults' order,
+// gaps and lengths, but not what the processes are doing at the time.
+func (l *load) inject(kinds []fault) {
+	l.t.Helper()
+	pattern, err := regexp.Compile(*kindPattern)
+	apptest.Must(l.t, err)
+	kinds = slices.DeleteFunc(kinds, func(kind fault) bool { return !pattern.MatchString(kind.name) })
+	if len(kinds) == 0 {
+		l.t.Fatalf("no fault matches -kinds=%s", pattern)
+	}
+
+	random, started := rand.New(rand.NewPCG(*seed, 0)), time.Now()
+	counts, slowest := map[string]int{}, map[string]recovery{}
+	total := 0
+	for _, round := range planRounds(kinds, *faultCount, random) {
+		if l.failed() {
+			break
+		}
+		for _, f := range round {
+			counts[f.name]++
+		}
+		total += len(round)
+		l.runRound(round, random)
+		name, recovered := roundName(round), l.awaitRecovery(recoveryBound)
+		l.logf("recovery after %s: %s; %d faults so far", name, recovered, total)
+		if recovered.took > slowest[name].took {
+			slowest[name] = recovered
+		}
+	}
+
+	var report strings.Builder
+	for _, name := range slices.Sorted(maps.Keys(counts)) {
+		fmt.Fprintf(&report, "%4d × %s\n", counts[name], name)
+	}
+	for _, name := range slices.Sorted(maps.Keys(slowest)) {
+		fmt.Fprintf(&report, "slowest recovery after %s: %s\n", name, slowest[name])
+	}
+	l.t.Logf("%d faults took %.0f s\n%s", total, time.Since(started).Seconds(), report.String())
+}
+
+func roundName(round []fault) string {
+	switch round[0].class {
+	case outage:
+		return "outages"
+	case silence:
+		return "silences"
+	default:
+		return round[0].name
+	}
+}
+
+// runRound returns once every fault has ended.
+func (l *load) runRound(round []fault, random *rand.Rand) {
+	var running sync.WaitGroup
+	for _, f := range round {
+		own := rand.New(rand.NewPCG(random.Uint64(), 0))
 		length := time.Duration(random.Int64N(int64(briefOutage)))
-		if random.IntN(10) == 0 && count > len(kinds) {
+		if random.IntN(10) == 0 && *faultCount > 0 {
 			length = longOutage
 		}
-		time.Sleep(time.Duration(random.Int64N(int64(2 * meanGap))))
-		striking.Go(func() {
-			next.target.Lock()
-			defer next.target.Unlock()
-			t.Logf("%s fault %d: %s, for %.1f s", time.Now().Format("15:04:05.000"), i+1, next.name, length.Seconds())
-			if err := next.strike(t.Context(), own, func() { time.Sleep(length) }); err != nil {
-				t.Errorf("%s: %v", next.name, err)
+		run := func() {
+			if f.target != nil {
+				f.target.Lock()
+				defer f.target.Unlock()
 			}
-		})
-	}
-	striking.Wait()
-	for _, name := range slices.Sorted(maps.Keys(dealt)) {
-		t.Logf("%4d × %s", dealt[name], name)
-	}
-	t.Logf("the faults took %.0f s", time.Since(started).Seconds())
-}
-
-// processFaults kill and freeze one of each service's processes. The two kinds have different targets, so a service
-// may be left with no process at all.
-func processFaults(f *fleet) (kinds []fault) {
-	for _, service := range services {
-		take := func(random *rand.Rand) *slot {
-			pair := slices.DeleteFunc(slices.Clone(f.slots), func(s *slot) bool { return s.service != service })
-			s := pair[random.IntN(len(pair))]
-			s.Lock()
-			return s
+			l.logf("fault: %s", f.name)
+			if err := f.run(l.t.Context(), own, func() { time.Sleep(length) }); err != nil {
+				l.t.Errorf("%s: %v", f.name, err)
+			}
+			l.logf("ended: %s", f.name)
 		}
-		kinds = append(kinds, fault{"kill " + service, new(sync.Mutex), func(ctx context.Context, random *rand.Rand, outage func()) error {
-			s := take(random)
-			defer s.Unlock()
-			s.address.Store(nil)
-			s.process.Kill()
-			outage()
-			return f.fill(ctx, s)
-		}}, fault{"pause " + service, new(sync.Mutex), func(_ context.Context, random *rand.Rand, outage func()) error {
-			s := take(random)
-			defer s.Unlock()
-			s.process.Pause()
-			address := s.address.Swap(nil)
-			outage()
-			s.process.Resume()
-			s.address.Store(address)
-			return nil
-		}})
+		if f.class == loss {
+			run() // It may end the test, which only the test's own goroutine can do.
+			continue
+		}
+		time.Sleep(time.Duration(random.Int64N(int64(2 * meanGap))))
+		running.Go(run)
 	}
-	return kinds
-}
-
-// primaryFaults strike the primary of one of the replica sets.
-func primaryFaults(sets ...*localstack.ReplicaSet) []fault {
-	target := new(sync.Mutex)
-	return []fault{
-		{"step down the primary", target, func(ctx context.Context, random *rand.Rand, _ func()) error {
-			return sets[random.IntN(len(sets))].StepDown(ctx)
-		}},
-		{"kill the primary", target, func(ctx context.Context, random *rand.Rand, outage func()) error {
-			set := sets[random.IntN(len(sets))]
-			primary, err := set.Primary(ctx)
-			if err != nil {
-				return err
-			}
-			primary.Kill()
-			outage()
-			if err := primary.Start(ctx); err != nil {
-				return err
-			}
-			return set.AwaitMembers(ctx)
-		}},
-	}
-}
-
-// natsFaults stop one node at a time, just as the relay publishes.
-func natsFaults(cluster *localstack.NATSCluster, conn *nats.Conn) []fault {
-	target := new(sync.Mutex)
-	stop := func(name string, pick func(leader int, random *rand.Rand) int) fault {
-		return fault{name, target, func(ctx context.Context, random *rand.Rand, outage func()) error {
-			leader, err := cluster.StreamLeader(ctx, contract.StreamName)
-			if err != nil {
-				return err
-			}
-			node := cluster.Nodes[pick(slices.Index(cluster.Nodes, leader), random)%len(cluster.Nodes)]
-			// Other faults may be keeping the relay quiet, and then the node stops all the same.
-			if published, err := conn.SubscribeSync(contract.SubjectPrefix + ">"); err == nil {
-				_, _ = published.NextMsg(natsWait)
-				_ = published.Unsubscribe()
-			}
-			if err := node.Stop(); err != nil {
-				return err
-			}
-			outage()
-			return node.Start(ctx)
-		}}
-	}
-	return []fault{
-		stop("stop the stream's leader", func(leader int, _ *rand.Rand) int { return leader }),
-		stop("stop another NATS node", func(leader int, random *rand.Rand) int { return leader + 1 + random.IntN(2) }),
-	}
-}
-
-// s3Faults cut S3 off in both ways: connections break, or nothing answers on them.
-func s3Faults(s3 *localstack.S3) []fault {
-	target := new(sync.Mutex)
-	return []fault{
-		{"kill S3", target, func(ctx context.Context, _ *rand.Rand, outage func()) error {
-			s3.Kill()
-			outage()
-			return s3.Start(ctx)
-		}},
-		{"pause S3", target, func(_ context.Context, _ *rand.Rand, outage func()) error {
-			s3.Pause()
-			outage()
-			s3.Resume()
-			return nil
-		}},
-	}
+	running.Wait()
 }

@@ -27,10 +27,9 @@ func TestOnAShardedCluster(t *testing.T) {
 		l := startLoad(t, f, nats.SubscriberURL, impatient)
 		kinds := slices.Concat(chunkFaults(cluster, l), routerFaults(cluster), processFaults(f))
 		if *faultCount > 0 {
-			kinds = slices.Concat(kinds, primaryFaults(cluster.Shards[:]...), natsFaults(nats, l.subscriber.Conn()), s3Faults(s3))
+			kinds = slices.Concat(kinds, primaryFaults(cluster.Shards[:]...), natsFaults(nats, l), s3Faults(s3))
 		}
-		inject(t, kinds)
-		l.awaitProgress()
+		l.inject(kinds)
 		l.finish()
 	})
 }
@@ -40,8 +39,8 @@ func chunkFaults(cluster *localstack.ShardedCluster, l *load) (kinds []fault) {
 	target := new(sync.Mutex)
 	for _, name := range shardedCollections {
 		collection := l.fleet.DB().Collection(name)
-		move := fault{"move a chunk of " + name, target, func(ctx context.Context, random *rand.Rand, _ func()) error {
-			n := l.tenants[tenantNames[random.IntN(len(tenantNames))]]
+		move := fault{"move a chunk of " + name, outage, target, func(ctx context.Context, random *rand.Rand, _ func()) error {
+			n := l.tenants[random.IntN(len(l.tenants))]
 			return cluster.MoveRange(ctx, collection, n.name+"/"+n.writes.last().ID)
 		}}
 		kinds = append(kinds, move, move)
@@ -50,10 +49,10 @@ func chunkFaults(cluster *localstack.ShardedCluster, l *load) (kinds []fault) {
 }
 
 func routerFaults(cluster *localstack.ShardedCluster) []fault {
-	return []fault{{"kill a mongos", new(sync.Mutex), func(ctx context.Context, random *rand.Rand, outage func()) error {
+	return []fault{{"kill a mongos", outage, new(sync.Mutex), func(ctx context.Context, random *rand.Rand, wait func()) error {
 		router := cluster.Routers[random.IntN(len(cluster.Routers))]
 		router.Kill()
-		outage()
+		wait()
 		return router.Start(ctx)
 	}}}
 }

@@ -2,7 +2,6 @@ package faults
 
 import (
 	"database/sql"
-	"encoding/json"
 	"errors"
 	"iter"
 	"slices"
@@ -19,108 +18,118 @@ import (
 // shownFindings is enough of each check's findings to start from.
 const shownFindings = 5
 
-// finish ends the load, and fails the test unless every check holds for every tenant.
-func (l *load) finish() map[string]evidence {
-	l.t.Helper()
-	l.settle()
-	all := l.collect()
-	var writes, reads, exports, cancelled, webhooks int
-	for name, e := range all {
-		for check, findings := range check(e) {
-			l.t.Errorf("tenant %s fails the %s check in %d ways:\n%s", name, check, len(findings),
-				strings.Join(findings[:min(len(findings), shownFindings)], "\n"))
-		}
-		writes, reads, exports, webhooks = writes+len(e.writes), reads+len(e.reads), exports+len(e.exports), webhooks+len(e.webhooks)
-		for _, export := range e.exports {
-			if export.cancelled {
-				cancelled++
-			}
+// totals count what has been checked.
+type totals struct{ writes, undone, reads, exports, cancelled, lost, webhooks int }
+
+func (t *totals) add(e evidence) {
+	t.writes += len(e.writes)
+	t.reads += len(e.reads)
+	t.exports += len(e.exports)
+	t.webhooks += len(e.webhooks)
+	for _, export := range e.exports {
+		if export.cancelled {
+			t.cancelled++
+		} else if export.lost {
+			t.lost++
 		}
 	}
-	l.t.Logf("checked %d writes, %d reads, %d exports (%d cancelled) and %d webhooks; the SDK retried %d times",
-		writes, reads, exports, cancelled, webhooks, l.retries.Load())
-	l.t.Logf("the slowest write took %.1f s, and the slowest export %.1f s", slowest(&l.writeTimes), slowest(&l.exportTimes))
+}
+
+// finish ends the load, checks it and reports the totals.
+func (l *load) finish() map[*tenant]evidence {
+	l.t.Helper()
+	all := l.pauseAndCheck()
+	l.following.stop()
+	l.subscriber.stop()
+	sum := &l.totals
+	for _, e := range all {
+		sum.add(e)
+	}
+	l.t.Logf("checked %d writes (%d undone by restores), %d reads, %d exports (%d cancelled, %d lost with S3) and %d webhooks",
+		sum.writes, sum.undone, sum.reads, sum.exports, sum.cancelled, sum.lost, sum.webhooks)
+	l.t.Logf("the SDK retried %d times", l.retries.Load())
 	return all
 }
 
-func slowest(times *notebook[time.Duration]) (seconds float64) {
-	for _, taken := range times.all() {
-		seconds = max(seconds, taken.Seconds())
+// pauseAndCheck stops the producers and lets the readers catch up. It ends the test unless every check then holds.
+func (l *load) pauseAndCheck() map[*tenant]evidence {
+	l.t.Helper()
+	l.producing.stop()
+	if !l.failed() {
+		startRecovery(recoveryBound).await(slices.Concat(l.feedGoals(), l.webhookGoals()))
 	}
-	return seconds
-}
-
-// settle stops the producers and gives the consumers time to catch up. What is still missing then, the checker reports.
-func (l *load) settle() {
-	l.stopProducers()
-	l.producers.Wait()
-	await(func() bool {
-		for _, n := range l.tenants {
-			if !n.caughtUp() {
-				return false
-			}
+	all := l.collect()
+	for n, e := range all {
+		for check, findings := range check(e) {
+			l.t.Errorf("tenant %s fails the %s check in %d ways:\n%s", n.name, check, len(findings),
+				strings.Join(findings[:min(len(findings), shownFindings)], "\n"))
 		}
-		return true
-	})
-	l.stopConsumers()
-	l.consumers.Wait()
-}
-
-func (n *tenant) caughtUp() bool {
-	writes := len(n.writes.all())
-	delivered, told := map[int64]bool{}, map[string]bool{}
-	for _, event := range n.delivered.all() {
-		delivered[event.sequence] = true
 	}
-	for _, webhook := range n.webhooks.all() {
-		told[webhook.Data.ID] = true
+	if l.t.Failed() {
+		l.t.FailNow()
 	}
-	return min(len(n.followed.all()), len(delivered), int(n.replicated.Load())) >= writes && len(told) >= len(n.exports.all())
+	return all
 }
 
 // collect adds what the deployment now holds to the clients' record.
-func (l *load) collect() map[string]evidence {
+func (l *load) collect() map[*tenant]evidence {
 	l.t.Helper()
-	ctx, streams, all := l.t.Context(), l.readStream(), map[string]evidence{}
-	for name, n := range l.tenants {
-		e := evidence{
-			failures: slices.Concat(n.failures.all(), l.fleet.wrongAnswers.all()),
-			writes:   n.writes.all(), reads: n.reads.all(), exports: n.exports.all(), webhooks: n.webhooks.all(),
-			followed: n.followed.all(), delivered: n.delivered.all(), stream: streams[name], replica: l.readReplica(n),
-		}
+	ctx, streams, all := l.t.Context(), l.readStream(), map[*tenant]evidence{}
+	for _, n := range l.tenants {
+		e := n.clientRecord()
+		e.stream, e.replica = streams[n], l.readReplica(n)
 		var err error
 		e.head, err = n.api.OrderDigest(ctx)
 		apptest.Must(l.t, err)
-		paging := client.Paging{Limit: contract.MaxPageLimit}
-		e.feed, err = gather(n.api.Changes(ctx, client.FeedQuery{Limit: paging.Limit}), eventOf)
+		e.feed, err = gather(n.api.Changes(ctx, client.FeedQuery{Cursor: n.start.cursor, Limit: contract.MaxPageLimit}), eventOf)
 		apptest.Must(l.t, err)
-		pages, err := gather(n.api.OrderPagesRaw(ctx, client.OrderQuery{Paging: paging}), pageRecords)
+		e.listed, _, err = n.listOrders(ctx, client.OrderQuery{Paging: client.Paging{Limit: contract.MaxPageLimit}})
 		apptest.Must(l.t, err)
-		e.listed = slices.Concat(pages...)
-		all[name] = e
+		all[n] = e
 	}
 	return all
 }
 
+func (n *tenant) clientRecord() evidence {
+	follower := n.follower.Load()
+	isEarlier := func(webhook client.ReceivedWebhook) bool { return n.earlierExports[webhook.Data.ID] }
+	return evidence{
+		start:     n.start,
+		failures:  slices.Concat(n.failures.all(), n.fleet.wrongAnswers.all()),
+		late:      n.late.all(),
+		writes:    n.writes.all(),
+		reads:     n.reads.all(),
+		heads:     n.heads.all(),
+		exports:   n.exports.all(),
+		webhooks:  slices.DeleteFunc(slices.Clone(n.webhooks.all()), isEarlier),
+		reloaded:  follower.loaded,
+		followed:  follower.events.all(),
+		delivered: n.deliveredEvents(),
+	}
+}
+
 // readStream reads each tenant's stored messages, in the stream's order.
-func (l *load) readStream() map[string][]event {
+func (l *load) readStream() (streams map[*tenant][]event) {
 	l.t.Helper()
-	var streams map[string][]event
 	var err error
 	// NATS may still be electing after the last fault.
-	if !await(func() bool { streams, err = l.tryReadStream(); return err == nil }) {
+	await(time.Now().Add(recoveryBound), func() bool {
+		streams, err = l.tryReadStream()
+		return err == nil
+	})
+	if err != nil {
 		l.t.Fatal("read the stream:", err)
 	}
 	return streams
 }
 
-func (l *load) tryReadStream() (map[string][]event, error) {
-	consumer, err := l.subscriber.CreateConsumer(l.t.Context(), contract.StreamName,
+func (l *load) tryReadStream() (map[*tenant][]event, error) {
+	consumer, err := l.nats.CreateConsumer(l.t.Context(), contract.StreamName,
 		jetstream.ConsumerConfig{AckPolicy: jetstream.AckNonePolicy, InactiveThreshold: time.Minute})
 	if err != nil {
 		return nil, err
 	}
-	streams := map[string][]event{}
+	streams := map[*tenant][]event{}
 	for left := int(consumer.CachedInfo().NumPending); left > 0; {
 		wanted := min(left, 1000)
 		batch, err := consumer.Fetch(wanted)
@@ -132,7 +141,8 @@ func (l *load) tryReadStream() (map[string][]event, error) {
 			if err != nil {
 				return nil, err
 			}
-			streams[tenantOf(message)] = append(streams[tenantOf(message)], stored)
+			n := l.tenantOf(message)
+			streams[n] = append(streams[n], stored)
 			wanted, left = wanted-1, left-1
 		}
 		if wanted > 0 {
@@ -179,12 +189,4 @@ func gather[From, To any](items iter.Seq2[From, error], convert func(From) (To, 
 		all = append(all, converted)
 	}
 	return all, nil
-}
-
-func pageRecords(page contract.Page[json.RawMessage]) (records []record, err error) {
-	records = make([]record, len(page.Items))
-	for i := 0; i < len(records) && err == nil; i++ {
-		records[i], err = recordOf(page.Items[i])
-	}
-	return records, err
 }

@@ -4,9 +4,11 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/orderfeed/orderfeed/internal/order/sample"
@@ -32,6 +34,17 @@ type writer struct {
 	position struct {
 		cursor   string
 		sequence int64
+	}
+}
+
+// restartAt makes the writer go on from a restored state.
+func (w *writer) restartAt(start snapshot) {
+	w.position.cursor, w.position.sequence = start.cursor, start.sequence
+	w.owned = nil
+	for _, id := range slices.Sorted(maps.Keys(start.orders)) {
+		if order := start.orders[id]; id != w.shared && strings.HasPrefix(order.Note, w.name+"-") {
+			w.owned = append(w.owned, order.version)
+		}
 	}
 }
 
@@ -89,7 +102,8 @@ func (w *writer) create(ctx context.Context) (version, error) {
 func (w *writer) patch(ctx context.Context, id string, opts ...client.CallOption) (version, error) {
 	note := w.note()
 	var answer json.RawMessage
-	if err := w.api.Do(ctx, http.MethodPatch, "/v1/orders/"+id, nil, client.OrderPatch{Note: client.Set(note)}, &answer, opts...); err != nil {
+	patch := client.OrderPatch{Note: client.Set(note)}
+	if err := w.api.Do(ctx, http.MethodPatch, "/v1/orders/"+id, nil, patch, &answer, opts...); err != nil {
 		return version{}, fmt.Errorf("patch %s: %w", id, err)
 	}
 	return w.acknowledge(answer, note)
@@ -144,14 +158,18 @@ func (w *writer) readBack(ctx context.Context, written version) (err error) {
 	case 1:
 		var page contract.Page[contract.Order]
 		page, err = w.api.ListOrders(ctx, client.OrderQuery{IDs: []string{written.ID}})
-		if r.what = "a list"; len(page.Items) > 0 {
+		r.what = "a list"
+		if len(page.Items) > 0 {
 			r.version = page.Items[0].Version
 		}
 	case 2:
 		var head contract.HeadState
 		head, err = w.api.OrderDigest(ctx)
 		r.what, r.sequence = "the digest", head.Sequence
-		w.position.cursor, w.position.sequence = head.FeedCursor, head.Sequence
+		if err == nil {
+			w.position.cursor, w.position.sequence = head.FeedCursor, head.Sequence
+			w.heads.add(head)
+		}
 	case 3:
 		err = w.readFeed(ctx)
 		r.what, r.sequence = "the feed", w.position.sequence

@@ -2,8 +2,6 @@ package localstack
 
 import (
 	"context"
-	"encoding/json"
-	"fmt"
 	"os"
 	"path/filepath"
 	"syscall"
@@ -15,18 +13,10 @@ import (
 	"github.com/orderfeed/orderfeed/internal/storage/objectstore"
 )
 
-// gatewayArgument turns any program that links this package, a test binary too, into the S3 server. The server needs
-// a process of its own because it changes the working directory and runs only once in a process.
-const gatewayArgument = "--internal-s3-server"
+const objectsFolder, metadataFolder = "objects", "metadata"
 
-func init() {
-	if len(os.Args) == 2 && os.Args[1] == gatewayArgument {
-		fmt.Fprintln(os.Stderr, "the S3 server ended:", serveGateway())
-		os.Exit(1)
-	}
-}
-
-// gateway is the S3 server's settings. They travel on standard input, where other users cannot see them.
+// gateway is the S3 server's settings. The server needs a process of its own, because it changes the working directory
+// and runs only once in a process.
 type gateway struct {
 	Dir       string
 	Address   string
@@ -35,13 +25,9 @@ type gateway struct {
 }
 
 // serveGateway serves until a signal ends the process. Objects are linked into place whole, so none is left torn.
-func serveGateway() error {
-	var g gateway
-	if err := json.NewDecoder(os.Stdin).Decode(&g); err != nil {
-		return err
-	}
+func serveGateway(g gateway) error {
 	syscall.Umask(0o077)
-	objects, metadata := filepath.Join(g.Dir, "objects"), filepath.Join(g.Dir, "metadata")
+	objects, metadata := filepath.Join(g.Dir, objectsFolder), filepath.Join(g.Dir, metadataFolder)
 	for _, dir := range []string{objects, metadata} {
 		if err := os.MkdirAll(dir, 0o700); err != nil {
 			return err

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -22,6 +23,35 @@ type NATSConfig struct {
 	Dir string
 }
 
+// natsSettings are what a single server and a node of a cluster have in common.
+type natsSettings struct {
+	Dir                          string
+	Port                         int
+	Password, SubscriberPassword string
+}
+
+func (s natsSettings) options() (*server.Options, error) {
+	passwords := strings.NewReplacer(
+		"$SERVICE_PASSWORD", strconv.Quote(s.Password),
+		"$SUBSCRIBER_PASSWORD", strconv.Quote(s.SubscriberPassword),
+	)
+	opts := &server.Options{}
+	if err := opts.ProcessConfigString(passwords.Replace(natsAccounts)); err != nil {
+		return nil, fmt.Errorf("read the NATS accounts: %w", err)
+	}
+	opts.Host, opts.Port = loopback, s.Port
+	opts.JetStream, opts.StoreDir = true, s.Dir
+	return opts, nil
+}
+
+func (s natsSettings) url() string {
+	return fmt.Sprintf("nats://%s:%s@%s", name, s.Password, loopbackAddress(s.Port))
+}
+
+func (s natsSettings) subscriberURL() string {
+	return fmt.Sprintf("nats://subscriber:%s@%s", s.SubscriberPassword, loopbackAddress(s.Port))
+}
+
 // NATS is a JetStream server inside this process.
 type NATS struct {
 	folder
@@ -30,9 +60,6 @@ type NATS struct {
 	// SubscriberURL may only read the stream ORDERS.
 	SubscriberURL string
 
-	// peers is set on a node of a cluster.
-	peers *natsPeers
-
 	mu     sync.Mutex
 	server *server.Server
 	log    *natsLog
@@ -40,36 +67,27 @@ type NATS struct {
 
 // StartNATS returns once the server takes connections.
 func StartNATS(ctx context.Context, cfg NATSConfig) (*NATS, error) {
-	return startNATS(ctx, cfg.Dir, nil)
-}
-
-func startNATS(ctx context.Context, dir string, peers *natsPeers) (*NATS, error) {
-	n := &NATS{peers: peers}
-	if err := n.open(ctx, "NATS", dir, n.launch); err != nil {
+	n := &NATS{}
+	if err := n.open(ctx, "NATS", cfg.Dir, n.launch); err != nil {
 		return nil, err
 	}
-	n.URL = fmt.Sprintf("nats://%s:%s@%s", name, n.state.Password, n.address())
-	n.SubscriberURL = fmt.Sprintf("nats://subscriber:%s@%s", n.state.SecondPassword, n.address())
+	n.URL, n.SubscriberURL = n.settings().url(), n.settings().subscriberURL()
 	return n, nil
+}
+
+func (n *NATS) settings() natsSettings {
+	return natsSettings{Dir: n.path("data"), Port: n.state.Port, Password: n.state.Password, SubscriberPassword: n.state.SecondPassword}
 }
 
 // Start brings a stopped server back at the same address.
 func (n *NATS) Start(ctx context.Context) error { return n.start(ctx, n.launch) }
 
 func (n *NATS) launch(ctx context.Context, _ *os.File) error {
-	opts := &server.Options{}
-	if n.peers != nil {
-		n.state.Password, n.state.SecondPassword = n.peers.password, n.peers.subscriberPassword
-	}
-	passwords := strings.NewReplacer("$SERVICE_PASSWORD", `"`+n.state.Password+`"`, "$SUBSCRIBER_PASSWORD", `"`+n.state.SecondPassword+`"`)
-	if err := opts.ProcessConfigString(passwords.Replace(natsAccounts)); err != nil {
+	opts, err := n.settings().options()
+	if err != nil {
 		return err
 	}
-	opts.Host, opts.Port, opts.NoSigs = loopback, n.state.Port, true
-	opts.JetStream, opts.StoreDir = true, n.path("data")
-	if n.peers != nil {
-		n.peers.join(opts)
-	}
+	opts.NoSigs = true
 	running, err := server.NewServer(opts)
 	if err != nil {
 		return err

@@ -137,8 +137,9 @@ func StartReplicaSet(ctx context.Context, cfg MongoConfig) (*ReplicaSet, error) 
 
 func startSet(ctx context.Context, cfg MongoConfig, setName string, secrets clusterSecrets, size int, args ...string) (*ReplicaSet, error) {
 	cfg.Dir = filepath.Join(cfg.Dir, setName)
-	// Frequent checkpoints leave a killed member little to replay.
-	members, err := startNodes(ctx, cfg, "mongod", secrets, size, append(args, "--replSet", setName, "--syncdelay", "5")...)
+	// Frequent checkpoints leave a killed member little to replay. The oplog's default size is 5% of the free disk.
+	args = append(args, "--replSet", setName, "--syncdelay", "5", "--oplogSize", "512")
+	members, err := startNodes(ctx, cfg, "mongod", secrets, size, args...)
 	if err != nil {
 		return nil, err
 	}

@@ -1,9 +1,8 @@
 package localstack
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -41,6 +40,15 @@ func StartS3(ctx context.Context, cfg S3Config) (*S3, error) {
 // Start brings a stopped server back at the same address.
 func (s *S3) Start(ctx context.Context) error { return s.start(ctx, s.launch) }
 
+// Wipe kills the server and starts it again without any bucket, as after the loss of its disk.
+func (s *S3) Wipe(ctx context.Context) error {
+	s.Kill()
+	if err := errors.Join(os.RemoveAll(s.path(objectsFolder)), os.RemoveAll(s.path(metadataFolder))); err != nil {
+		return err
+	}
+	return s.Start(ctx)
+}
+
 // Bucket creates a bucket unless it exists, and returns the settings that open it.
 func (s *S3) Bucket(ctx context.Context, bucket string) (objectstore.Config, error) {
 	err := s.withClient(func(client *minio.Client) error { return client.MakeBucket(ctx, bucket, minio.MakeBucketOptions{}) })
@@ -75,17 +83,8 @@ func (s *S3) withClient(use func(*minio.Client) error) error {
 }
 
 func (s *S3) gatewayCommand() (*exec.Cmd, error) {
-	self, err := os.Executable()
-	if err != nil {
-		return nil, err
-	}
-	settings, err := json.Marshal(gateway{Dir: s.dir, Address: s.address(), AccessKey: s.state.SecondPassword, SecretKey: s.state.Password})
-	if err != nil {
-		return nil, err
-	}
-	cmd := exec.Command(self, gatewayArgument)
-	cmd.Stdin = bytes.NewReader(settings)
-	return cmd, nil
+	settings := gateway{Dir: s.dir, Address: s.address(), AccessKey: s.state.SecondPassword, SecretKey: s.state.Password}
+	return selfCommand(gatewayArgument, settings)
 }
 
 func (s *S3) launch(ctx context.Context, log *os.File) error {

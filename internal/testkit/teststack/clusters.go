@@ -31,6 +31,6 @@ func NATSCluster(t testing.TB) *localstack.NATSCluster {
 	t.Helper()
 	cluster, err := localstack.StartNATSCluster(t.Context(), localstack.NATSConfig{Dir: t.TempDir()})
 	check(t, err)
-	t.Cleanup(func() { check(t, cluster.Stop()) })
+	t.Cleanup(cluster.Kill)
 	return cluster
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/url"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -25,6 +26,8 @@ type Proxy struct {
 	partitioned atomic.Bool
 	dropped     atomic.Int64
 	stopped     chan struct{}
+	// held is locked from Hold to Release.
+	held sync.RWMutex
 }
 
 // NewProxy starts a proxy to the one server that a MongoDB, NATS or S3 URL names. It stops when the test ends.
@@ -68,6 +71,12 @@ func (p *Proxy) Heal() {
 	p.partitioned.Store(false)
 }
 
+// Hold delays all data until Release, as a partition does that is short enough for TCP to recover from.
+func (p *Proxy) Hold() { p.held.Lock() }
+
+// Release undoes Hold.
+func (p *Proxy) Release() { p.held.Unlock() }
+
 // Dropped is how many bytes silent connections have lost. A test can wait for it to grow, to know that a fault has hit.
 func (p *Proxy) Dropped() int64 { return p.dropped.Load() }
 
@@ -92,6 +101,8 @@ func (s *silence) Pipe(stub *toxics.ToxicStub) {
 			stub.Close()
 			return
 		case chunk := <-input:
+			s.proxy.held.RLock()
+			s.proxy.held.RUnlock() //nolint:staticcheck // The lock only waits for Release.
 			switch {
 			case chunk == nil && silent():
 				// The other side stays open until the proxy stops.
