@@ -67,7 +67,7 @@ func (d *Dispatcher) attempt(ctx context.Context, job *store.Job) (store.Outcome
 		outcome.Status = contract.DeliveryFailed
 	default:
 		wait := max(d.config.RetrySchedule[job.Retries], min(answer.RetryAfter, maxRetryAfter))
-		outcome.Status, outcome.RetryAt = contract.DeliveryPending, time.Now().Add(wait+rand.N(wait/jitterShare+1))
+		outcome.Status, outcome.RetryAt = contract.DeliveryPending, d.store.Clock.Now().Add(wait+rand.N(wait/jitterShare+1))
 	}
 	switch {
 	case answer.TimedOut:

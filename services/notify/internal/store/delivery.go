@@ -81,8 +81,8 @@ func (d Delivery) Public() contract.WebhookDelivery {
 	return shown
 }
 
-func newDelivery(notice outbox.Notice, endpointID, url string) Delivery {
-	now := time.Now()
+func (s *Store) newDelivery(notice outbox.Notice, endpointID, url string) Delivery {
+	now := s.Clock.Now()
 	return Delivery{
 		ID: ids.New(deliveryPrefix), Tenant: notice.Tenant, EndpointID: endpointID, ExportID: notice.ExportID,
 		URL: url, Receiver: schedule.KeyOf(notice.Tenant, endpointID, url), Type: notice.Type, Body: notice.Body,
@@ -94,9 +94,9 @@ func newDelivery(notice outbox.Notice, endpointID, url string) Delivery {
 func (s *Store) newCallback(notice outbox.Notice) Delivery {
 	url, err := secreturl.Open(s.keys, notice.ExportID, notice.CallbackURL, notice.SealedCallbackURL)
 	if err != nil {
-		return newDelivery(notice, "", notice.CallbackURL)
+		return s.newDelivery(notice, "", notice.CallbackURL)
 	}
-	delivery := newDelivery(notice, "", url)
+	delivery := s.newDelivery(notice, "", url)
 	delivery.URL, delivery.SealedURL = secreturl.Seal(s.keys, delivery.ID, url)
 	return delivery
 }
@@ -121,7 +121,7 @@ func (s *Store) Enqueue(ctx context.Context, notices []outbox.Notice) (deliverie
 		for _, endpoint := range byTenant[notice.Tenant] {
 			// A damaged endpoint may have lost its types. Its delivery fails, which its owner can see.
 			if endpoint.damaged || slices.Contains(endpoint.Events, notice.Type) {
-				deliveries = append(deliveries, newDelivery(notice, endpoint.ID, endpoint.URL))
+				deliveries = append(deliveries, s.newDelivery(notice, endpoint.ID, endpoint.URL))
 			}
 		}
 	}
@@ -143,7 +143,7 @@ func (s *Store) Ping(ctx context.Context, endpoint Endpoint) (Delivery, error) {
 		return Delivery{}, err
 	}
 	notice := outbox.Notice{Tenant: endpoint.Tenant, Type: contract.WebhookPing, Body: body}
-	delivery := newDelivery(notice, endpoint.ID, endpoint.URL)
+	delivery := s.newDelivery(notice, endpoint.ID, endpoint.URL)
 	_, err = s.deliveries.InsertOne(ctx, delivery)
 	if err != nil {
 		return delivery, fmt.Errorf("add a ping: %w", err)

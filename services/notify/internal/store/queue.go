@@ -25,13 +25,16 @@ func (s *Store) Queue(term time.Duration) *Queue {
 	return &Queue{store: s, holder: lease.NewHolder(s.deliveries, term)}
 }
 
-func due() bson.M { return bson.M{"nextAttemptAt": bson.M{"$lte": time.Now()}} }
+func (q *Queue) due() bson.M { return bson.M{"nextAttemptAt": bson.M{"$lte": q.store.Clock.Now()}} }
 
 // Search passes each due delivery that nobody holds to found, oldest first. It leaves out the receivers in skip, and
 // the rest of any receiver for which found returns false.
 func (q *Queue) Search(ctx context.Context, skip []schedule.Key, found func(schedule.Ref) bool) error {
+	if err := q.store.Clock.Sync(ctx); err != nil {
+		return err
+	}
 	var from time.Time
-	for now := time.Now(); ; {
+	for now := q.store.Clock.Now(); ; {
 		refused, err := q.scan(ctx, from, now, skip, found)
 		if refused == nil {
 			return err
@@ -105,7 +108,7 @@ func (q *Queue) Claim(ctx context.Context, refs []schedule.Ref) (map[string]*Job
 	for i, ref := range refs {
 		ids[i] = ref.ID
 	}
-	claimed, err := lease.ClaimBatch[*Job](ctx, q.holder, ids, due(), jobFields)
+	claimed, err := lease.ClaimBatch[*Job](ctx, q.holder, ids, q.due(), jobFields)
 	if err != nil {
 		return nil, fmt.Errorf("claim deliveries: %w", err)
 	}
@@ -128,4 +131,4 @@ func (q *Queue) Claim(ctx context.Context, refs []schedule.Ref) (map[string]*Job
 func (q *Queue) Renew(ctx context.Context, ids []string) error { return q.holder.Renew(ctx, ids) }
 
 // Release gives up every claim.
-func (q *Queue) Release(ctx context.Context) error { return q.holder.Release(ctx, due()) }
+func (q *Queue) Release(ctx context.Context) error { return q.holder.Release(ctx, q.due()) }

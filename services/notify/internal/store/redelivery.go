@@ -43,7 +43,7 @@ func (s *Store) Redeliver(ctx context.Context, tenant, id string) (Delivery, err
 			return delivery, errDisabled(endpoint)
 		}
 	}
-	delivery.Status, delivery.NextAttemptAt = contract.DeliveryPending, time.Now()
+	delivery.Status, delivery.NextAttemptAt = contract.DeliveryPending, s.Clock.Now()
 	_, err = s.deliveries.UpdateByID(ctx, id, requeue(delivery.NextAttemptAt))
 	if err != nil {
 		return delivery, fmt.Errorf("queue a delivery again: %w", err)
@@ -75,7 +75,7 @@ func (s *Store) RedeliverFailed(ctx context.Context, tenant string, since time.T
 		return nil, nil
 	}
 	failed["_id"] = bson.M{"$lte": refs[len(refs)-1].ID}
-	_, err = s.deliveries.UpdateMany(ctx, failed, requeue(time.Now()))
+	_, err = s.deliveries.UpdateMany(ctx, failed, requeue(s.Clock.Now()))
 	if err != nil {
 		return refs, fmt.Errorf("queue the failed deliveries again: %w", err)
 	}

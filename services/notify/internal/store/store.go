@@ -24,11 +24,17 @@ var dueIndex = mongodb.Keys("nextAttemptAt", "receiver")
 type Store struct {
 	tenants, endpoints, deliveries *mongo.Collection
 	keys                           *keyring.Keyring
+	// Clock decides when deliveries are due.
+	Clock *mongodb.Clock
 }
 
 // Open prepares the collections.
 func Open(ctx context.Context, db *mongo.Database, keys *keyring.Keyring) (*Store, error) {
-	s, setup := &Store{keys: keys}, mongodb.Setup{DB: db}
+	clock, err := mongodb.NewClock(ctx, db)
+	if err != nil {
+		return nil, err
+	}
+	s, setup := &Store{Clock: clock, keys: keys}, mongodb.Setup{DB: db}
 	s.tenants = setup.Ensure(ctx, mongodb.Schema{Name: "webhook_tenants"})
 	byTenant := mongo.IndexModel{Keys: mongodb.Keys("tenant", "_id")}
 	s.endpoints = setup.Ensure(ctx, mongodb.Schema{Name: "webhook_endpoints", Indexes: []mongo.IndexModel{byTenant}})
