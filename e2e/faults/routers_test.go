@@ -31,7 +31,8 @@ func testTwoRouters(t *testing.T, cluster *localstack.ShardedCluster) {
 	}
 	password := rand.Text()
 	command(t, cluster.Routers[1], "admin", bson.D{
-		{Key: "createUser", Value: "plain"}, {Key: "pwd", Value: password}, {Key: "roles", Value: []bson.M{{"role": "readWrite", "db": database}}},
+		{Key: "createUser", Value: "plain"}, {Key: "pwd", Value: password},
+		{Key: "roles", Value: []bson.M{{"role": "readWrite", "db": database}}},
 	})
 	uri, err := url.Parse(cluster.URI(database, cluster.Routers[1]))
 	apptest.Must(t, err)
@@ -172,7 +173,8 @@ func shardsAsked(t *testing.T, cluster *localstack.ShardedCluster, c *apptest.Ca
 					} `bson:"winningPlan"`
 				} `bson:"queryPlanner"`
 			}
-			apptest.Must(t, db.RunCommand(ctx, bson.D{{Key: "explain", Value: query}, {Key: "verbosity", Value: "queryPlanner"}}).Decode(&explained))
+			explain := bson.D{{Key: "explain", Value: query}, {Key: "verbosity", Value: "queryPlanner"}}
+			apptest.Must(t, db.RunCommand(ctx, explain).Decode(&explained))
 			planned := explained.QueryPlanner.WinningPlan.Shards
 			if len(planned) == 0 {
 				t.Fatalf("explain names no shard for %v", query)
@@ -199,7 +201,9 @@ func profiledQueries(t *testing.T, node *localstack.MongoNode, database, tenant 
 		}
 	}
 	filter := bson.M{"command.find": bson.M{"$in": shardedCollections}}
-	reply := command(t, node, database, bson.D{{Key: "find", Value: "system.profile"}, {Key: "filter", Value: filter}, {Key: "batchSize", Value: 10_000}})
+	reply := command(t, node, database, bson.D{
+		{Key: "find", Value: "system.profile"}, {Key: "filter", Value: filter}, {Key: "batchSize", Value: 10_000},
+	})
 	apptest.Must(t, bson.Unmarshal(reply, &profile))
 	for _, entry := range profile.Cursor.FirstBatch {
 		// The relay reads for several tenants at once, with $or.

@@ -16,7 +16,7 @@ const (
 	stateFormat = 1
 	// startTimeout leaves MongoDB time to replay its journal after a crash.
 	startTimeout = 5 * time.Minute
-	// handoverTimeout is how long a folder's last server may take to go.
+	// handoverTimeout is how long a folder's previous server may take to exit.
 	handoverTimeout = 30 * time.Second
 	// maxLogBytes is the size beyond which a log is emptied at the next start.
 	maxLogBytes = 16 << 20
@@ -53,7 +53,8 @@ func (f *folder) LogPath() string { return f.path("log") }
 // open starts the store for the first time in this process: on its last port if that is free, else on another.
 func (f *folder) open(ctx context.Context, store, dir string, launch launcher) (err error) {
 	f.store = store
-	if f.dir, err = filepath.Abs(dir); err != nil {
+	f.dir, err = filepath.Abs(dir)
+	if err != nil {
 		return err
 	}
 	return f.start(ctx, func(ctx context.Context, log *os.File) error {
@@ -62,7 +63,8 @@ func (f *folder) open(ctx context.Context, store, dir string, launch launcher) (
 		}
 		for {
 			if !portIsFree(f.state.Port) {
-				if f.state.Port, err = freePort(); err != nil {
+				f.state.Port, err = freePort()
+				if err != nil {
 					return err
 				}
 			}
@@ -131,7 +133,8 @@ func claimLog(ctx context.Context, path string) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := poll(ctx, func(context.Context) error { return syscall.Flock(int(log.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) }); err != nil {
+	lock := func(context.Context) error { return syscall.Flock(int(log.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) }
+	if err := poll(ctx, lock); err != nil {
 		log.Close()
 		return nil, fmt.Errorf("wait for the process that is using %s: %w", filepath.Dir(path), err)
 	}

@@ -23,7 +23,8 @@ type mongoProcess struct {
 // configure finds the program.
 func (m *mongoProcess) configure(ctx context.Context, program string, cfg MongoConfig) (err error) {
 	m.failed, m.cfg, m.router = cfg.Failed, cfg, program == "mongos"
-	if m.program, err = FindProgram(ctx, program, cfg.Progress); err != nil {
+	m.program, err = FindProgram(ctx, program, cfg.Progress)
+	if err != nil {
 		return err
 	}
 	return shareFileLimit()
@@ -60,10 +61,11 @@ func (m *mongoProcess) run(ctx context.Context, log *os.File, prepare preparatio
 	if err := WritePrivateFile(m.path("keyfile"), []byte(m.state.SecondPassword)); err != nil {
 		return nil, err
 	}
-	args = append(args, "--keyFile", m.path("keyfile"), "--bind_ip", loopback, "--port", strconv.Itoa(m.state.Port), "--nounixsocket", "--quiet",
+	args = append(args, "--keyFile", m.path("keyfile"), "--quiet",
+		"--bind_ip", loopback, "--port", strconv.Itoa(m.state.Port), "--nounixsocket",
 		"--setParameter", "enableLocalhostAuthBypass=false",
 		"--setParameter", "diagnosticDataCollectionEnabled=false",
-		// The least allowed: stretching adds nothing to a random 128-bit password, and every client pays for it.
+		// The least allowed. More rounds add nothing to a random 128-bit password, and slow every client down.
 		"--setParameter", "scramSHA256IterationCount=5000")
 	cmd := exec.Command(m.program, args...)
 	// With rseq=0, which MongoDB's own guides set, its allocator fails on Linux 6.19 to 7.0.13 (SERVER-121912).
@@ -75,7 +77,8 @@ func (m *mongoProcess) run(ctx context.Context, log *os.File, prepare preparatio
 	var client *mongo.Client
 	err = p.await(ctx, m.address(), func(ctx context.Context) (err error) {
 		if client == nil {
-			if client, err = m.connect(); err != nil {
+			client, err = m.connect()
+			if err != nil {
 				return err
 			}
 		}

@@ -33,7 +33,9 @@ func filledStream(t *testing.T) (jetstream.Stream, string) {
 	t.Helper()
 	server := teststack.NATS(t)
 	service := connect(t, server.URL, nats.CustomInboxPrefix("_ORDERFEED_INBOX"))
-	stream, err := service.CreateStream(t.Context(), jetstream.StreamConfig{Name: contract.StreamName, Subjects: []string{contract.SubjectPrefix + ">"}})
+	stream, err := service.CreateStream(t.Context(), jetstream.StreamConfig{
+		Name: contract.StreamName, Subjects: []string{contract.SubjectPrefix + ">"},
+	})
 	check(t, err)
 	for i := range events {
 		_, err := service.Publish(t.Context(), subject, fmt.Append(nil, i))
@@ -53,7 +55,9 @@ func TestASubscriberReadsWithEveryKindOfConsumer(t *testing.T) {
 	_, err = stream.GetLastMsgForSubject(ctx, subject)
 	check(t, err)
 
-	durable, err := stream.CreateOrUpdateConsumer(ctx, jetstream.ConsumerConfig{Durable: "billing", FilterSubject: contract.SubjectPrefix + "dev.>"})
+	durable, err := stream.CreateOrUpdateConsumer(ctx, jetstream.ConsumerConfig{
+		Durable: "billing", FilterSubject: contract.SubjectPrefix + "dev.>",
+	})
 	check(t, err)
 	ordered, err := stream.OrderedConsumer(ctx, jetstream.OrderedConsumerConfig{})
 	check(t, err)
@@ -105,7 +109,8 @@ func TestASubscriberCannotChangeTheStreamOrHearTheService(t *testing.T) {
 	}
 	for _, target := range []string{
 		subject, "_ORDERFEED_INBOX.x", "$JS.API.STREAM.PURGE.ORDERS", "$JS.API.STREAM.DELETE.ORDERS", "$JS.API.STREAM.UPDATE.ORDERS",
-		"$JS.API.STREAM.MSG.DELETE.ORDERS", "$JS.API.STREAM.CREATE.MINE", "$JS.API.CONSUMER.CREATE.OTHER.c", "$JS.ACK.OTHER.ORDERS.1.1.1.1.0",
+		"$JS.API.STREAM.MSG.DELETE.ORDERS", "$JS.API.STREAM.CREATE.MINE",
+		"$JS.API.CONSUMER.CREATE.OTHER.c", "$JS.ACK.OTHER.ORDERS.1.1.1.1.0",
 	} {
 		refused("publishing to "+target, func(conn *nats.Conn) error { return conn.Publish(target, nil) })
 	}
@@ -117,7 +122,8 @@ func TestASubscriberCannotChangeTheStreamOrHearTheService(t *testing.T) {
 	}
 
 	subscriber := connect(t, url)
-	if _, err := subscriber.CreatePushConsumer(t.Context(), contract.StreamName, jetstream.ConsumerConfig{DeliverSubject: subject}); err == nil {
+	push := jetstream.ConsumerConfig{DeliverSubject: subject}
+	if _, err := subscriber.CreatePushConsumer(t.Context(), contract.StreamName, push); err == nil {
 		t.Error("a consumer may deliver into the stream")
 	}
 	_, err := subscriber.CreateConsumer(t.Context(), contract.StreamName, jetstream.ConsumerConfig{Durable: "c"})

@@ -27,7 +27,8 @@ func freePort() (port int, err error) {
 	const first, count = 12000, 15000
 	for range 100 {
 		port = first + mathrand.N(count)
-		if err = tryPort(port); err == nil {
+		err = tryPort(port)
+		if err == nil {
 			return port, nil
 		}
 	}

@@ -16,8 +16,8 @@ import (
 // stopTimeout is how long a child may take to shut down before it is killed.
 const stopTimeout = 30 * time.Second
 
-// watchdog kills its own process group when its input closes, which the system does for us however we end. It is a
-// shell rather than this program so that killing this program by name spares it.
+// watchdog kills its own process group when its input closes. The system closes that input however this program ends.
+// The watchdog is a shell, so that it survives when this program is killed by name.
 const watchdog = `trap '' HUP INT TERM; read -r line; kill -s KILL 0`
 
 // process is a child that cannot outlive us. It shares a process group with its watchdog alone, so a terminal's
@@ -32,27 +32,27 @@ type process struct {
 func spawn(cmd *exec.Cmd, log *os.File) (*process, error) {
 	guard := exec.Command("/bin/sh", "-c", watchdog)
 	guard.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	lifeline, err := guard.StdinPipe()
+	guardInput, err := guard.StdinPipe()
 	if err != nil {
 		return nil, err
 	}
 	if err := guard.Start(); err != nil {
 		return nil, err
 	}
-	dismiss := func() {
-		lifeline.Close()
+	stopGuard := func() {
+		guardInput.Close()
 		_ = guard.Wait() // It always ends by its own signal.
 	}
 	cmd.Stdout, cmd.Stderr = log, log
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: guard.Process.Pid}
 	if err := cmd.Start(); err != nil {
-		dismiss()
+		stopGuard()
 		return nil, err
 	}
 	p := &process{cmd: cmd, exited: make(chan struct{})}
 	go func() {
 		p.err = cmd.Wait()
-		dismiss()
+		stopGuard()
 		close(p.exited)
 	}()
 	return p, nil

@@ -105,7 +105,8 @@ func (pkg condaPackage) install(ctx context.Context, prefix string, progress io.
 	if err := os.RemoveAll(prefix); err != nil {
 		return err
 	}
-	p, err := spawn(exec.Command(installer, "create", "--yes", "--prefix", prefix, "--override-channels", "--channel", "conda-forge", pkg.spec), log)
+	args := []string{"create", "--yes", "--prefix", prefix, "--override-channels", "--channel", "conda-forge", pkg.spec}
+	p, err := spawn(exec.Command(installer, args...), log)
 	if err != nil {
 		return err
 	}

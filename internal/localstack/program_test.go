@@ -58,7 +58,8 @@ func TestRacingCallersInstallOnceAndOnlyFromCondaForge(t *testing.T) {
 	check(t, callers.Wait())
 	calls, err := os.ReadFile(filepath.Join(home, "calls"))
 	check(t, err)
-	if strings.Count(string(calls), "\n") != 1 || !strings.Contains(string(calls), "--override-channels --channel conda-forge mongodb=8.0") {
+	if strings.Count(string(calls), "\n") != 1 ||
+		!strings.Contains(string(calls), "--override-channels --channel conda-forge mongodb=8.0") {
 		t.Errorf("the installer was called with:\n%s", calls)
 	}
 }

@@ -31,7 +31,9 @@ type MongoNode struct {
 }
 
 // startNodes starts count nodes at once, each in a folder that begins with cfg.Dir. If one fails, none is left running.
-func startNodes(ctx context.Context, cfg MongoConfig, program string, secrets clusterSecrets, count int, args ...string) ([]*MongoNode, error) {
+func startNodes(
+	ctx context.Context, cfg MongoConfig, program string, secrets clusterSecrets, count int, args ...string,
+) ([]*MongoNode, error) {
 	nodes := make([]*MongoNode, count)
 	group, ctx := errgroup.WithContext(ctx)
 	for i := range nodes {
@@ -135,7 +137,9 @@ func StartReplicaSet(ctx context.Context, cfg MongoConfig) (*ReplicaSet, error) 
 	return set, nil
 }
 
-func startSet(ctx context.Context, cfg MongoConfig, setName string, secrets clusterSecrets, size int, args ...string) (*ReplicaSet, error) {
+func startSet(
+	ctx context.Context, cfg MongoConfig, setName string, secrets clusterSecrets, size int, args ...string,
+) (*ReplicaSet, error) {
 	cfg.Dir = filepath.Join(cfg.Dir, setName)
 	// Frequent checkpoints leave a killed member little to replay. The oplog's default size is 5% of the free disk.
 	args = append(args, "--replSet", setName, "--syncdelay", "5", "--oplogSize", "512")

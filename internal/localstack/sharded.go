@@ -42,7 +42,8 @@ func (c *ShardedCluster) start(ctx context.Context, cfg MongoConfig, shardMember
 		})
 	}
 	group.Go(func() (err error) {
-		if c.config, err = startSet(starting, cfg, "config", c.secrets, 1, "--configsvr"); err != nil {
+		c.config, err = startSet(starting, cfg, "config", c.secrets, 1, "--configsvr")
+		if err != nil {
 			return err
 		}
 		if err := c.config.addUser(starting, c.secrets.password); err != nil {
@@ -93,7 +94,8 @@ func (c *ShardedCluster) MoveRange(ctx context.Context, collection *mongo.Collec
 			if err != nil {
 				return err
 			}
-			if target = c.Shards[0].Name; target == chunk.Lookup("shard").StringValue() {
+			target = c.Shards[0].Name
+			if target == chunk.Lookup("shard").StringValue() {
 				target = c.Shards[1].Name
 			}
 		}

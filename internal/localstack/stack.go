@@ -71,7 +71,8 @@ func Start(ctx context.Context, cfg Config) (*Stack, error) {
 }
 
 func (s *Stack) start(ctx context.Context, cfg Config) (err error) {
-	if s.Secret, err = loadSecret(filepath.Join(cfg.Dir, "secret")); err != nil {
+	s.Secret, err = loadSecret(filepath.Join(cfg.Dir, "secret"))
+	if err != nil {
 		return err
 	}
 	group, ctx := errgroup.WithContext(ctx)

@@ -217,7 +217,8 @@ func TestARunningStackIsPrivate(t *testing.T) {
 	hosts := addresses(t, stack)
 
 	t.Run("its folder is refused to a second stack", func(t *testing.T) {
-		if _, err := localstack.Start(t.Context(), localstack.Config{Dir: dir}); err == nil || !strings.Contains(err.Error(), dir+" is in use") {
+		_, err := localstack.Start(t.Context(), localstack.Config{Dir: dir})
+		if err == nil || !strings.Contains(err.Error(), dir+" is in use") {
 			t.Errorf("got %v", err)
 		}
 	})
