@@ -1676,7 +1676,7 @@ components:
           statusUrl: https://orders.example.com/v1/exports/exp_1t4qhg781m000p7kpw1k443mef33h1
           eventsUrl: https://orders.example.com/v1/exports/exp_1t4qhg781m000p7kpw1k443mef33h1/events?token=…
           pollAfterSeconds: 0
-          request: {format: jsonl, compression: gzip, callbackUrl: 'https://example.com/***', timeoutSeconds: 3600}
+          request: {format: jsonl, compression: gzip, callbackUrl: 'https://example.com/hooks', timeoutSeconds: 3600}
           createdAt: '2027-01-01T10:41:06.612Z'
           startedAt: '2027-01-01T10:41:06.612Z'
           updatedAt: '2027-01-01T10:41:06.701Z'
@@ -1749,7 +1749,7 @@ components:
       required: [id, url, events, enabled, createdAt, updatedAt]
       properties:
         id: {type: string}
-        url: {type: string, description: 'Shows the scheme and host, and `***` for each other part.'}
+        url: {type: string, description: 'Shows `***` for a user and password, a query, and a token in the path.'}
         events: {type: array, items: {$ref: '#/components/schemas/WebhookType'}}
         enabled: {type: boolean}
         disabledReason: {type: string, description: Set when the server disabled the endpoint.}
@@ -1763,7 +1763,7 @@ components:
         id: {type: string, description: The `webhook-id` of every attempt.}
         endpointId: {type: string, description: Unset for an export's `callbackUrl`.}
         exportId: {type: string}
-        url: {type: string, description: 'Shows the scheme and host, and `***` for each other part.'}
+        url: {type: string, description: 'Shows `***` for a user and password, a query, and a token in the path.'}
         type: {$ref: '#/components/schemas/WebhookType'}
         status: {type: string, enum: [PENDING, DELIVERED, FAILED]}
         attempts:
@@ -1781,7 +1781,7 @@ components:
       examples:
         - id: msg_1t4qhg7852000qj15z1rwjqxwdgg29
           exportId: exp_1t4qhg781m000p7kpw1k443mef33h1
-          url: https://example.com/***
+          url: https://example.com/hooks
           type: export.completed
           status: DELIVERED
           attempts: [{time: '2027-01-01T10:41:06.734Z', status: 204, durationMs: 1}]

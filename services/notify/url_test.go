@@ -17,14 +17,16 @@ import (
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 
-const token = "T0KEN"
+const token = "T0KEN4n7Qx2Lp9Zr"
 
 // withToken is the receiver's URL with the token in every part that can hold one.
 func (r *receiver) withToken() string {
 	return strings.Replace(r.URL, "://", "://shop:"+token+"@", 1) + "/hooks/" + token + "?a=1&key=" + token
 }
 
-func (r *receiver) hidden() string { return strings.Replace(r.URL, "://", "://***@", 1) + "/***?***" }
+func (r *receiver) hidden() string {
+	return strings.Replace(r.URL, "://", "://***@", 1) + "/hooks/***?***"
+}
 
 func wantToken(t *testing.T, arrivals []arrival) {
 	t.Helper()

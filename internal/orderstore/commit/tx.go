@@ -9,6 +9,7 @@ import (
 	"github.com/orderfeed/orderfeed/internal/order/codec"
 	"github.com/orderfeed/orderfeed/internal/orderstore"
 	"github.com/orderfeed/orderfeed/pkg/contract"
+	"github.com/orderfeed/orderfeed/pkg/contract/schema"
 )
 
 // Tx is one tenant's orders inside a transaction, with the changes of the writes ahead in the same group.
@@ -101,7 +102,7 @@ func (tx *Tx) Replace(order contract.Order) (codec.Version, error) {
 
 // Delete replaces the order that Get returned with its tombstone, and returns that.
 func (tx *Tx) Delete(order contract.Order) (codec.Version, error) {
-	return tx.put(tx.orders[order.ID], contract.Order{ID: order.ID, ExternalID: order.ExternalID, CreatedAt: order.CreatedAt, Deleted: true}, "")
+	return tx.put(tx.orders[order.ID], schema.Tombstone(order), "")
 }
 
 // put advances the head by one version.

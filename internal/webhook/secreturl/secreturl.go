@@ -1,5 +1,5 @@
 // Package secreturl stores and shows the URLs of webhook receivers. A password or token can be in a URL's user, path or
-// query, and nothing tells which. So the whole URL is sealed, and only its scheme and host are stored in clear or shown.
+// query. So the whole URL is sealed, and what is stored in clear or shown has those parts hidden.
 package secreturl
 
 import (
@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/url"
 	"strings"
+	"unicode"
 
 	"github.com/orderfeed/orderfeed/internal/storage/keyring"
 )
@@ -17,7 +18,11 @@ const Format = 2
 // Mask stands for each hidden part of a URL.
 const Mask = "***"
 
-// Hide replaces a URL's user and password, path, query and fragment by Mask. Hiding it again changes nothing.
+// shortestToken is shorter than the tokens that services put into the paths of their webhook URLs.
+const shortestToken = 16
+
+// Hide replaces by Mask a URL's user and password, its query, its fragment, and each segment of its path that looks like a
+// token. The rest of the path stays, as users tell their endpoints apart by it. Hiding it again changes nothing.
 func Hide(raw string) string {
 	if raw == "" {
 		return ""
@@ -31,11 +36,13 @@ func Hide(raw string) string {
 		shown += Mask + "@"
 	}
 	shown += strings.ReplaceAll(parsed.Host, "%", "%25") // An IPv6 zone follows a percent sign.
-	if len(parsed.Path) > 1 {
-		shown += "/" + Mask
-	} else {
-		shown += parsed.Path
+	segments := strings.Split(parsed.EscapedPath(), "/")
+	for i, segment := range segments {
+		if looksLikeToken(segment) {
+			segments[i] = Mask
+		}
 	}
+	shown += strings.Join(segments, "/")
 	if parsed.RawQuery != "" {
 		shown += "?" + Mask
 	}
@@ -43,6 +50,11 @@ func Hide(raw string) string {
 		shown += "#" + Mask
 	}
 	return shown
+}
+
+func looksLikeToken(segment string) bool {
+	unusualInWords := func(r rune) bool { return unicode.IsDigit(r) || unicode.IsUpper(r) }
+	return len(segment) >= shortestToken && strings.ContainsFunc(segment, unusualInWords)
 }
 
 // Seal returns the two forms in which a URL is stored. owner is the id of the record that the URL belongs to.
