@@ -19,7 +19,6 @@ import (
 	"github.com/orderfeed/orderfeed/internal/orderstore"
 	"github.com/orderfeed/orderfeed/internal/orderstore/search"
 	"github.com/orderfeed/orderfeed/internal/storage/keyring"
-	"github.com/orderfeed/orderfeed/internal/storage/mongodb"
 	"github.com/orderfeed/orderfeed/internal/storage/objectstore"
 	"github.com/orderfeed/orderfeed/internal/webhook/addressguard"
 	"github.com/orderfeed/orderfeed/pkg/contract"
@@ -52,9 +51,8 @@ type Dependencies struct {
 // Service serves exports and works on them.
 type Service struct {
 	Dependencies
-	config     Config
-	jobs       *jobs.Store
-	chunkBytes int
+	config Config
+	jobs   *jobs.Store
 }
 
 // New checks the settings and prepares the service's collections.
@@ -76,8 +74,7 @@ func New(ctx context.Context, config Config, with Dependencies) (*Service, error
 	if err != nil {
 		return nil, err
 	}
-	roundTrip, err := mongodb.RoundTrip(ctx, with.DB)
-	return &Service{Dependencies: with, config: config, jobs: store, chunkBytes: worker.ChunkBytes(roundTrip)}, err
+	return &Service{Dependencies: with, config: config, jobs: store}, nil
 }
 
 // Run works on exports, enforces their deadlines and removes their files, until ctx ends.
@@ -93,8 +90,8 @@ func (s *Service) Run(ctx context.Context) error {
 	group.Go(func() { s.jobs.Watch(ctx, s.Log) })
 	pool := worker.Pool{
 		Workers: s.config.workers(), PartBytes: s.config.PartBytes, PartOrders: s.config.PartOrders,
-		UploadRetryTime: s.config.S3Patience, ChunkBytes: s.chunkBytes,
-		Log: s.Log, Jobs: s.jobs, Orders: s.Orders, Search: search.New(s.Orders),
+		UploadRetryTime: s.config.S3Patience,
+		Log:             s.Log, Jobs: s.jobs, Orders: s.Orders, Search: search.New(s.Orders),
 		Bucket: s.Bucket, Foreground: s.Foreground,
 	}
 	pool.Run(ctx)

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/binary"
 	"fmt"
-	"math/bits"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
 )
@@ -23,7 +22,7 @@ var readable = [256]bool{
 
 func nextElement(elements []byte) (kind bson.Type, name, value, rest []byte) {
 	kind = bson.Type(elements[0])
-	end := firstZero(elements)
+	end := bytes.IndexByte(elements, 0)
 	name, rest = elements[1:end], elements[end+1:]
 	var size int
 	switch kind {
@@ -41,21 +40,6 @@ func nextElement(elements []byte) (kind bson.Type, name, value, rest []byte) {
 		panic(fmt.Sprintf("stored order has a field %q of BSON type %s, which Orderfeed never writes", name, kind))
 	}
 	return kind, name, rest[:size], rest[size:]
-}
-
-const ones, highBits = 0x0101010101010101, 0x8080808080808080
-
-// firstZero is bytes.IndexByte for a zero that is usually among the first sixteen bytes, as a name's end is.
-func firstZero(data []byte) int {
-	if len(data) >= 16 {
-		low, high := binary.LittleEndian.Uint64(data), binary.LittleEndian.Uint64(data[8:])
-		inLow := bits.TrailingZeros64((low-ones)&^low&highBits) / 8
-		inHigh := bits.TrailingZeros64((high-ones)&^high&highBits) / 8
-		if at := inLow + inLow/8*inHigh; at < 16 {
-			return at
-		}
-	}
-	return bytes.IndexByte(data, 0)
 }
 
 func stringValue(value []byte) []byte { return value[4 : len(value)-1] }

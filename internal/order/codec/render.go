@@ -1,7 +1,6 @@
 package codec
 
 import (
-	"encoding/binary"
 	"strconv"
 	"time"
 
@@ -100,28 +99,9 @@ var mayEscape = func() (marks [256]bool) {
 
 // appendString quotes valid UTF-8. It also escapes U+0085, U+2028 and U+2029, at which some readers split lines.
 func appendString(json, text []byte) []byte {
-	// Most names and values are short and plain, and go in two words whatever their length. What follows the text
-	// in its document is read and written too, and then left out.
-	if size, at := len(text), len(json); size <= 16 && cap(text) >= 16 && cap(json)-at >= 18 {
-		low, high := binary.LittleEndian.Uint64(text[:16]), binary.LittleEndian.Uint64(text[8:16])
-		if special(low)&firstBytes[size][0]|special(high)&firstBytes[size][1] == 0 {
-			room := json[at : at+18]
-			room[0] = '"'
-			binary.LittleEndian.PutUint64(room[1:], low)
-			binary.LittleEndian.PutUint64(room[9:], high)
-			room[1+size] = '"'
-			return json[:at+size+2]
-		}
-	}
 	json = append(json, '"')
-	copied, i := 0, 0
-	for i+8 <= len(text) && special(binary.LittleEndian.Uint64(text[i:])) == 0 {
-		i += 8
-	}
-	if i > 0 && i+8 > len(text) && special(binary.LittleEndian.Uint64(text[len(text)-8:])) == 0 {
-		i = len(text)
-	}
-	for ; i < len(text); i++ {
+	copied := 0
+	for i := range text {
 		if !mayEscape[text[i]] {
 			continue
 		}
@@ -131,20 +111,6 @@ func appendString(json, text []byte) []byte {
 		}
 	}
 	return append(append(json, text[copied:]...), '"')
-}
-
-// firstBytes masks the first n bytes of two words.
-var firstBytes = func() (masks [17][2]uint64) {
-	for n := range masks {
-		masks[n] = [2]uint64{1<<(8*n) - 1, 1<<(8*max(n-8, 0)) - 1}
-	}
-	return masks
-}()
-
-// special marks each of eight bytes that is a control character, a quote, a backslash or not ASCII, and may mark bytes
-// after such a one.
-func special(word uint64) uint64 {
-	return (word | (word - ' '*ones) | ((word ^ '"'*ones) - ones) | ((word ^ '\\'*ones) - ones)) & highBits
 }
 
 func escapeAt(text []byte) (escape string, width int) {

@@ -12,8 +12,14 @@ import (
 	"github.com/orderfeed/orderfeed/services/export/internal/partfile"
 )
 
-// pieceBytes is what a worker writes between two chances to give way, in well under a millisecond.
-const pieceBytes = 96 << 10
+const (
+	// firstChunk is how many orders are read before their size is known, and maxChunk the most in any read.
+	firstChunk, maxChunk = 32, 8000
+	// A read of chunkBytes keeps a processor for less than a millisecond, so it hardly delays a request that wants it.
+	chunkBytes = 512 << 10
+	// pieceBytes is what a worker writes between two chances to give way, in well under a millisecond.
+	pieceBytes = 96 << 10
+)
 
 // makePart writes the start of a task's range, or all of it, to the bucket and publishes it.
 func (p *Pool) makePart(ctx context.Context, claim *jobs.Claim) error {
@@ -50,7 +56,7 @@ func (p *Pool) fill(ctx context.Context, file *partfile.File, query search.Query
 		if err != nil || len(chunk.Versions) == 0 {
 			return result, err
 		}
-		size, pieces, nextBytes := 0, 0, p.ChunkBytes
+		size, pieces := 0, 0
 		for i, version := range chunk.Versions {
 			content, err := version.Content()
 			if err != nil {
@@ -58,9 +64,7 @@ func (p *Pool) fill(ctx context.Context, file *partfile.File, query search.Query
 			}
 			if size/pieceBytes > pieces {
 				pieces = size / pieceBytes
-				if p.Foreground.GiveWay(p.Workers) {
-					nextBytes = minChunkBytes
-				}
+				p.Foreground.GiveWay(p.Workers)
 			}
 			hasRoom := !file.Full() && file.Records < 2*int64(p.PartOrders)
 			if hasRoom {
@@ -84,6 +88,6 @@ func (p *Pool) fill(ctx context.Context, file *partfile.File, query search.Query
 			return result, nil
 		}
 		query.After = search.KeyOf(chunk.Versions[len(chunk.Versions)-1])
-		limit = min(nextBytes/(size/len(chunk.Versions))+1, maxChunk)
+		limit = min(chunkBytes/(size/len(chunk.Versions))+1, maxChunk)
 	}
 }

@@ -28,8 +28,6 @@ const takeoverPause = 2 * time.Second
 type Pool struct {
 	Workers   int
 	PartBytes int
-	// ChunkBytes is about how much a worker reads at a time.
-	ChunkBytes int
 	// PartOrders is what a range is planned to hold. A part ends at twice that, if the plan was far off.
 	PartOrders int
 	// UploadRetryTime is how long an upload is retried.
