@@ -1,15 +1,12 @@
 // Package commit writes orders. Concurrent writes share one transaction, which advances their tenants' heads and stores
 // their versions and idempotency records. A lone write waits for nobody.
 //
-// commit.go queues a write, group.go runs a group's transaction, reads.go fetches what the group depends on, and
+// queue.go forms the groups, group.go runs a group's transaction, reads.go fetches what the group depends on, and
 // decide.go and tx.go apply it in memory.
 package commit
 
 import (
 	"context"
-	"errors"
-	"slices"
-	"sync"
 	"time"
 
 	"github.com/orderfeed/orderfeed/internal/api/idempotency"
@@ -18,11 +15,6 @@ import (
 )
 
 const (
-	// A group is bounded so that its transaction stays small beside MongoDB's cache and short for those who wait.
-	maxGroupWrites = 256
-	maxGroupBytes  = 4 << 20
-	// slowGroup is how long others wait for a group before they start one of their own.
-	slowGroup = 20 * time.Millisecond
 	// groupTimeout is how long a group keeps trying, through conflicts and elections.
 	groupTimeout = 12 * time.Second
 )
@@ -36,7 +28,7 @@ type Committer struct {
 
 // New makes a Committer whose writes record their idempotency keys in ledger.
 func New(store *orderstore.Store, ledger *idempotency.Ledger) *Committer {
-	return &Committer{store: store, ledger: ledger, queue: queue{busy: map[string]bool{}}}
+	return &Committer{store: store, ledger: ledger, queue: queue{busy: map[string]bool{}, madeLarge: map[string]bool{}}}
 }
 
 // Write is one request's change to one tenant's orders.
@@ -65,17 +57,9 @@ type pending struct {
 	caller   context.Context
 	response idempotency.Response
 	err      error
-	done     chan struct{}
-}
-
-// queue holds the writes that wait while a group commits. A tenant is in one group at a time.
-type queue struct {
-	mutex   sync.Mutex
-	waiting []*pending
-	busy    map[string]bool
-	// gathering is true while a group is committing that new writes should wait for.
-	gathering bool
-	left      leftHeads
+	// made is the bytes of the versions that the write made and retired.
+	made int
+	done chan struct{}
 }
 
 // Commit applies a write and returns once it is durable. Concurrent writes share a transaction; a lone one waits for
@@ -84,7 +68,7 @@ func (c *Committer) Commit(ctx context.Context, write Write) (idempotency.Respon
 	p := &pending{Write: write, caller: ctx, done: make(chan struct{})}
 	c.queue.mutex.Lock()
 	c.queue.waiting = append(c.queue.waiting, p)
-	c.startGroup()
+	c.startGroups()
 	c.queue.mutex.Unlock()
 	select {
 	case <-p.done:
@@ -92,80 +76,4 @@ func (c *Committer) Commit(ctx context.Context, write Write) (idempotency.Respon
 	case <-ctx.Done():
 		return idempotency.Response{}, ctx.Err()
 	}
-}
-
-// startGroup commits the writes that can go now, if any. The queue is locked.
-func (c *Committer) startGroup() {
-	q := &c.queue
-	if q.gathering {
-		return
-	}
-	group := q.take()
-	if len(group) == 0 {
-		return
-	}
-	q.gathering = true
-	// advance lets the next group start, when this one is slow and when one of its tenants is done.
-	waitedFor := true
-	advance := func(finished []*pending) {
-		q.mutex.Lock()
-		defer q.mutex.Unlock()
-		var postponed []*pending
-		for _, p := range finished {
-			delete(q.busy, p.Tenant)
-			if errors.Is(p.err, errPostponed) {
-				postponed = append(postponed, p)
-			} else {
-				close(p.done)
-			}
-		}
-		// They go last, so that one tenant's large orders do not hold up the others.
-		q.waiting = append(q.waiting, postponed...)
-		if waitedFor {
-			waitedFor, q.gathering = false, false
-		}
-		c.startGroup()
-	}
-	go func() {
-		defer time.AfterFunc(slowGroup, func() { advance(nil) }).Stop()
-		ctx, cancel := context.WithTimeout(context.Background(), groupTimeout)
-		defer cancel()
-		c.commitOrDivide(ctx, group, advance)
-	}()
-}
-
-// take removes the next group from the queue, which is locked.
-func (q *queue) take() []*pending {
-	group := q.move(nil, func(p *pending) bool { return !q.busy[p.Tenant] })
-	for _, p := range group {
-		q.busy[p.Tenant] = true
-	}
-	return group
-}
-
-// fill adds to a group of one tenant those of its writes that are waiting.
-func (q *queue) fill(group []*pending) []*pending {
-	q.mutex.Lock()
-	defer q.mutex.Unlock()
-	return q.move(group, func(p *pending) bool { return p.Tenant == group[0].Tenant })
-}
-
-// move takes wanted writes into a group while it has room, and drops those whose callers have left.
-func (q *queue) move(group []*pending, wanted func(*pending) bool) []*pending {
-	bytes := 0
-	for _, p := range group {
-		bytes += p.Bytes
-	}
-	q.waiting = slices.DeleteFunc(q.waiting, func(p *pending) bool {
-		if p.caller.Err() != nil {
-			return true
-		}
-		if !wanted(p) || len(group) == maxGroupWrites || bytes >= maxGroupBytes {
-			return false
-		}
-		group = append(group, p)
-		bytes += p.Bytes
-		return true
-	})
-	return group
 }

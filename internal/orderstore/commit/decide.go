@@ -47,7 +47,8 @@ func (c *Committer) decide(group []*pending, found reads) decision {
 				decided.records = append(decided.records, recorded[p.Key.ID])
 			}
 		}
-		made += tx.made - before + len(p.response.Body)
+		p.made = tx.made - before
+		made += p.made + len(p.response.Body)
 	}
 	return decided
 }
