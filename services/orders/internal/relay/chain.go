@@ -3,16 +3,18 @@ package relay
 import (
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
+	"iter"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+	"github.com/synadia-io/orbit.go/jetstreamext"
 
+	"github.com/orderfeed/orderfeed/internal/base/background"
 	"github.com/orderfeed/orderfeed/internal/changes"
 	"github.com/orderfeed/orderfeed/internal/orderstore"
 	"github.com/orderfeed/orderfeed/pkg/contract"
@@ -22,10 +24,8 @@ const (
 	formatHeader    = "Orderfeed-Format"
 	cloudEventsJSON = "application/cloudevents+json"
 
-	// A message of a fast batch has the reply subject INBOX.BATCH.FLOW.GAPS.NUMBER.OPERATION.$FI. This is the FLOW and
-	// GAPS part: report progress every 500 messages, and end the batch at the first one that is missing or refused.
-	batchMode                            = ".500.fail."
-	batchStart, batchAppend, batchCommit = ".0.$FI", ".1.$FI", ".2.$FI"
+	// NATS reports progress after flowMessages. A batch may run flowReports of those ahead, which is all of a round.
+	flowMessages, flowReports = 500, 8
 )
 
 var errStreamChanged = errors.New("the stream no longer ends where the relay left it")
@@ -42,18 +42,16 @@ type chain struct {
 	// opened is the stream as the chain found it.
 	opened *jetstream.StreamInfo
 	// token ends each message's id. NATS passes over a known id and goes on with the batch, so no id may come twice.
-	token   string
-	inbox   string
-	answers *nats.Subscription
+	token string
 	// end is the last message sent. Its id is empty if the chain found that message gone.
 	end stored
-	// unconfirmed is true from send to confirm.
-	unconfirmed bool
-	checked     time.Time
+	// outcome gets the result of the batch that was sent. It is nil from confirm to the next send.
+	outcome chan error
+	checked time.Time
 }
 
 func openChain(ctx context.Context, broker *broker) (*chain, error) {
-	c := &chain{broker: broker, token: "." + rand.Text()[:12], inbox: broker.conn.NewInbox(), checked: time.Now()}
+	c := &chain{broker: broker, token: "." + rand.Text()[:12], checked: time.Now()}
 	var err error
 	if c.stream, err = broker.ensureStream(ctx); err != nil {
 		return nil, err
@@ -67,11 +65,8 @@ func openChain(ctx context.Context, broker *broker) (*chain, error) {
 		}
 	}
 	c.end.sequence = c.opened.State.LastSeq
-	c.answers, err = broker.conn.SubscribeSync(c.inbox + ".>")
-	return c, err
+	return c, nil
 }
-
-func (c *chain) close() { _ = c.answers.Unsubscribe() } // It fails only once the connection is closed.
 
 // streamID tells this stream from any other that had its name.
 func (c *chain) streamID() string { return c.opened.Config.Metadata[metadataID] }
@@ -98,59 +93,88 @@ func (c *chain) send(ctx context.Context, deliveries []delivery) error {
 			return err
 		}
 	}
+	after := c.end.sequence
+	for d, delivery := range deliveries {
+		last := delivery.events[len(delivery.events)-1]
+		c.end = stored{sequence: c.end.sequence + uint64(len(delivery.events)), id: string(last.Cursor) + c.token}
+		deliveries[d].after.Stream, deliveries[d].after.StreamSequence = c.streamID(), c.end.sequence
+	}
+	if len(deliveries) > 0 {
+		outcome, end := make(chan error, 1), c.end.sequence
+		c.outcome = outcome
+		go func() { outcome <- c.publish(ctx, deliveries, after, end) }()
+	}
+	return nil
+}
+
+// publish stores the deliveries under the stream sequences from after to end.
+func (c *chain) publish(ctx context.Context, deliveries []delivery, after, end uint64) (err error) {
+	defer background.Recover(&err)
+	// A refusal in the middle of a batch comes to the handler, and the next call only says that the batch has ended.
+	refusals := make(chan error, 1)
+	batch, err := jetstreamext.NewFastPublisher(c.broker.js,
+		jetstreamext.FastPublishFlowControl{Flow: flowMessages, MaxOutstandingAcks: flowReports, AckTimeout: brokerTimeout},
+		jetstreamext.WithFastPublisherErrorHandler(func(refusal error) {
+			select {
+			case refusals <- refusal:
+			default:
+			}
+		}))
+	if err != nil {
+		return err
+	}
+	var ack *jetstreamext.BatchAck
+	for message := range c.messages(deliveries, after) {
+		after++
+		if after == end {
+			ack, err = batch.CommitMsg(ctx, message)
+		} else {
+			_, err = batch.AddMsg(message)
+		}
+		if err != nil {
+			break
+		}
+	}
+	select {
+	case err = <-refusals:
+	default:
+	}
+	if err == nil && ack.Sequence != end {
+		return errors.New("NATS stored only part of a batch")
+	}
+	return err
+}
+
+// messages yields each event as the message that follows a stream sequence. It uses one message again and again.
+func (c *chain) messages(deliveries []delivery, after uint64) iter.Seq[*nats.Msg] {
 	id, expected := []string{""}, []string{""}
 	message := &nats.Msg{Header: nats.Header{
 		"Content-Type": {cloudEventsJSON}, formatHeader: {formatVersion},
 		jetstream.MsgIDHeader: id, jetstream.ExpectedLastSeqHeader: expected,
 	}}
-	before := c.end.sequence
-	replyStart := c.inbox + c.token + strconv.FormatUint(before, 10) + batchMode
-	for d, delivery := range deliveries {
-		for e, event := range delivery.events {
-			operation := batchAppend
-			if d == len(deliveries)-1 && e == len(delivery.events)-1 {
-				operation = batchCommit
-			} else if d == 0 && e == 0 {
-				operation = batchStart
-			}
-			id[0], expected[0] = string(event.Cursor)+c.token, strconv.FormatUint(c.end.sequence, 10)
-			c.end = stored{sequence: c.end.sequence + 1, id: id[0]}
-			c.unconfirmed = true
-			message.Subject, message.Data = contract.Subject(delivery.after.Tenant, event.Type), event.JSON
-			message.Reply = replyStart + strconv.FormatUint(c.end.sequence-before, 10) + operation
-			if err := c.broker.conn.PublishMsg(message); err != nil {
-				return err
+	return func(yield func(*nats.Msg) bool) {
+		for _, delivery := range deliveries {
+			for _, event := range delivery.events {
+				id[0], expected[0] = string(event.Cursor)+c.token, strconv.FormatUint(after, 10)
+				message.Subject, message.Data = contract.Subject(delivery.after.Tenant, event.Type), event.JSON
+				if !yield(message) {
+					return
+				}
+				after++
 			}
 		}
-		deliveries[d].after.Stream, deliveries[d].after.StreamSequence = c.streamID(), c.end.sequence
 	}
-	return nil
 }
 
 // confirm returns nil once the stream has stored all that was sent.
-func (c *chain) confirm(ctx context.Context) error {
-	for c.unconfirmed {
-		waiting, cancel := context.WithTimeout(ctx, brokerTimeout)
-		reply, err := c.answers.NextMsgWithContext(waiting)
-		cancel()
-		if err != nil {
-			return fmt.Errorf("wait for NATS to store events: %w", err)
-		}
-		var answer struct {
-			Type     string              `json:"type"`
-			Sequence uint64              `json:"seq"`
-			Error    *jetstream.APIError `json:"error"`
-		}
-		switch err := json.Unmarshal(reply.Data, &answer); {
-		case err != nil:
-			return err
-		case answer.Error != nil:
-			return fmt.Errorf("NATS refused an event: %w", answer.Error)
-		case answer.Type == "" && answer.Sequence == c.end.sequence:
-			c.unconfirmed = false
-		case answer.Type != "ack":
-			return errors.New("NATS stored only part of a batch")
-		}
+func (c *chain) confirm() error {
+	if c.outcome == nil {
+		return nil
+	}
+	err := <-c.outcome
+	c.outcome = nil
+	if err != nil {
+		return fmt.Errorf("store events in NATS: %w", err)
 	}
 	return nil
 }

@@ -44,7 +44,6 @@ func (r *Relay) publish(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	defer chain.close()
 	if err := chain.checkSize(largestMessage); err != nil {
 		r.log.Warn("NATS cannot take the largest orders; a tenant that has one will not be relayed", "error", err)
 	}
@@ -93,7 +92,7 @@ func (s *publishSession) round(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := s.settle(ctx); err != nil {
+	if err := s.settle(); err != nil {
 		return err
 	}
 	if err := s.chain.send(ctx, deliveries); err != nil {
@@ -109,7 +108,7 @@ func (s *publishSession) round(ctx context.Context) error {
 		return nil
 	}
 	background.Sleep(ctx, min(pause, maxGatherPause))
-	return s.settle(ctx)
+	return s.settle()
 }
 
 func (s *publishSession) queueAllBehind(ctx context.Context) error {
@@ -165,8 +164,8 @@ func (s *publishSession) nextDelivery(ctx context.Context, backlog changes.Backl
 }
 
 // settle waits until the round in flight is stored.
-func (s *publishSession) settle(ctx context.Context) error {
-	if err := s.chain.confirm(ctx); err != nil {
+func (s *publishSession) settle() error {
+	if err := s.chain.confirm(); err != nil {
 		return err
 	}
 	for _, delivery := range s.inFlight {
@@ -178,7 +177,7 @@ func (s *publishSession) settle(ctx context.Context) error {
 }
 
 func (s *publishSession) check(ctx context.Context) error {
-	if err := s.settle(ctx); err != nil {
+	if err := s.settle(); err != nil {
 		return err
 	}
 	if err := s.chain.check(ctx); err != nil {
