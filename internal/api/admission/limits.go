@@ -40,7 +40,7 @@ const (
 	mib = 1 << 20
 
 	// MaxWait is how long one request waits for room in all, so that a refusal comes within a second.
-	MaxWait = 750 * time.Millisecond
+	MaxWait = 600 * time.Millisecond
 	// activePeriod is how long a tenant counts as active after a request.
 	activePeriod = time.Second
 )
