@@ -24,11 +24,16 @@ type Committer struct {
 	store  *orderstore.Store
 	ledger *idempotency.Ledger
 	queue  queue
+	rivals rivals
 }
 
 // New makes a Committer whose writes record their idempotency keys in ledger.
 func New(store *orderstore.Store, ledger *idempotency.Ledger) *Committer {
-	return &Committer{store: store, ledger: ledger, queue: queue{busy: map[string]bool{}, madeLarge: map[string]bool{}}}
+	return &Committer{
+		store: store, ledger: ledger,
+		queue:  queue{busy: map[string]bool{}, madeLarge: map[string]bool{}},
+		rivals: rivals{byTenant: map[string]lastCommit{}},
+	}
 }
 
 // Write is one request's change to one tenant's orders.

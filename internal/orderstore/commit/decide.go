@@ -5,7 +5,6 @@ import (
 	"maps"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
-	"go.mongodb.org/mongo-driver/v2/x/bsonx/bsoncore"
 
 	"github.com/orderfeed/orderfeed/internal/api/idempotency"
 	"github.com/orderfeed/orderfeed/internal/orderstore"
@@ -85,7 +84,7 @@ func (found reads) begin(group []*pending) map[string]*Tx {
 
 // batch is a decision's writes. Heads come first, so that a conflict with another replica shows before any other work
 // is done; the rest go collection by collection, as MongoDB is faster with a run of inserts.
-func (c *Committer) batch(decided decision, guessed bool) *mongodb.Batch {
+func (c *Committer) batch(decided decision) *mongodb.Batch {
 	var batch mongodb.Batch
 	for _, tx := range decided.tenants {
 		if tx.head.Sequence == tx.start.Sequence {
@@ -96,13 +95,10 @@ func (c *Committer) batch(decided decision, guessed bool) *mongodb.Batch {
 			batch.Insert(c.store.HeadDocuments, head)
 			continue
 		}
-		// A head that was read needs no condition: MongoDB aborts the transaction if it has changed since.
-		filter := bsoncore.AppendStringElement(nil, "_id", tx.head.Tenant)
-		if guessed {
-			filter = appendMark(bsoncore.AppendInt64Element(filter, "epoch.id", tx.head.Epoch.ID), tx.start)
-		}
-		moved := bsoncore.AppendInt64Element(appendMark(nil, tx.head.Mark), "content", tx.head.SignedContent)
-		batch.Update(c.store.HeadDocuments, document(filter), document(bsoncore.AppendDocumentElement(nil, "$set", document(moved))))
+		// The update needs no condition: MongoDB aborts the transaction if the head has changed since it was read.
+		head := tx.head
+		move, _ := bson.Marshal(bson.M{"$set": movedHead{head.Mark, head.SignedContent}}) // It holds numbers and a time.
+		batch.Update(c.store.HeadDocuments, orderstore.WithID(head.Tenant), move)
 	}
 	for _, record := range decided.records {
 		c.ledger.Insert(&batch, record)
@@ -127,12 +123,8 @@ func (c *Committer) batch(decided decision, guessed bool) *mongodb.Batch {
 	return &batch
 }
 
-func document(elements []byte) bson.Raw { return bsoncore.BuildDocument(nil, elements) }
-
-func appendMark(elements []byte, mark orderstore.Mark) []byte {
-	elements = bsoncore.AppendInt64Element(elements, "seq", mark.Sequence)
-	elements = bsoncore.AppendInt32Element(elements, "tag", mark.Tag)
-	elements = bsoncore.AppendTimeElement(elements, "updatedAt", mark.Time)
-	elements = bsoncore.AppendInt64Element(elements, "count", mark.Count)
-	return bsoncore.AppendInt64Element(elements, "digest", mark.SignedDigest)
+// movedHead is the fields of a head that a write changes.
+type movedHead struct {
+	Mark    orderstore.Mark `bson:",inline"`
+	Content int64           `bson:"content"`
 }

@@ -57,8 +57,8 @@ func (c *Committer) commitOrDivide(ctx context.Context, group []*pending, finish
 
 // groupCommit is a group on its way into MongoDB.
 //
-// The first try guesses, to save reads: that every idempotency key is new, and that a head which only this process has
-// moved lately is where it was left. A wrong guess makes a write fail, and the group is then decided again from reads.
+// To save a read, the first try assumes that every idempotency key is new. If one is not, storing its record fails, and
+// the group is decided again with the records.
 type groupCommit struct {
 	*Committer
 	group   []*pending
@@ -77,13 +77,13 @@ func (g *groupCommit) commit(ctx context.Context) (err error) {
 	defer background.Recover(&err)
 	g.started = time.Now()
 	err = mongodb.Transact(ctx, g.store.DB, g.attempt)
-	if guessedWrong := mongodb.DuplicateKey(err) || errors.Is(err, mongodb.ErrUnmatched); guessedWrong {
+	if mongodb.DuplicateKey(err) {
 		g.readRecords = true
 		err = mongodb.Transact(ctx, g.store.DB, g.attempt)
 	}
 	if err == nil {
 		commits.Inc()
-		g.queue.left.note(g.decided.tenants)
+		g.rivals.note(g.decided.tenants)
 	}
 	return err
 }
@@ -96,7 +96,7 @@ func (g *groupCommit) attempt(ctx context.Context) error {
 	if len(g.tenants) > 1 && time.Since(g.started) > sharedConflictTimeout {
 		return errContended
 	}
-	heads, guessed, err := g.startingHeads(ctx)
+	heads, err := g.startingHeads(ctx)
 	if err != nil {
 		return err
 	}
@@ -120,32 +120,27 @@ func (g *groupCommit) attempt(ctx context.Context) error {
 		}
 		g.decided = g.decide(g.group, found)
 	}
-	return g.batch(g.decided, guessed).Run(ctx)
+	return g.batch(g.decided).Run(ctx)
 }
 
-// startingHeads locks, guesses or reads the heads of those tenants that have one.
-func (g *groupCommit) startingHeads(ctx context.Context) (heads []orderstore.Head, guessed bool, err error) {
-	if tenant := g.tenants[0]; len(g.tenants) == 1 {
-		if g.attempts > 1 || g.queue.left.contended(tenant) {
-			// Taking the head first makes losing it cheap.
-			head, err := g.store.LockHead(ctx, tenant)
-			if errors.Is(err, mongo.ErrNoDocuments) {
-				return nil, false, nil
-			}
-			if err == nil && g.mayGrow {
-				g.group = g.queue.fill(g.group)
-			}
-			return []orderstore.Head{head}, false, err
+// startingHeads locks or reads the heads of those tenants that have one.
+func (g *groupCommit) startingHeads(ctx context.Context) ([]orderstore.Head, error) {
+	// Where a conflict is likely, taking the head first makes losing it cheap.
+	if len(g.tenants) == 1 && (g.attempts > 1 || g.rivals.likely(g.tenants[0])) {
+		head, err := g.store.LockHead(ctx, g.tenants[0])
+		if errors.Is(err, mongo.ErrNoDocuments) {
+			return nil, nil
 		}
-		if head, likely := g.queue.left.guess(tenant); likely {
-			return []orderstore.Head{head}, true, nil
+		if err == nil && g.mayGrow {
+			g.group = g.queue.fill(g.group)
 		}
+		return []orderstore.Head{head}, err
 	}
-	heads, err = g.store.FindHeads(ctx, g.tenants)
+	heads, err := g.store.FindHeads(ctx, g.tenants)
 	for _, head := range heads {
 		err = cmp.Or(err, head.Err)
 	}
-	return heads, false, err
+	return heads, err
 }
 
 func keyIDs(group []*pending) (keys []string) {

@@ -27,7 +27,6 @@ type queue struct {
 	madeLarge map[string]bool
 	// gathering is true while a group is committing that new writes should wait for.
 	gathering bool
-	left      leftHeads
 }
 
 // startGroups commits the writes that can go now, if any. The queue is locked.

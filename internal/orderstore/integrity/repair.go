@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
 	"go.mongodb.org/mongo-driver/v2/mongo"
@@ -31,8 +30,7 @@ func Repair(ctx context.Context, store *orderstore.Store, report Report) error {
 		if err != nil && !errors.Is(err, orderstore.ErrDamagedHead) {
 			return err
 		}
-		// The new epoch stops a writer that has guessed the head.
-		locked := lockedHead{Head: head.Restarted(time.Now()), Rebuild: &rebuild{Repair: true}}
+		locked := lockedHead{Head: head, Rebuild: &rebuild{Repair: true}}
 		_, err = store.HeadDocuments.ReplaceOne(ctx, bson.M{"_id": report.Tenant}, locked)
 		return err
 	})
