@@ -90,12 +90,16 @@ func Check(ctx context.Context, store *orderstore.Store, tenant string) (Report,
 	if c.Changed.Count > 0 {
 		c.addFault("Versions that were changed from outside: %d.", c.Changed.Count)
 	}
+	if c.undone > 0 {
+		c.addFault("Versions in the history that are not older than their order: %d.", c.undone)
+	}
 	return c.Report, nil
 }
 
 type checker struct {
 	Report
-	store *orderstore.Store
+	store  *orderstore.Store
+	undone int
 }
 
 func (c *checker) run(ctx context.Context) error {
@@ -131,6 +135,11 @@ func (c *checker) findChanged(ctx context.Context, collection *mongo.Collection)
 			if unreadable != nil {
 				c.Unreadable.add(version)
 			}
+		}
+		if err == nil && collection == c.store.History {
+			var undone []codec.Version
+			undone, err = undoneVersions(ctx, c.store, versions)
+			c.undone += len(undone)
 		}
 		if err != nil || !more {
 			return err

@@ -93,8 +93,12 @@ func rebuildBatch(ctx context.Context, store *orderstore.Store, tenant string) (
 		}
 	}
 	if r.Repair && r.InHistory {
-		if err := dropUndoneVersions(ctx, store, versions, &writes); err != nil {
+		undone, err := undoneVersions(ctx, store, versions)
+		if err != nil {
 			return head, 0, err
+		}
+		for _, version := range undone {
+			writes.Delete(store.History, orderstore.WithID(string(version.Key())))
 		}
 	}
 	if err := writes.Run(ctx); err != nil {

@@ -15,8 +15,8 @@ import (
 // maxCommandBytes leaves room under MongoDB's 16 MiB for what the driver adds.
 const maxCommandBytes = 15 << 20
 
-// ErrUnmatched says that an update or a deletion of a Batch found no document.
-var ErrUnmatched = errors.New("a write of the batch matched no document")
+// errUnmatched says that an update or a deletion of a Batch found no document.
+var errUnmatched = errors.New("a write of the batch matched no document")
 
 // Batch is writes of raw BSON to several collections of one database, made in order by the bulkWrite command. The
 // driver's own BulkWrite decodes and copies each document again, which took a sixth of a busy server's time.
@@ -100,7 +100,7 @@ func (b *Batch) Run(ctx context.Context) error {
 		matched += reply.Matched + reply.Deleted
 	}
 	if matched != b.matches {
-		return ErrUnmatched
+		return errUnmatched
 	}
 	return nil
 }
