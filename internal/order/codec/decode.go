@@ -1,6 +1,7 @@
 package codec
 
 import (
+	"bytes"
 	"strconv"
 	"time"
 
@@ -44,7 +45,7 @@ func (d decoder) readFields(record schema.Record, members []byte) (path string, 
 	expected := record.Type().Fields
 	for len(members) > 0 {
 		if !readable[members[0]] {
-			return string(members[1:firstZero(members)]), true
+			return string(members[1:bytes.IndexByte(members, 0)]), true
 		}
 		stored, name, value, rest := nextElement(members)
 		members = rest
@@ -121,7 +122,7 @@ func (d decoder) readMap(into *map[string]string, members []byte) (path string, 
 	}
 	for len(members) > 0 {
 		if bson.Type(members[0]) != bson.TypeString {
-			return "." + string(members[1:firstZero(members)]), true
+			return "." + string(members[1:bytes.IndexByte(members, 0)]), true
 		}
 		_, key, value, rest := nextElement(members)
 		(*into)[d.share(key)] = d.share(stringValue(value))
