@@ -38,7 +38,7 @@ func TestADamagedRecordCostsOnlyItsOwnDeliveries(t *testing.T) {
 	}
 	for _, c := range callers {
 		register(c, receiver.URL+"/endpoint")
-		complete(t, c, receiver.URL+"/callback")
+		complete(t, c, receiver.URL+"/callback?key=1")
 	}
 	for _, c := range callers {
 		eventually(t, "both deliveries were tried", func() bool {
@@ -53,7 +53,7 @@ func TestADamagedRecordCostsOnlyItsOwnDeliveries(t *testing.T) {
 		bson.M{"$set": bson.M{"nextAttemptAt": time.Now()}})
 	apptest.Must(t, err)
 	for _, c := range callers {
-		complete(t, c, receiver.URL+"/callback")
+		complete(t, c, receiver.URL+"/callback?key=1")
 	}
 	for tenant, damage := range damages {
 		own := bson.M{"$or": []bson.M{{"tenant": tenant}, {"_id": tenant}}}
