@@ -3,12 +3,15 @@ package main
 import (
 	"context"
 	"fmt"
+	"strconv"
 	"strings"
+	"time"
 
 	"go.mongodb.org/mongo-driver/v2/mongo"
 
 	"github.com/orderfeed/orderfeed/cmd/orderfeed/internal/terminal"
 	"github.com/orderfeed/orderfeed/internal/api/apikeys"
+	"github.com/orderfeed/orderfeed/internal/api/input"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 
@@ -21,19 +24,47 @@ type keysCommand struct {
 }
 
 type keysCreateCommand struct {
-	Tenant string           `required:"" placeholder:"NAME" help:"Whose orders the key opens: 1 to 64 of a-z, 0-9, _ and -."`
-	Scope  []contract.Scope `help:"orders:read, orders:write, exports or webhooks. Repeat it for several; the default is all."`
+	Tenant  string           `required:"" placeholder:"NAME" help:"Whose orders the key opens: 1 to 64 of a-z, 0-9, _ and -."`
+	Scope   []contract.Scope `help:"orders:read, orders:write, exports or webhooks. Repeat it for several; the default is all."`
+	Name    string           `placeholder:"TEXT" help:"What the key is for. keys list shows it."`
+	Expires expiry           `placeholder:"WHEN" help:"End the key after a duration such as 30d or 12h, at the start of a UTC date, or at a time."`
+}
+
+// expiry is a moment, which may be given as a duration from now.
+type expiry struct{ at time.Time }
+
+func (e *expiry) UnmarshalText(text []byte) error {
+	given := string(text)
+	if duration, err := time.ParseDuration(given); err == nil {
+		e.at = time.Now().Add(duration)
+		return nil
+	}
+	number, inDays := strings.CutSuffix(given, "d")
+	if days, err := strconv.ParseUint(number, 10, 16); inDays && err == nil {
+		e.at = time.Now().UTC().AddDate(0, 0, int(days))
+		return nil
+	}
+	at, err := input.ParseTime(given)
+	if err != nil {
+		return fmt.Errorf("%q is not a duration such as 30d or 12h, and as a time it %w", given, err)
+	}
+	if at.IsZero() {
+		return fmt.Errorf("%s has passed", given)
+	}
+	e.at = at
+	return nil
 }
 
 func (*keysCreateCommand) Help() string {
 	return `Example:
 
-	export ORDERFEED_API_KEY=$(orderfeed keys create --tenant acme --scope orders:read --scope exports)`
+	export ORDERFEED_API_KEY=$(orderfeed keys create --tenant acme --name warehouse --scope orders:read --expires 90d)`
 }
 
 func (c *keysCreateCommand) Run(ctx context.Context, parent *keysCommand, out *terminal.Terminal) error {
 	return parent.withDatabase(ctx, func(db *mongo.Database) error {
-		key, err := apikeys.New(db).Create(ctx, c.Tenant, c.Scope...)
+		chosen := apikeys.Options{Tenant: c.Tenant, Scopes: c.Scope, Name: c.Name, ExpiresAt: c.Expires.at}
+		key, err := apikeys.New(db).CreateWith(ctx, chosen)
 		if err == nil {
 			out.Printf("%s", key)
 		}
@@ -51,10 +82,11 @@ func (c *keysListCommand) Run(ctx context.Context, parent *keysCommand, out *ter
 		if err != nil {
 			return err
 		}
-		table := out.Table("ID", "TENANT", "KEY", "SCOPES", "CREATED", "REVOKED")
+		table := out.Table("ID", "TENANT", "NAME", "KEY", "SCOPES", "CREATED", "EXPIRES", "REVOKED")
 		for _, key := range keys {
 			if out.Tables {
-				table.Row(key.ID, key.Tenant, key.Hint+"…", strings.Trim(fmt.Sprint(key.Scopes), "[]"), shortTime(key.CreatedAt), shortTime(key.RevokedAt))
+				table.Row(key.ID, key.Tenant, key.Name, key.Hint+"…", strings.Trim(fmt.Sprint(key.Scopes), "[]"),
+					shortTime(key.CreatedAt), shortTime(key.ExpiresAt), shortTime(key.RevokedAt))
 			} else if err := out.JSON(key); err != nil {
 				return err
 			}

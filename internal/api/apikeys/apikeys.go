@@ -1,5 +1,5 @@
-// Package apikeys owns API keys. Only a key's hash is stored, and a revoked key stops working on every replica within
-// seconds.
+// Package apikeys owns API keys. Only a key's hash is stored, and a revoked or expired key stops working on every replica
+// within seconds.
 package apikeys
 
 import (
@@ -11,8 +11,11 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
 	"go.mongodb.org/mongo-driver/v2/mongo"
@@ -27,6 +30,7 @@ import (
 const (
 	secretPrefix = "ofk_"
 	hintLength   = len(secretPrefix) + 4
+	maxName      = 100
 )
 
 var tenantPattern = regexp.MustCompile(`^[a-z0-9_-]{1,64}$`)
@@ -34,11 +38,13 @@ var tenantPattern = regexp.MustCompile(`^[a-z0-9_-]{1,64}$`)
 // Key is what is known of an API key.
 type Key struct {
 	ID        string           `bson:"id" json:"id"`
+	Name      string           `bson:"name,omitempty" json:"name,omitempty"`
 	Hash      string           `bson:"_id" json:"-"`
 	Hint      string           `bson:"hint" json:"hint"`
 	Tenant    string           `bson:"tenant" json:"tenant"`
 	Scopes    []contract.Scope `bson:"scopes" json:"scopes"`
 	CreatedAt time.Time        `bson:"createdAt" json:"createdAt"`
+	ExpiresAt time.Time        `bson:"expiresAt,omitempty" json:"expiresAt,omitzero"`
 	RevokedAt time.Time        `bson:"revokedAt,omitempty" json:"revokedAt,omitzero"`
 }
 
@@ -58,22 +64,51 @@ func Hash(secret string) string {
 	return hex.EncodeToString(sum[:])
 }
 
-// Create makes a key and returns its secret, which cannot be read again. No scopes means all of them.
-func (s *Store) Create(ctx context.Context, tenant string, scopes ...contract.Scope) (string, error) {
-	if !tenantPattern.MatchString(tenant) {
-		return "", fmt.Errorf("tenant %q must be 1 to 64 of a-z, 0-9, _ and -", tenant)
+// Options are what can be chosen of a new key. Only Tenant is required.
+type Options struct {
+	Tenant string
+	// No Scopes means all of them.
+	Scopes []contract.Scope
+	// Name tells people what the key is for.
+	Name      string
+	ExpiresAt time.Time
+}
+
+func (o Options) check() error {
+	if !tenantPattern.MatchString(o.Tenant) {
+		return fmt.Errorf("tenant %q must be 1 to 64 of a-z, 0-9, _ and -", o.Tenant)
 	}
-	for _, scope := range scopes {
+	for _, scope := range o.Scopes {
 		if !slices.Contains(contract.Scopes, scope) {
-			return "", fmt.Errorf("scope %q is not one of %v", scope, contract.Scopes)
+			return fmt.Errorf("scope %q is not one of %v", scope, contract.Scopes)
 		}
 	}
+	if !utf8.ValidString(o.Name) || utf8.RuneCountInString(o.Name) > maxName || strings.ContainsFunc(o.Name, unicode.IsControl) {
+		return fmt.Errorf("the name must be one line of at most %d characters", maxName)
+	}
+	if !o.ExpiresAt.IsZero() && !o.ExpiresAt.After(time.Now()) {
+		return fmt.Errorf("the key would expire at %s, which has passed", contract.NewTime(o.ExpiresAt))
+	}
+	return nil
+}
+
+// Create is CreateWith for a key that has no name and never expires.
+func (s *Store) Create(ctx context.Context, tenant string, scopes ...contract.Scope) (string, error) {
+	return s.CreateWith(ctx, Options{Tenant: tenant, Scopes: scopes})
+}
+
+// CreateWith makes a key and returns its secret, which cannot be read again.
+func (s *Store) CreateWith(ctx context.Context, chosen Options) (string, error) {
+	if err := chosen.check(); err != nil {
+		return "", err
+	}
 	granted := slices.DeleteFunc(slices.Clone(contract.Scopes), func(scope contract.Scope) bool {
-		return len(scopes) > 0 && !slices.Contains(scopes, scope)
+		return len(chosen.Scopes) > 0 && !slices.Contains(chosen.Scopes, scope)
 	})
 	secret := secretPrefix + rand.Text() + rand.Text()
 	_, err := s.keys.InsertOne(ctx, Key{
-		ID: ids.New("key_"), Hash: Hash(secret), Hint: secret[:hintLength], Tenant: tenant, Scopes: granted, CreatedAt: time.Now(),
+		ID: ids.New("key_"), Name: chosen.Name, Hash: Hash(secret), Hint: secret[:hintLength], Tenant: chosen.Tenant,
+		Scopes: granted, CreatedAt: time.Now(), ExpiresAt: chosen.ExpiresAt,
 	})
 	if err != nil {
 		return "", fmt.Errorf("store the API key: %w", err)

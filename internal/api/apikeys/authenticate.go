@@ -51,7 +51,18 @@ func (s *Store) Authenticate(ctx context.Context, hash string) (Key, error) {
 			return Key{}, contract.Errorf(contract.CodeUnauthenticated, "The API key is unknown or revoked.")
 		}
 	}
+	if err := known.checkExpiry(); err != nil {
+		return Key{}, err
+	}
 	return known.Key, nil
+}
+
+func (k Key) checkExpiry() error {
+	if k.ExpiresAt.IsZero() || time.Now().Before(k.ExpiresAt) {
+		return nil
+	}
+	return contract.Errorf(contract.CodeUnauthenticated,
+		"The API key expired at %s. Ask the server's operator for a new one.", contract.NewTime(k.ExpiresAt))
 }
 
 func (s *Store) use(hash string) *trustedKey {
@@ -77,7 +88,7 @@ func (s *Store) expiring() (hashes []string) {
 	return hashes
 }
 
-// lookUp caches the live keys among the hashes, and forgets the others. Concurrent calls with one name share a query.
+// lookUp caches those of the keys that are not revoked, and forgets the others. Concurrent calls with one name share a query.
 func (s *Store) lookUp(ctx context.Context, name string, hashes func() []string) error {
 	_, err, _ := s.lookups.Do(name, func() (any, error) {
 		ctx, cancel := background.Grace(ctx, lookupTimeout)
