@@ -72,6 +72,21 @@ func TestAnOrderChangedFromOutsideIsNamedEverywhereUntilItIsRepaired(t *testing.
 	}
 }
 
+func TestARepairMakesLookupsFindWhatIsStored(t *testing.T) {
+	sh, api := operatorShell(t)
+	edited, unlisted := api.Create(`"email":"old@example.com"`).ID, api.Create(`"email":"kept@example.com"`).ID
+	setStored(t, api, "orders", "shop/"+edited, bson.M{"email": "New@example.com"})
+	setStored(t, api, "orders", "shop/"+unlisted, bson.M{codec.LookupField: bson.A{}})
+	equal(t, "changed orders", checkReport(t, sh, exitFailed).Changed.Count, 2)
+
+	sh.run("check", "--repair")
+	sh.run("check")
+	for email, want := range map[string]int{"old@example.com": 0, "new@example.com": 1, "kept@example.com": 1} {
+		found := apptest.Decode[contract.Page[contract.Order]](api.Get("/v1/orders?email=" + email).Want(http.StatusOK))
+		equal(t, email, len(found.Items), want)
+	}
+}
+
 // cursorBefore is the position before the last event. The feed gives all events before a damaged one.
 func cursorBefore(api *apptest.Caller, head contract.HeadState) string {
 	page := api.Get(fmt.Sprint("/v1/changes?limit=", head.Sequence)).Want(http.StatusOK)

@@ -38,6 +38,8 @@ type ordersListCommand struct {
 	Filter         `embed:""`
 	IDs            []string `group:"Filters" name:"ids" placeholder:"ID" help:"These orders."`
 	ExternalID     string   `group:"Filters" placeholder:"ID" help:"The order with this external id."`
+	Email          string   `group:"Filters" placeholder:"ADDRESS" help:"Orders with this email address, in any letter case."`
+	Reference      string   `group:"Filters" placeholder:"TEXT" help:"Orders with this payment or refund reference, or tracking number."`
 	UpdatedSince   string   `group:"Filters" placeholder:"TIME" help:"Changed or deleted at or after this time. Sorts by updatedAt."`
 	UpdatedBefore  string   `group:"Filters" placeholder:"TIME" help:"Changed before this time."`
 	IncludeDeleted *bool    `group:"Filters" negatable:"" help:"List tombstones too."`
@@ -63,6 +65,7 @@ func (*ordersListCommand) Help() string {
 func (c *ordersListCommand) query() client.OrderQuery {
 	query := client.OrderQuery{
 		Paging: client.Paging{Cursor: c.Cursor}, IDs: c.IDs, CustomerID: c.CustomerID, ExternalID: c.ExternalID,
+		Email: c.Email, Reference: c.Reference,
 		FromDate: c.FromDate, ToDate: c.ToDate, UpdatedSince: c.UpdatedSince, UpdatedBefore: c.UpdatedBefore,
 		IncludeDeleted: c.IncludeDeleted, Fields: c.Fields, Sort: string(c.Sort), Snapshot: c.Snapshot, Page: int(c.Page),
 	}

@@ -17,6 +17,7 @@ import (
 	"go.mongodb.org/mongo-driver/v2/mongo"
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
 
+	"github.com/orderfeed/orderfeed/internal/order/codec"
 	"github.com/orderfeed/orderfeed/internal/storage/mongodb"
 )
 
@@ -40,6 +41,7 @@ var (
 	StatusIndex     = mongodb.Keys("status", "_id")
 	CustomerIndex   = mongodb.Keys("customerId", "_id")
 	ExternalIDIndex = mongodb.Keys("externalId", "_id")
+	LookupIndex     = mongodb.Keys(codec.LookupField, "_id")
 	CreateKeyIndex  = mongodb.Keys("createKey", "_id")
 	UntilIndex      = mongodb.Keys("tenant", "until", "_id")
 	DeletedIndex    = mongodb.Keys("deleted", "_id")
@@ -51,6 +53,7 @@ var OrdersSchema = mongodb.Schema{Name: "orders", Clustered: true, Sharded: true
 	{Keys: SequenceIndex}, {Keys: UpdateIndex}, {Keys: StatusIndex},
 	partial(CustomerIndex, bson.M{"customerId": bson.M{"$exists": true}}),
 	partial(ExternalIDIndex, bson.M{"externalId": bson.M{"$exists": true}}),
+	partial(LookupIndex, bson.M{codec.LookupField: bson.M{"$exists": true}}),
 	partial(CreateKeyIndex, bson.M{"createKey": bson.M{"$exists": true}}),
 }}
 

@@ -72,6 +72,8 @@ type OrderQuery struct {
 	IDs        []string // 250 at most
 	CustomerID string
 	ExternalID string
+	Email      string // in any letter case
+	Reference  string // of a payment or a refund, or a tracking number
 	// These are RFC 3339 times or bare dates. A range includes its start and excludes its end, except that a bare
 	// ToDate includes its whole UTC day.
 	FromDate, ToDate, UpdatedSince, UpdatedBefore string
@@ -89,7 +91,7 @@ type OrderQuery struct {
 
 func (q OrderQuery) values() url.Values {
 	query := q.query(map[string]string{
-		"customerId": q.CustomerID, "externalId": q.ExternalID,
+		"customerId": q.CustomerID, "externalId": q.ExternalID, "email": q.Email, "reference": q.Reference,
 		"fromDate": q.FromDate, "toDate": q.ToDate, "updatedSince": q.UpdatedSince, "updatedBefore": q.UpdatedBefore,
 		"fields": strings.Join(q.Fields, ","), "sort": q.Sort,
 		"consistency": when(q.Snapshot, "snapshot"), "page": number(q.Page),

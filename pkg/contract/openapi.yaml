@@ -42,6 +42,8 @@ paths:
         - $ref: '#/components/parameters/Ids'
         - $ref: '#/components/parameters/CustomerFilter'
         - $ref: '#/components/parameters/ExternalId'
+        - $ref: '#/components/parameters/Email'
+        - $ref: '#/components/parameters/Reference'
         - $ref: '#/components/parameters/FromDate'
         - $ref: '#/components/parameters/ToDate'
         - $ref: '#/components/parameters/UpdatedSince'
@@ -342,6 +344,12 @@ paths:
         - $ref: '#/components/parameters/Limit'
         - $ref: '#/components/parameters/Cursor'
         - $ref: '#/components/parameters/Count'
+        - name: include
+          in: query
+          description: >-
+            `action`, `actor` or both, comma-separated. Adds them to each version, as in its event. Without it, each version
+            is the order's exact bytes. A cursor remembers it.
+          schema: {type: string, examples: ['action,actor']}
       responses:
         '200':
           description: A page of versions.
@@ -371,6 +379,8 @@ paths:
         - $ref: '#/components/parameters/Ids'
         - $ref: '#/components/parameters/CustomerFilter'
         - $ref: '#/components/parameters/ExternalId'
+        - $ref: '#/components/parameters/Email'
+        - $ref: '#/components/parameters/Reference'
         - $ref: '#/components/parameters/FromDate'
         - $ref: '#/components/parameters/ToDate'
         - $ref: '#/components/parameters/UpdatedSince'
@@ -1042,6 +1052,16 @@ components:
       in: query
       description: Only orders with this external id.
       schema: {type: string}
+    Email:
+      name: email
+      in: query
+      description: Only orders with this email address, in any letter case. Never filters a tombstone out.
+      schema: {type: string, maxLength: 255}
+    Reference:
+      name: reference
+      in: query
+      description: Only orders with this payment's or refund's reference, or this tracking number. Never filters a tombstone out.
+      schema: {type: string, maxLength: 255}
     FromDate:
       name: fromDate
       in: query

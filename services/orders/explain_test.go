@@ -54,10 +54,11 @@ func TestAPageExaminesAboutItsLimitAtAnyDepthAmongTombstones(t *testing.T) {
 	const limit = 20
 	c := apptest.Start(t)
 	var doomed, kept []string
+	const wanted = `"status":"PAID","customerId":"c","email":"C@example.com","payments":[{"amount":"5.10","reference":"r"}]`
 	for range 2 {
-		doomed = append(doomed, createBatch(c, 200, `"status":"PAID","customerId":"c"`)...)
-		createBatch(c, 400, `"customerId":"other"`)
-		kept = append(kept, createBatch(c, 150, `"status":"PAID","customerId":"c"`)...)
+		doomed = append(doomed, createBatch(c, 200, wanted)...)
+		createBatch(c, 400, `"customerId":"other","email":"other@example.com"`)
+		kept = append(kept, createBatch(c, 150, wanted)...)
 	}
 	var deleters sync.WaitGroup
 	for _, id := range doomed {
@@ -68,6 +69,7 @@ func TestAPageExaminesAboutItsLimitAtAnyDepthAmongTombstones(t *testing.T) {
 
 	for _, query := range []string{
 		"", "sort=-createdAt", "status=PAID", "status=PAID,PENDING&sort=-createdAt", "customerId=c", "customerId=c&sort=-createdAt",
+		"email=c@example.com", "email=c@example.com&sort=-createdAt", "reference=r", "reference=r&sort=-createdAt",
 		"sort=updatedAt", "sort=-updatedAt", "updatedSince=2020-01-01", "includeDeleted=true",
 	} {
 		// Live orders and tombstones are read apart, each up to the limit.
@@ -81,6 +83,16 @@ func TestAPageExaminesAboutItsLimitAtAnyDepthAmongTombstones(t *testing.T) {
 			if keys > allowed || documents > allowed || strings.Contains(plans, `"SORT"`) {
 				t.Errorf("%s examined %d keys and %d documents: %s", query, keys, documents, plans)
 			}
+		}
+	}
+	c.Create(`"email":"one@example.com","payments":[{"amount":"5.10","reference":"one"}]`)
+	c.Create(`"email":"c@example.com","payments":[{"amount":"5.10","reference":"two"}]`)
+	for _, query := range []string{
+		"email=ONE@example.com&sort=-updatedAt", "reference=one&status=PAID&fromDate=2020-01-01", "reference=one&customerId=c",
+		"email=c@example.com&reference=two", "email=one@example.com&reference=r",
+	} {
+		if keys, documents, plans := explained(t, c, func() { list(c, query) }); keys > 4 || documents > 2 {
+			t.Errorf("%s examined %d keys and %d documents: %s", query, keys, documents, plans)
 		}
 	}
 	if _, documents, plans := explained(t, c, func() { list(c, "ids="+kept[0]+","+kept[299]) }); documents > 8 {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"slices"
 
 	"github.com/orderfeed/orderfeed/internal/api/admission"
 	"github.com/orderfeed/orderfeed/internal/api/httpapi"
@@ -149,9 +150,13 @@ func (s *Service) readPage(ctx context.Context, query search.Query, walk *listWa
 
 func (s *Service) listVersions(w http.ResponseWriter, r *httpapi.Request) error {
 	id := r.Var("id")
+	included := input.ListParam(r.Query, "include", input.OneOf("action", "actor"))
 	walk, err := paging.Begin[int64](s.Keys, r, "versions", id, true)
 	if err != nil {
 		return err
+	}
+	if included != nil {
+		walk.Notes.Fields = included
 	}
 	if err := r.Ticket.BeginRead(r.Context(), walk.Limit); err != nil {
 		return err
@@ -166,7 +171,26 @@ func (s *Service) listVersions(w http.ResponseWriter, r *httpapi.Request) error 
 	if walk.Count {
 		info.TotalCount = &total
 	}
-	return paging.Send(w, versions, info, paging.Notes{}, func(json []byte, version codec.Version) []byte { return version.AppendJSON(json) })
+	return paging.Send(w, versions, info, paging.Notes{}, func(json []byte, version codec.Version) []byte {
+		return appendVersion(json, version, walk.Notes.Fields)
+	})
+}
+
+// appendVersion appends the order's JSON, with the included members after its own.
+func appendVersion(json []byte, version codec.Version, included []string) []byte {
+	json = version.AppendJSON(json)
+	if len(included) == 0 {
+		return json
+	}
+	stamp := version.Stamp()
+	json = json[:len(json)-len("}")]
+	if slices.Contains(included, "action") {
+		json = codec.AppendMember(json, "action", stamp.Action)
+	}
+	if slices.Contains(included, "actor") {
+		json = codec.AppendMember(json, "actor", stamp.Actor)
+	}
+	return append(json, '}')
 }
 
 // itemKey holds a walk through an order's items to the version at which it began.

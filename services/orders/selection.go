@@ -7,6 +7,7 @@ import (
 
 	"github.com/orderfeed/orderfeed/internal/api/input"
 	"github.com/orderfeed/orderfeed/internal/base/ids"
+	"github.com/orderfeed/orderfeed/internal/order/codec"
 	"github.com/orderfeed/orderfeed/internal/orderstore"
 	"github.com/orderfeed/orderfeed/internal/orderstore/search"
 	"github.com/orderfeed/orderfeed/pkg/contract"
@@ -17,8 +18,8 @@ const maxIDs = 250
 
 // selectionParams are the parameters that bind a cursor.
 var selectionParams = []string{
-	"status", "ids", "customerId", "externalId", "fromDate", "toDate", "updatedSince", "updatedBefore",
-	"includeDeleted", "sort", "consistency",
+	"status", "ids", "customerId", "externalId", "email", "reference", "fromDate", "toDate",
+	"updatedSince", "updatedBefore", "includeDeleted", "sort", "consistency",
 }
 
 // selection is a list's filters and sort in one spelling, so that two requests for the same list are equal.
@@ -28,6 +29,8 @@ type selection struct {
 	IDs            string  `json:"id,omitempty"`
 	CustomerID     string  `json:"cu,omitempty"`
 	ExternalID     string  `json:"ex,omitempty"`
+	Email          string  `json:"em,omitempty"`
+	Reference      string  `json:"rf,omitempty"`
 	CreatedFrom    instant `json:"cf,omitzero"`
 	CreatedBefore  instant `json:"cb,omitzero"`
 	UpdatedSince   instant `json:"us,omitzero"`
@@ -73,6 +76,8 @@ func readSelection(query *input.Query) selection {
 		IDs:           strings.Join(wanted, ","),
 		CustomerID:    input.Param(query, "customerId", "", input.ParseIdentifier),
 		ExternalID:    input.Param(query, "externalId", "", input.ParseIdentifier),
+		Email:         input.Param(query, "email", "", parseEmail),
+		Reference:     input.Param(query, "reference", "", input.ParseIdentifier),
 		CreatedFrom:   readInstant(query, "fromDate", input.ParseTime),
 		CreatedBefore: readInstant(query, "toDate", input.ParseRangeEnd),
 		UpdatedSince:  readInstant(query, "updatedSince", input.ParseTime),
@@ -99,6 +104,11 @@ func parseStatus(text string) (string, error) {
 	return string(status), err
 }
 
+func parseEmail(text string) (string, error) {
+	email, err := input.ParseIdentifier(text)
+	return codec.FoldEmail(email), err
+}
+
 // parseID turns what cannot be an order's id into an id that no order has.
 func parseID(text string) (string, error) {
 	if !ids.Valid(orderstore.IDPrefix, text) {
@@ -113,7 +123,7 @@ func (s selection) pinned() bool { return s.Snapshot || s.ByUpdate && s.Descendi
 
 func (s selection) query(tenant string) search.Query {
 	query := search.Query{Tenant: tenant, Descending: s.Descending, Filter: search.Filter{
-		CustomerID: s.CustomerID, ExternalID: s.ExternalID,
+		CustomerID: s.CustomerID, ExternalID: s.ExternalID, Email: s.Email, Reference: s.Reference,
 		CreatedFrom: s.CreatedFrom.time(), CreatedBefore: s.CreatedBefore.time(),
 		UpdatedSince: s.UpdatedSince.time(), UpdatedBefore: s.UpdatedBefore.time(),
 	}}

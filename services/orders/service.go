@@ -138,7 +138,7 @@ func (s *Service) Routes() []httpapi.Route {
 		read("/v1/order-digest", 0, s.digest),
 		list("/v1/customers/{customerId}/orders", s.list, listParams...),
 		read("/v1/orders/{id}/items", itemsMemory, s.listItems, paging.Params()...),
-		list("/v1/orders/{id}/versions", s.listVersions, paging.Params()...),
+		list("/v1/orders/{id}/versions", s.listVersions, paging.Params("include")...),
 		{Method: http.MethodGet, Path: "/v1/me", Handle: s.me},
 	}
 	for _, step := range rules.Steps {

@@ -14,12 +14,13 @@ import (
 
 // Encode makes the live form of an order's version.
 func Encode(order *contract.Order, header Header) Version {
-	start, doc := bsoncore.AppendDocumentStart(make([]byte, 0, 704+128*len(order.Items)+len(order.Note)))
-	doc = appendBlankSeal(header.append(doc, order.ID))
-	version := Version(endDocument(appendOrder(doc, order), start))
-	version.fillSeal()
-	return version
+	fields := appendOrder(make([]byte, 0, 1024+192*len(order.Items)+len(order.Note)), order)
+	start, doc := bsoncore.AppendDocumentStart(make([]byte, 0, headerBytes+len(fields)))
+	return endVersion(header.append(doc, order.ID), start, fields)
 }
+
+// headerBytes is room for what usually comes before the order in a version.
+const headerBytes = 448
 
 // Holds reports whether the version has exactly this order.
 func (v Version) Holds(order *contract.Order) bool {

@@ -97,7 +97,8 @@ func (v Version) compareWithSeal() (content contract.Digest, intact bool, err er
 	return content, v.hashJSON() == content, nil
 }
 
-// Resealed is the version with a seal for what it holds now. It fails if that is not a readable order.
+// Resealed is the version with lookup keys and a seal for what it holds now.
+// It fails if that is not a readable order.
 func (v Version) Resealed() (_ Version, err error) {
 	defer background.Recover(&err)
 	if v.Int("version") < 1 || v.Sequence() < 1 || v.Text("tenant") != v.Tenant() || v.UpdatedAt().IsZero() {
@@ -107,12 +108,18 @@ func (v Version) Resealed() (_ Version, err error) {
 	order := v.public()
 	for rest := elements(v); len(rest) > len(order); {
 		_, name, _, after := nextElement(rest)
-		if string(name) != checksumField && string(name) != contentField {
+		if string(name) != checksumField && string(name) != contentField && string(name) != LookupField {
 			doc = append(doc, rest[:len(rest)-len(after)]...)
 		}
 		rest = after
 	}
-	resealed := Version(endDocument(append(appendBlankSeal(doc), order...), start))
-	resealed.fillSeal()
-	return resealed, nil
+	return endVersion(doc, start, order), nil
+}
+
+// endVersion completes a document that has its header: with the lookup keys, the seal and the order's elements.
+func endVersion(doc []byte, start int32, order []byte) Version {
+	doc = appendBlankSeal(appendLookup(doc, order))
+	version := Version(endDocument(append(doc, order...), start))
+	version.fillSeal()
+	return version
 }

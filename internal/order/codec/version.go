@@ -17,6 +17,7 @@ import (
 //	_id         TENANT/ID, and in the history TENANT/ID/VERSION
 //	until       in the history, the sequence at which the next version took over; a tombstone's own sequence
 //	tenant…     the Header
+//	lookup      the keys by which the order is found
 //	checksum…   the seal, which shows a change from outside
 //	version…    the fields of contract.Order, in its order
 //

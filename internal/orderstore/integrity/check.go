@@ -32,7 +32,8 @@ type Report struct {
 	// Committed is what the head says, and Stored what the live orders add up to.
 	Committed Sums `json:"committed"`
 	Stored    Sums `json:"stored"`
-	// Changed are the orders whose content is not what was committed. An earlier version is named as ID/VERSION.
+	// Changed are the orders whose content or lookup keys are not what was committed. An earlier version is named as
+	// ID/VERSION.
 	Changed Names `json:"changed"`
 	// Unreadable are those of them that are not orders any more.
 	Unreadable Names `json:"unreadable"`
@@ -128,8 +129,8 @@ func (c *checker) findChanged(ctx context.Context, collection *mongo.Collection)
 		for _, version := range versions {
 			after = string(version.Key())
 			_, changed := version.Content()
-			_, unreadable := version.Resealed()
-			if changed != nil || unreadable != nil {
+			sealed, unreadable := version.Resealed()
+			if changed != nil || unreadable != nil || !version.SameLookup(sealed) {
 				c.Changed.add(version)
 			}
 			if unreadable != nil {

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -70,6 +71,7 @@ func churn(t *testing.T, store *testStore, tenant string) []contract.Order {
 					ID: write.OrderID, Status: contract.Statuses[random.IntN(3)], CustomerID: fmt.Sprint(random.IntN(3)), Note: fmt.Sprint(random.Int()),
 					CreatedAt: contract.NewTime(day.AddDate(0, 0, random.IntN(5))),
 				}
+				addLookups(random, &order)
 				remove, sequence, made := random.IntN(4) == 0, int64(0), contract.Order{}
 				write.Apply = func(tx *commit.Tx) (_ idempotency.Response, err error) {
 					var version codec.Version
@@ -103,6 +105,35 @@ func churn(t *testing.T, store *testStore, tenant string) []contract.Order {
 	return log
 }
 
+// emails are two addresses in two spellings each. One of them is a reference too, which must not confuse the two filters.
+var (
+	emails     = []string{"zoë@example.com", "ZOË@Example.com", "σοφος@example.gr", "ΣΟΦΟΣ@example.gr"}
+	references = []string{"ch_1", "CH_1", "0034", emails[0]}
+)
+
+func addLookups(random *rand.Rand, order *contract.Order) {
+	if random.IntN(4) > 0 {
+		order.Email = emails[random.IntN(len(emails))]
+	}
+	reference := func() string { return append([]string{""}, references...)[random.IntN(len(references)+1)] }
+	for range random.IntN(5) {
+		switch random.IntN(3) {
+		case 0:
+			order.Payments = append(order.Payments, contract.OrderPayment{Amount: "1", Reference: reference()})
+		case 1:
+			order.Refunds = append(order.Refunds, contract.OrderRefund{Amount: "1", Reference: reference()})
+		default:
+			order.Shipments = append(order.Shipments, contract.OrderShipment{Carrier: "DHL", TrackingNumber: reference()})
+		}
+	}
+}
+
+func hasReference(order contract.Order, wanted string) bool {
+	return slices.ContainsFunc(order.Payments, func(p contract.OrderPayment) bool { return p.Reference == wanted }) ||
+		slices.ContainsFunc(order.Refunds, func(r contract.OrderRefund) bool { return r.Reference == wanted }) ||
+		slices.ContainsFunc(order.Shipments, func(s contract.OrderShipment) bool { return s.TrackingNumber == wanted })
+}
+
 // answer is what a Query must give, worked out from the log alone.
 func answer(log []contract.Order, q Query) (orders []string) {
 	latest := map[string]int{}
@@ -120,7 +151,8 @@ func answer(log []contract.Order, q Query) (orders []string) {
 	}
 	for _, i := range indexes {
 		o := log[i]
-		matches := (q.Statuses == nil || slices.Contains(q.Statuses, o.Status)) && (q.CustomerID == "" || q.CustomerID == o.CustomerID)
+		matches := (q.Statuses == nil || slices.Contains(q.Statuses, o.Status)) && (q.CustomerID == "" || q.CustomerID == o.CustomerID) &&
+			(q.Email == "" || strings.EqualFold(q.Email, o.Email)) && (q.Reference == "" || hasReference(o, q.Reference))
 		if (o.Deleted && q.Kinds != Live || !o.Deleted && q.Kinds != Deleted && matches) && (q.IDs == nil || slices.Contains(q.IDs, o.ID)) &&
 			within(o.CreatedAt, q.CreatedFrom, q.CreatedBefore) && within(o.UpdatedAt, q.UpdatedSince, q.UpdatedBefore) {
 			orders = append(orders, fmt.Sprint(o.ID, ":", o.Version))
@@ -148,6 +180,8 @@ func randomQuery(random *rand.Rand, head orderstore.Head, log []contract.Order) 
 	for _, narrow := range []func(){
 		func() { q.Statuses = contract.Statuses[random.IntN(2):2] },
 		func() { q.CustomerID = "1" },
+		func() { q.Email = emails[random.IntN(len(emails))] },
+		func() { q.Reference = references[random.IntN(len(references))] },
 		func() { q.IDs = []string{some().ID, some().ID, some().ID, some().ID} },
 		func() { q.CreatedFrom = new(some().CreatedAt.Time) },
 		func() { q.CreatedBefore = new(some().CreatedAt.Time) },

@@ -7,6 +7,7 @@ import (
 	"go.mongodb.org/mongo-driver/v2/bson"
 	"go.mongodb.org/mongo-driver/v2/mongo"
 
+	"github.com/orderfeed/orderfeed/internal/order/codec"
 	"github.com/orderfeed/orderfeed/internal/orderstore"
 	"github.com/orderfeed/orderfeed/internal/storage/mongodb"
 	"github.com/orderfeed/orderfeed/pkg/contract"
@@ -107,6 +108,9 @@ func (r *Reader) plan(q Query, via Sort, from source, head orderstore.Head) plan
 	if q.CustomerID != "" && from != tombstones {
 		match("customerId", q.CustomerID)
 	}
+	if q.looksUp() && from != tombstones {
+		p.filter = append(p.filter, bson.E{Key: codec.LookupField, Value: bson.M{"$all": q.lookupKeys()}})
+	}
 	if len(q.Statuses) > 0 && from != tombstones {
 		p.filter = append(p.filter, bson.E{Key: "status", Value: bson.M{"$in": q.Statuses}})
 	}
@@ -146,7 +150,7 @@ func (q Query) wantedIDs() bson.M {
 
 // namesFew tells whether the filter alone chooses the index, whatever the order.
 func (q Query) namesFew() bool {
-	return len(q.IDs) > 0 || q.ExternalID != "" || q.CustomerID != "" && q.Kinds == Live
+	return len(q.IDs) > 0 || q.ExternalID != "" || (q.CustomerID != "" || q.looksUp()) && q.Kinds == Live
 }
 
 // index chooses a source's index. Several ids are found through a secondary index, because for $in MongoDB scans a
@@ -157,6 +161,8 @@ func (q Query) index(via Sort, from source) bson.D {
 		return [...]bson.D{liveOrders: orderstore.StatusIndex, replacedOrders: orderstore.UntilIndex, tombstones: orderstore.DeletedIndex}[from]
 	case from != replacedOrders && q.ExternalID != "":
 		return orderstore.ExternalIDIndex
+	case from == liveOrders && q.looksUp():
+		return orderstore.LookupIndex
 	case from == liveOrders && q.CustomerID != "":
 		return orderstore.CustomerIndex
 	case via == byReplacement:

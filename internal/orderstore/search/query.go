@@ -10,9 +10,11 @@ import (
 
 // Filter selects orders. An unset field selects all. Ranges include their start and exclude their end.
 type Filter struct {
-	// Statuses and CustomerID never filter a tombstone out.
+	// Statuses, CustomerID, Email and Reference never filter a tombstone out.
 	Statuses      []contract.Status `bson:"statuses,omitempty"`
 	CustomerID    string            `bson:"customerId,omitempty"`
+	Email         string            `bson:"email,omitempty"`     // in any letter case
+	Reference     string            `bson:"reference,omitempty"` // of a payment or a refund, or a tracking number
 	IDs           []string          `bson:"ids,omitempty"`
 	ExternalID    string            `bson:"externalId,omitempty"`
 	CreatedFrom   *time.Time        `bson:"createdFrom,omitempty"`
@@ -27,6 +29,20 @@ func (f Filter) narrowsUpdates() bool { return f.UpdatedSince != nil || f.Update
 
 func (f Filter) narrowsIDs() bool {
 	return f.CreatedFrom != nil || f.CreatedBefore != nil || len(f.Statuses) > 0
+}
+
+// looksUp tells whether the filter has a value for the lookup index.
+func (f Filter) looksUp() bool { return f.Email != "" || f.Reference != "" }
+
+// lookupKeys are those that a live order must all have.
+func (f Filter) lookupKeys() (keys []string) {
+	if f.Reference != "" {
+		keys = append(keys, codec.ReferenceKey(f.Reference))
+	}
+	if f.Email != "" {
+		keys = append(keys, codec.EmailKey(f.Email))
+	}
+	return keys
 }
 
 // Sort is an order of versions.

@@ -19,7 +19,10 @@ func (q Query) SlowToList() bool {
 // SlowToCount reports whether Count may have to pass over many orders.
 func (q Query) SlowToCount() bool { return !q.namesOrders() && !q.selectsAllLive() }
 
-func (q Query) namesOrders() bool { return len(q.IDs) > 0 || q.ExternalID != "" }
+// namesOrders tells whether the filter leaves only a few versions. An email or a reference leaves every tombstone.
+func (q Query) namesOrders() bool {
+	return len(q.IDs) > 0 || q.ExternalID != "" || q.looksUp() && q.Kinds == Live
+}
 
 func (q Query) selectsAllLive() bool {
 	return q.After == (Key{}) && q.Through == (Key{}) && q.Kinds == Live && reflect.ValueOf(q.Filter).IsZero()
