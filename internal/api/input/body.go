@@ -144,7 +144,7 @@ func (b *Body) members(known []string, fixed bool) iter.Seq[string] {
 			name, isKnown := b.memberName(known)
 			b.path = append(b.path, step{name, -1})
 			if fixed && !isKnown {
-				// Finding the nearest known name is slow, so it is done only for a fault that is kept.
+				// Finding a hint is slow, so it is done only for a fault that is kept.
 				if len(b.Faults) < b.MaxFaults {
 					b.Fault("%s", unknown("field", name, known))
 				}

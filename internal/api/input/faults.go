@@ -8,8 +8,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/agnivade/levenshtein"
-
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 
@@ -49,21 +47,6 @@ func Clip(text string) string {
 		text = text[:maxEcho] + "…"
 	}
 	return strings.ToValidUTF8(text, "")
-}
-
-// unknown is the reason given for a name that is not among the known ones.
-func unknown(kind, name string, known []string) string {
-	if len(known) == 0 {
-		return fmt.Sprintf("unknown %s; none is taken here", kind)
-	}
-	name = strings.ToLower(Clip(name))
-	nearest, best := "", 0
-	for _, candidate := range known {
-		if distance := levenshtein.ComputeDistance(name, strings.ToLower(candidate)); nearest == "" || distance < best {
-			nearest, best = candidate, distance
-		}
-	}
-	return fmt.Sprintf("unknown %s; the nearest known one is %q", kind, nearest)
 }
 
 func checkLength(text string, limit int) error {
