@@ -116,6 +116,8 @@ const (
 	PartReady    PartStatus = "READY"
 	PartFailed   PartStatus = "FAILED"
 	PartTimedOut PartStatus = "TIMED_OUT"
+	// PartNotWritten is a part that a cancelled export did not finish.
+	PartNotWritten PartStatus = "NOT_WRITTEN"
 )
 
 // ExportPart is one file of an export. Bytes and SHA256 are of the bytes served.

@@ -1,5 +1,5 @@
-// Package console serves the web console at /console and the API reference at /docs, both from the binary. It holds no
-// data and needs no key: the browser calls the public API with the user's own. Its policy lets a page run only the
+// Package console serves the web console at /console and the API reference at /docs, and links to both at /. It holds
+// no data and needs no key: the browser calls the public API with the user's own. Its policy lets a page run only the
 // embedded scripts, and lets no script turn text into markup.
 package console
 
@@ -25,6 +25,9 @@ const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src
 //go:embed assets
 var assets embed.FS
 
+//go:embed home.html
+var homePage []byte
+
 // mediaTypes does not rely on the system's table, in which a wrong entry would stop the browser from running a module.
 var mediaTypes = map[string]string{
 	".html": "text/html; charset=utf-8",
@@ -42,6 +45,7 @@ func Routes() (routes []httpapi.Route) {
 		}
 	}
 	serve(".html", func() ([]byte, error) { return renderReference(contract.OpenAPI) }, "/docs", "/docs/")
+	serve(".html", func() ([]byte, error) { return homePage, nil }, "/")
 	// Walking an embedded folder cannot fail.
 	_ = fs.WalkDir(assets, "assets", func(name string, entry fs.DirEntry, _ error) error {
 		read := func() ([]byte, error) { return assets.ReadFile(name) }

@@ -85,7 +85,7 @@ func TestACancelledExportKeepsItsReadyPartsAndGainsNone(t *testing.T) {
 	export := get(c, id)
 	download(t, export, export.Parts[0])
 	if export.Status != contract.ExportCancelled || export.Progress.PartsDone != 1 ||
-		export.Parts[1].Status != contract.PartFailed || export.ManifestURL != nil {
+		export.Parts[1].Status != contract.PartNotWritten || export.ManifestURL != nil {
 		t.Errorf("got %+v", export)
 	}
 	if again := cancel(c, id, "Idempotency-Key", "stop").Want(http.StatusOK); !bytes.Equal(again.Body, first.Body) {

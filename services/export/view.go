@@ -95,9 +95,12 @@ func (s *Service) linkLifetime(job jobs.Job) time.Duration {
 // unreadyParts stand for the ranges that are not files, after the ready parts.
 func unreadyParts(job jobs.Job) []contract.ExportPart {
 	status := contract.PartPending
-	if job.Error != nil && job.Error.Code == contract.CodeExportTimedOut {
+	switch {
+	case job.Status == contract.ExportCancelled:
+		status = contract.PartNotWritten
+	case job.Error != nil && job.Error.Code == contract.CodeExportTimedOut:
 		status = contract.PartTimedOut
-	} else if job.Status.Finished() {
+	case job.Status.Finished():
 		status = contract.PartFailed
 	}
 	parts := make([]contract.ExportPart, job.Pending.Total())

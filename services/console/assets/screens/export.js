@@ -22,15 +22,13 @@ const partColumns = [
 ];
 
 /** @param {Export} job */
-function partMap({ parts, status }) {
-  // The parts that a cancelled export never wrote are no fault.
-  const label = (/** @type {Part} */ part) => (status === "CANCELLED" && part.status !== "READY" ? "NOT_WRITTEN" : part.status);
-  const legend = [...new Set(parts.map(label))].map((name) =>
+function partMap({ parts }) {
+  const legend = [...new Set(parts.map((part) => part.status))].map((name) =>
     h("span", {}, h("i", name.toLowerCase()),
-      `${count(parts.filter((part) => label(part) === name).length)} ${words(name).toLowerCase()}`));
+      `${count(parts.filter((part) => part.status === name).length)} ${words(name).toLowerCase()}`));
   const cells = parts.map((part) => h("i", {
-    class: label(part).toLowerCase(),
-    title: part.file ? `${part.file}: ${plural(part.records, "record")}, ${bytes(part.bytes)}` : words(label(part)),
+    class: part.status.toLowerCase(),
+    title: part.file ? `${part.file}: ${plural(part.records, "record")}, ${bytes(part.bytes)}` : words(part.status),
   }));
   return [h("div", { class: `map ${parts.length > 100 ? "dense" : ""}`, "aria-hidden": "true" }, cells), h("div", "legend", legend)];
 }
