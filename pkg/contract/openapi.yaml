@@ -10,6 +10,8 @@ info:
 
     - Times are RFC 3339 in UTC with three decimals. Input times may have any offset.
     - Ignore fields, event types and enum values that you do not know.
+    - The schemas give the usual spelling of input. The server also reads enum values in any letter case.
+    - Some rules are beyond a schema, such as which currencies exist and what an order's state allows. Text may not hold U+0000.
     - An unknown field or query parameter in a request is an error that names it.
     - Every write may carry an `Idempotency-Key`, which makes it safe to retry.
     - Pages are capped by bytes too and may be short: only `hasMore` ends a walk.
@@ -79,7 +81,7 @@ paths:
           application/json:
             schema: {$ref: '#/components/schemas/OrderInput'}
       responses:
-        '201': {$ref: '#/components/responses/Order'}
+        '201': {$ref: '#/components/responses/CreatedOrder'}
         '400': {$ref: '#/components/responses/BadRequest'}
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
@@ -100,7 +102,15 @@ paths:
         - $ref: '#/components/parameters/Fields'
         - $ref: '#/components/parameters/IfNoneMatch'
       responses:
-        '200': {$ref: '#/components/responses/Order'}
+        '200':
+          description: The order, or with `fields` a part of it.
+          headers:
+            ETag: {$ref: '#/components/headers/ETag'}
+          content:
+            application/json:
+              schema:
+                anyOf: [{$ref: '#/components/schemas/Order'}, {$ref: '#/components/schemas/PartialOrder'}]
+              example: {id: ord_01k8z3v7c9f2m4q6s8t0w2x4y6, version: 2, status: PAID, total: '15.30'}
         '304': {description: The version in `If-None-Match` is still the current one.}
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
@@ -122,9 +132,9 @@ paths:
         required: true
         content:
           application/json:
-            schema: {$ref: '#/components/schemas/OrderInput'}
+            schema: {$ref: '#/components/schemas/OrderReplacement'}
       responses:
-        '200': {$ref: '#/components/responses/Order'}
+        '200': {$ref: '#/components/responses/ChangedOrder'}
         '400': {$ref: '#/components/responses/BadRequest'}
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
@@ -151,7 +161,7 @@ paths:
           application/json:
             schema: {$ref: '#/components/schemas/OrderPatch'}
       responses:
-        '200': {$ref: '#/components/responses/Order'}
+        '200': {$ref: '#/components/responses/ChangedOrder'}
         '400': {$ref: '#/components/responses/BadRequest'}
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
@@ -195,7 +205,7 @@ paths:
           application/json:
             schema: {$ref: '#/components/schemas/TransitionInput'}
       responses:
-        '200': {$ref: '#/components/responses/Order'}
+        '200': {$ref: '#/components/responses/ChangedOrder'}
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
         '404': {$ref: '#/components/responses/NotFound'}
@@ -221,7 +231,7 @@ paths:
           application/json:
             schema: {$ref: '#/components/schemas/TransitionInput'}
       responses:
-        '200': {$ref: '#/components/responses/Order'}
+        '200': {$ref: '#/components/responses/ChangedOrder'}
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
         '404': {$ref: '#/components/responses/NotFound'}
@@ -247,7 +257,7 @@ paths:
           application/json:
             schema: {$ref: '#/components/schemas/TransitionInput'}
       responses:
-        '200': {$ref: '#/components/responses/Order'}
+        '200': {$ref: '#/components/responses/ChangedOrder'}
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
         '404': {$ref: '#/components/responses/NotFound'}
@@ -273,7 +283,7 @@ paths:
           application/json:
             schema: {$ref: '#/components/schemas/TransitionInput'}
       responses:
-        '200': {$ref: '#/components/responses/Order'}
+        '200': {$ref: '#/components/responses/ChangedOrder'}
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
         '404': {$ref: '#/components/responses/NotFound'}
@@ -299,7 +309,7 @@ paths:
           application/json:
             schema: {$ref: '#/components/schemas/TransitionInput'}
       responses:
-        '200': {$ref: '#/components/responses/Order'}
+        '200': {$ref: '#/components/responses/ChangedOrder'}
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
         '404': {$ref: '#/components/responses/NotFound'}
@@ -355,7 +365,7 @@ paths:
           description: A page of versions.
           content:
             application/json:
-              schema: {$ref: '#/components/schemas/OrderPage'}
+              schema: {$ref: '#/components/schemas/VersionPage'}
         '400': {$ref: '#/components/responses/BadRequest'}
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
@@ -466,7 +476,7 @@ paths:
         - name: start
           in: query
           description: In place of a cursor. `oldest` takes what is retained; `now` gives no events and the cursor of the head.
-          schema: {type: string, examples: [oldest, now]}
+          schema: {type: string, enum: [oldest, now]}
         - name: wait
           in: query
           description: Seconds to wait for an event when there is none.
@@ -478,6 +488,8 @@ paths:
           content:
             application/json:
               schema: {$ref: '#/components/schemas/EventPage'}
+          # Under `content`, these would make a generated client's page a union with text.
+          x-streams:
             text/event-stream:
               schema: {type: string, description: 'Unnamed messages hold an Event, with its cursor as `id`. `heartbeat` holds a Heartbeat, and `error` a StreamError.'}
             application/x-ndjson:
@@ -500,7 +512,7 @@ paths:
         - name: status
           in: query
           description: Only exports with this status.
-          schema: {type: string, examples: [COMPLETED]}
+          schema: {$ref: '#/components/schemas/ExportStatus'}
       responses:
         '200':
           description: A page of exports.
@@ -721,9 +733,9 @@ paths:
         required: true
         content:
           application/merge-patch+json:
-            schema: {$ref: '#/components/schemas/WebhookEndpointInput'}
+            schema: {$ref: '#/components/schemas/WebhookEndpointPatch'}
           application/json:
-            schema: {$ref: '#/components/schemas/WebhookEndpointInput'}
+            schema: {$ref: '#/components/schemas/WebhookEndpointPatch'}
       responses:
         '200':
           description: The endpoint.
@@ -805,7 +817,7 @@ paths:
         - name: status
           in: query
           description: Only deliveries with this status.
-          schema: {type: string, examples: [FAILED]}
+          schema: {type: string, enum: [PENDING, DELIVERED, FAILED]}
         - name: endpointId
           in: query
           description: Only deliveries to this endpoint.
@@ -1001,7 +1013,7 @@ components:
       description: >-
         Kept for 24 hours or more. A repeat of the same method, path and body gets the first success again, with
         `Idempotent-Replayed: true`. The same key on another request is 422. Failures are not recorded.
-      schema: {type: string}
+      schema: {type: string, maxLength: 255}
     IfMatch:
       name: If-Match
       in: header
@@ -1035,8 +1047,8 @@ components:
     Status:
       name: status
       in: query
-      description: Comma-separated statuses, in any letter case. Never filters a tombstone out.
-      schema: {type: string, examples: ['PAID,SHIPPED']}
+      description: Comma-separated statuses, such as `PAID,SHIPPED`. Never filters a tombstone out.
+      schema: {$ref: '#/components/schemas/StatusList'}
     Ids:
       name: ids
       in: query
@@ -1046,12 +1058,12 @@ components:
       name: customerId
       in: query
       description: Only this customer's orders. Never filters a tombstone out.
-      schema: {type: string}
+      schema: {type: string, maxLength: 255}
     ExternalId:
       name: externalId
       in: query
       description: Only orders with this external id.
-      schema: {type: string}
+      schema: {type: string, maxLength: 255}
     Email:
       name: email
       in: query
@@ -1066,24 +1078,24 @@ components:
       name: fromDate
       in: query
       description: Created at or after this time or date.
-      schema: {type: string, examples: ['2027-01-01']}
+      schema: {$ref: '#/components/schemas/TimeFilter'}
     ToDate:
       name: toDate
       in: query
       description: Created before this time. A bare date includes that whole UTC day.
-      schema: {type: string}
+      schema: {$ref: '#/components/schemas/TimeFilter'}
     UpdatedSince:
       name: updatedSince
       in: query
       description: >-
         Changed at or after this time or date. Makes `sort=updatedAt` and `includeDeleted=true` the defaults, and is
         410 if tombstones that it needs were purged.
-      schema: {type: string}
+      schema: {$ref: '#/components/schemas/TimeFilter'}
     UpdatedBefore:
       name: updatedBefore
       in: query
       description: Changed before this time or date.
-      schema: {type: string}
+      schema: {$ref: '#/components/schemas/TimeFilter'}
     IncludeDeleted:
       name: includeDeleted
       in: query
@@ -1092,37 +1104,56 @@ components:
     Fields:
       name: fields
       in: query
-      description: Comma-separated fields. An order then has only these, `id` and `version`.
-      schema: {type: string, examples: ['status,total']}
+      description: Comma-separated fields, such as `status,total`. An order then has only these, `id` and `version`.
+      schema: {$ref: '#/components/schemas/FieldList'}
     Sort:
       name: sort
       in: query
       description: '`createdAt` or `updatedAt`; a leading `-` reverses. Ties have a fixed order.'
-      schema: {type: string, default: createdAt}
+      schema: {type: string, enum: [createdAt, -createdAt, updatedAt, -updatedAt], default: createdAt}
     Consistency:
       name: consistency
       in: query
       description: '`snapshot` pins the whole walk to one sequence, for as long as the feed is retained. The default is `live`.'
-      schema: {type: string, examples: [snapshot]}
+      schema: {type: string, enum: [live, snapshot]}
     PageNumber:
       name: page
       in: query
       description: Jumps by offset, for screens. Past 10,000 rows, or with `cursor`, it is 400.
       schema: {type: integer, minimum: 1}
   headers:
+    ETag: {description: 'The version, in quotes.', schema: {type: string}}
     RetryAfter: {description: Seconds to wait before asking again., schema: {type: integer, minimum: 0}}
     Location: {description: Where the new resource is., schema: {type: string}}
     IdempotentReplayed: {description: Set when this is the recorded answer to an earlier request., schema: {type: boolean}}
   responses:
-    Order:
-      description: The order. After a change to an existing order, a key without `orders:read` gets only `id` and `version`.
+    CreatedOrder:
+      description: The new order.
       headers:
-        ETag: {description: 'The version, in quotes.', schema: {type: string}}
+        ETag: {$ref: '#/components/headers/ETag'}
         Location: {$ref: '#/components/headers/Location'}
         Idempotent-Replayed: {$ref: '#/components/headers/IdempotentReplayed'}
       content:
         application/json:
           schema: {$ref: '#/components/schemas/Order'}
+          example:
+            id: ord_01k8z3v7c9f2m4q6s8t0w2x4y6
+            version: 1
+            externalId: '536365'
+            status: PENDING
+            currency: GBP
+            items: [{sku: 85123A, name: Lantern, quantity: 6, unitPrice: '2.55'}]
+            total: '15.30'
+            createdAt: '2027-01-01T08:26:00.000Z'
+            updatedAt: '2027-01-01T08:26:00.000Z'
+    ChangedOrder:
+      description: The order after the change. A key without `orders:read` gets only `id` and `version`.
+      headers:
+        ETag: {$ref: '#/components/headers/ETag'}
+        Idempotent-Replayed: {$ref: '#/components/headers/IdempotentReplayed'}
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/OrderOrReceipt'}
           example:
             id: ord_01k8z3v7c9f2m4q6s8t0w2x4y6
             version: 2
@@ -1237,8 +1268,25 @@ components:
     TimeOrNull:
       type: [string, 'null']
       pattern: '^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z$'
-    TimeInput: {type: [string, 'null'], description: An RFC 3339 time with any offset.}
-    TextInput: {type: [string, 'null'], description: Empty or null is unset.}
+    TimeInput:
+      type: [string, 'null']
+      description: An RFC 3339 time with any offset, or a date. A time without a zone is refused.
+      pattern: '^(\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)? ?(Z|[ +-]\d\d:?(\d\d)?))?)?$'
+      examples: ['2027-01-01T09:26:00+01:00']
+    TimeFilter:
+      type: string
+      description: An RFC 3339 time with any offset, or a date.
+      pattern: '^\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)? ?(Z|[ +-]\d\d:?(\d\d)?))?$'
+      examples: ['2027-01-01']
+    MoneyInput:
+      type: [string, number]
+      description: A decimal amount with up to 32 digits before the point and 6 after it. A number is read exactly.
+      pattern: '^[+-]?(\d{1,32}(\.\d{0,6}0*)?|\.\d{1,6})$'
+      examples: ['2.55']
+    OptionalMoneyInput:
+      type: [string, number, 'null']
+      description: A MoneyInput. Empty or null is unset.
+      pattern: '^([+-]?(\d{1,32}(\.\d{0,6}0*)?|\.\d{1,6}))?$'
     Money:
       type: string
       description: An exact decimal, with at least the currency's own decimals.
@@ -1279,9 +1327,55 @@ components:
     # Generated from pkg/contract/order.go: start
     Order:
       type: object
-      description: >-
-        One version of an order: the same bytes in a GET, a page, an event and a JSON Lines export. Unset fields are
-        omitted. A tombstone has only `id`, `version`, `externalId`, `createdAt`, `updatedAt`, `deleted`.
+      description: 'One version of a live order: the same bytes in a GET, a page, an event and a JSON Lines export. Unset fields are omitted.'
+      required: [id, version, status, currency, items, total, createdAt, updatedAt]
+      properties:
+        id: {type: string, pattern: '^ord_', description: 'Starts with `ord_`.'}
+        version: {type: integer, minimum: 1, description: 'Starts at 1 and rises by one with each change.'}
+        externalId: {type: string, description: 'Your own id for the order. Unique among the tenant''s live orders.'}
+        customerId: {type: string, description: 'Your own id for the customer.'}
+        email: {type: string, description: 'The customer''s email address.'}
+        status: {$ref: '#/components/schemas/Status', description: 'A create without it gets the one that its times and lists imply. After that, only transitions change it.'}
+        currency: {type: string, pattern: '^[A-Z]{3}$', description: 'An ISO 4217 code, current or withdrawn.'}
+        items: {type: array, minItems: 1, maxItems: 5000, items: {$ref: '#/components/schemas/Item'}, description: 'The order''s lines.'}
+        charges: {type: array, minItems: 1, maxItems: 1000, items: {$ref: '#/components/schemas/Charge'}, description: 'The order''s own amounts: shipping, fees, taxes and discounts.'}
+        taxIncluded: {type: boolean, description: 'True if the prices already hold the tax. Then `taxTotal` is not added to `total`.'}
+        discountTotal: {$ref: '#/components/schemas/Money', description: 'The sum of the items'' `discount` and the `DISCOUNT` charges. JSON leaves it out if it is zero.'}
+        shippingTotal: {$ref: '#/components/schemas/Money', description: 'The sum of the `SHIPPING` charges. JSON leaves it out if it is zero.'}
+        feeTotal: {$ref: '#/components/schemas/Money', description: 'The sum of the `FEE` charges. JSON leaves it out if it is zero.'}
+        taxTotal: {$ref: '#/components/schemas/Money', description: 'The sum of the `TAX` charges and of each item''s and charge''s `tax`. JSON leaves it out if it is zero.'}
+        total: {$ref: '#/components/schemas/Money', description: 'Each item''s quantity times its price, less discounts, plus shipping, fees and tax. Refunds do not change it.'}
+        refundedTotal: {$ref: '#/components/schemas/Money', description: 'The sum of the refunds. JSON leaves it out if it is zero.'}
+        shippingAddress: {$ref: '#/components/schemas/Address', description: 'Where the order is shipped.'}
+        billingAddress: {$ref: '#/components/schemas/Address', description: 'Where the invoice goes.'}
+        deliveryDate: {type: string, format: date, description: 'The day of delivery, at most one day before the UTC day of `createdAt`.'}
+        note: {type: string, description: 'Free text.'}
+        metadata: {type: object, additionalProperties: {type: string}, description: 'Your own text by key.'}
+        payments: {type: array, minItems: 1, maxItems: 1000, items: {$ref: '#/components/schemas/OrderPayment'}, description: 'The money received. The list only grows.'}
+        shipments: {type: array, minItems: 1, maxItems: 1000, items: {$ref: '#/components/schemas/OrderShipment'}, description: 'The parcels sent. The list only grows.'}
+        refunds: {type: array, minItems: 1, maxItems: 1000, items: {$ref: '#/components/schemas/OrderRefund'}, description: 'The money given back. The list only grows.'}
+        approvedAt: {$ref: '#/components/schemas/Time', description: 'When the order was approved.'}
+        paidAt: {$ref: '#/components/schemas/Time', description: 'When the order was paid.'}
+        shippedAt: {$ref: '#/components/schemas/Time', description: 'When the order was shipped.'}
+        deliveredAt: {$ref: '#/components/schemas/Time', description: 'When the order was delivered.'}
+        cancelledAt: {$ref: '#/components/schemas/Time', description: 'When the order was cancelled.'}
+        createdAt: {$ref: '#/components/schemas/Time', description: 'When the order was placed. The time of the create, unless that gives another.'}
+        updatedAt: {$ref: '#/components/schemas/Time', description: 'When this version was made.'}
+        deleted: {type: boolean, enum: [false], description: Never present. Test it to tell an order from a tombstone.}
+    Tombstone:
+      type: object
+      description: 'What is left of a deleted order.'
+      required: [id, version, createdAt, updatedAt, deleted]
+      properties:
+        id: {type: string, pattern: '^ord_', description: 'Starts with `ord_`.'}
+        version: {type: integer, minimum: 1, description: 'Starts at 1 and rises by one with each change.'}
+        externalId: {type: string, description: 'Your own id for the order. Unique among the tenant''s live orders.'}
+        createdAt: {$ref: '#/components/schemas/Time', description: 'When the order was placed. The time of the create, unless that gives another.'}
+        updatedAt: {$ref: '#/components/schemas/Time', description: 'When this version was made.'}
+        deleted: {type: boolean, enum: [true]}
+    PartialOrder:
+      type: object
+      description: 'Some fields of an order or a tombstone, as `fields` selects them.'
       required: [id, version]
       properties:
         id: {type: string, pattern: '^ord_', description: 'Starts with `ord_`.'}
@@ -1316,51 +1410,73 @@ components:
         createdAt: {$ref: '#/components/schemas/Time', description: 'When the order was placed. The time of the create, unless that gives another.'}
         updatedAt: {$ref: '#/components/schemas/Time', description: 'When this version was made.'}
         deleted: {type: boolean, description: 'True in a tombstone.'}
+    OrderReceipt:
+      type: object
+      description: 'The answer to a change of an order, for a key without `orders:read`.'
+      additionalProperties: false
+      required: [id, version]
+      properties:
+        id: {type: string, pattern: '^ord_', description: 'Starts with `ord_`.'}
+        version: {type: integer, minimum: 1, description: 'Starts at 1 and rises by one with each change.'}
     OrderInput:
       type: object
-      description: A whole order, of 512 KiB at most.
+      description: 'A new order, of 512 KiB at most.'
       required: [currency, items]
       allOf: [{$ref: '#/components/schemas/OrderPatch'}]
       examples:
         - {externalId: '536365', currency: GBP, items: [{sku: 85123A, name: Lantern, quantity: 6, unitPrice: '2.55'}]}
+    OrderReplacement:
+      type: object
+      description: 'A whole order, of 512 KiB at most. It may be an order as it was read.'
+      allOf: [{$ref: '#/components/schemas/OrderPatch'}, {required: [currency, items]}]
+      examples:
+        - {version: 1, currency: GBP, items: [{sku: 85123A, name: Lantern, quantity: 8, unitPrice: '2.55'}]}
     OrderPatch:
       type: object
+      description: 'The fields of an order in input. Null or empty text unsets a field.'
       additionalProperties: false
       properties:
         id: {type: [string, 'null'], description: 'Ignored.'}
-        version: {type: [integer, 'null'], description: 'In a change, the version that the order must still have. A create ignores it.'}
+        version: {type: [integer, 'null'], minimum: 0, description: 'In a change, the version that the order must still have. A create ignores it.'}
         externalId: {type: [string, 'null'], maxLength: 255, description: 'Your own id for the order. Unique among the tenant''s live orders.'}
         customerId: {type: [string, 'null'], maxLength: 255, description: 'Your own id for the customer.'}
         email: {type: [string, 'null'], maxLength: 255, description: 'The customer''s email address.'}
-        status: {type: [string, 'null'], description: 'A create without it gets the one that its times and lists imply. After that, only transitions change it. A Status in any letter case.'}
-        currency: {type: string, description: 'An ISO 4217 code, current or withdrawn. In any letter case.'}
+        status: {type: [string, 'null'], enum: [PENDING, APPROVED, PAID, SHIPPED, DELIVERED, CANCELLED, null], description: 'A create without it gets the one that its times and lists imply. After that, only transitions change it.'}
+        currency: {type: string, pattern: '^[A-Za-z]{3}$', description: 'An ISO 4217 code, current or withdrawn.'}
         items: {type: array, maxItems: 5000, items: {$ref: '#/components/schemas/ItemInput'}, minItems: 1, description: 'The order''s lines.'}
         charges: {type: [array, 'null'], maxItems: 1000, items: {$ref: '#/components/schemas/ChargeInput'}, description: 'The order''s own amounts: shipping, fees, taxes and discounts.'}
         taxIncluded: {type: [boolean, 'null'], description: 'True if the prices already hold the tax. Then `taxTotal` is not added to `total`.'}
-        discountTotal: {type: [string, number, 'null'], description: 'Ignored.'}
-        shippingTotal: {type: [string, number, 'null'], description: 'Ignored.'}
-        feeTotal: {type: [string, number, 'null'], description: 'Ignored.'}
-        taxTotal: {type: [string, number, 'null'], description: 'Ignored.'}
-        total: {type: [string, number, 'null'], description: 'Ignored.'}
-        refundedTotal: {type: [string, number, 'null'], description: 'Ignored.'}
+        discountTotal: {$ref: '#/components/schemas/OptionalMoneyInput', description: 'Ignored.'}
+        shippingTotal: {$ref: '#/components/schemas/OptionalMoneyInput', description: 'Ignored.'}
+        feeTotal: {$ref: '#/components/schemas/OptionalMoneyInput', description: 'Ignored.'}
+        taxTotal: {$ref: '#/components/schemas/OptionalMoneyInput', description: 'Ignored.'}
+        total: {$ref: '#/components/schemas/OptionalMoneyInput', description: 'Ignored.'}
+        refundedTotal: {$ref: '#/components/schemas/OptionalMoneyInput', description: 'Ignored.'}
         shippingAddress: {$ref: '#/components/schemas/AddressInput', description: 'Where the order is shipped.'}
         billingAddress: {$ref: '#/components/schemas/AddressInput', description: 'Where the invoice goes.'}
-        deliveryDate: {type: [string, 'null'], description: 'The day of delivery, at most one day before the UTC day of `createdAt`. As YYYY-MM-DD.'}
+        deliveryDate: {type: [string, 'null'], pattern: '^(\d{4}-\d\d-\d\d)?$', description: 'The day of delivery, at most one day before the UTC day of `createdAt`.'}
         note: {type: [string, 'null'], description: 'Free text.'}
         metadata: {$ref: '#/components/schemas/MetadataInput', description: 'Your own text by key.'}
         payments: {type: [array, 'null'], maxItems: 1000, items: {$ref: '#/components/schemas/OrderPaymentInput'}, description: 'The money received. The list only grows.'}
         shipments: {type: [array, 'null'], maxItems: 1000, items: {$ref: '#/components/schemas/OrderShipmentInput'}, description: 'The parcels sent. The list only grows.'}
         refunds: {type: [array, 'null'], maxItems: 1000, items: {$ref: '#/components/schemas/OrderRefundInput'}, description: 'The money given back. The list only grows.'}
-        approvedAt: {type: [string, 'null'], description: 'When the order was approved. An RFC 3339 time with any offset.'}
-        paidAt: {type: [string, 'null'], description: 'When the order was paid. An RFC 3339 time with any offset.'}
-        shippedAt: {type: [string, 'null'], description: 'When the order was shipped. An RFC 3339 time with any offset.'}
-        deliveredAt: {type: [string, 'null'], description: 'When the order was delivered. An RFC 3339 time with any offset.'}
-        cancelledAt: {type: [string, 'null'], description: 'When the order was cancelled. An RFC 3339 time with any offset.'}
-        createdAt: {type: [string, 'null'], description: 'When the order was placed. The time of the create, unless that gives another. An RFC 3339 time with any offset.'}
-        updatedAt: {type: [string, 'null'], description: 'Ignored.'}
-        deleted: {type: [boolean, 'null'], description: 'Refused; a tombstone is not input.'}
+        approvedAt: {$ref: '#/components/schemas/TimeInput', description: 'When the order was approved.'}
+        paidAt: {$ref: '#/components/schemas/TimeInput', description: 'When the order was paid.'}
+        shippedAt: {$ref: '#/components/schemas/TimeInput', description: 'When the order was shipped.'}
+        deliveredAt: {$ref: '#/components/schemas/TimeInput', description: 'When the order was delivered.'}
+        cancelledAt: {$ref: '#/components/schemas/TimeInput', description: 'When the order was cancelled.'}
+        createdAt: {$ref: '#/components/schemas/TimeInput', description: 'When the order was placed. The time of the create, unless that gives another.'}
+        updatedAt: {$ref: '#/components/schemas/TimeInput', description: 'Ignored.'}
       examples:
         - {note: Leave at the door, metadata: {gift: 'yes', coupon: null}}
+    FieldList:
+      type: string
+      description: Comma-separated names of an order's fields.
+      pattern: '^((id|version|externalId|customerId|email|status|currency|items|charges|taxIncluded|discountTotal|shippingTotal|feeTotal|taxTotal|total|refundedTotal|shippingAddress|billingAddress|deliveryDate|note|metadata|payments|shipments|refunds|approvedAt|paidAt|shippedAt|deliveredAt|cancelledAt|createdAt|updatedAt|deleted)(, ?|$))+$'
+    StatusList:
+      type: string
+      description: Comma-separated statuses.
+      pattern: '^((PENDING|APPROVED|PAID|SHIPPED|DELIVERED|CANCELLED|pending|approved|paid|shipped|delivered|cancelled)(, ?|$))+$'
     Status: {type: string, enum: [PENDING, APPROVED, PAID, SHIPPED, DELIVERED, CANCELLED]}
     Item:
       type: object
@@ -1377,15 +1493,17 @@ components:
     ItemInput:
       type: object
       required: [quantity, unitPrice]
+      description: An item needs a `sku` or a `name`.
+      not: {properties: {sku: {enum: ['', null]}, name: {enum: ['', null]}}}
       additionalProperties: false
       properties:
         sku: {type: [string, 'null'], maxLength: 255, description: 'Your own id for the product. May repeat within an order. An item needs a `sku` or a `name`.'}
         name: {type: [string, 'null'], description: 'The product''s name.'}
-        quantity: {type: integer, minimum: -9007199254740991, maximum: 9007199254740991, description: 'Not zero. Negative for a return.'}
-        unitPrice: {type: [string, number], description: 'The price of one. Negative for an adjustment. Up to 6 decimals, read exactly.'}
-        discount: {type: [string, number, 'null'], description: 'What comes off the whole line. Up to 6 decimals, read exactly.'}
-        tax: {type: [string, number, 'null'], description: 'The tax on the whole line. Up to 6 decimals, read exactly.'}
-        taxRate: {type: [string, number, 'null'], description: 'The rate of tax, such as `0.19`. It is recorded, and never calculated with. Up to 6 decimals, read exactly.'}
+        quantity: {type: integer, minimum: -9007199254740991, maximum: 9007199254740991, not: {enum: [0]}, description: 'Not zero. Negative for a return.'}
+        unitPrice: {$ref: '#/components/schemas/MoneyInput', description: 'The price of one. Negative for an adjustment.'}
+        discount: {$ref: '#/components/schemas/OptionalMoneyInput', description: 'What comes off the whole line.'}
+        tax: {$ref: '#/components/schemas/OptionalMoneyInput', description: 'The tax on the whole line.'}
+        taxRate: {$ref: '#/components/schemas/OptionalMoneyInput', description: 'The rate of tax, such as `0.19`. It is recorded, and never calculated with.'}
         metadata: {$ref: '#/components/schemas/MetadataInput', description: 'Your own text by key.'}
     Charge:
       type: object
@@ -1400,10 +1518,10 @@ components:
       required: [type, amount]
       additionalProperties: false
       properties:
-        type: {type: string, description: 'What the charge is for. A ChargeType in any letter case.'}
+        type: {type: string, enum: [SHIPPING, FEE, TAX, DISCOUNT], description: 'What the charge is for.'}
         name: {type: [string, 'null'], maxLength: 1000, description: 'What the customer sees, such as `Express`.'}
-        amount: {type: [string, number], description: 'What is added. For a `DISCOUNT`, what comes off. Up to 6 decimals, read exactly.'}
-        tax: {type: [string, number, 'null'], description: 'The tax on the charge. It is added to `taxTotal`, so the tax that a `DISCOUNT` saves is negative. Up to 6 decimals, read exactly.'}
+        amount: {$ref: '#/components/schemas/MoneyInput', description: 'What is added. For a `DISCOUNT`, what comes off.'}
+        tax: {$ref: '#/components/schemas/OptionalMoneyInput', description: 'The tax on the charge. It is added to `taxTotal`, so the tax that a `DISCOUNT` saves is negative.'}
     ChargeType: {type: string, enum: [SHIPPING, FEE, TAX, DISCOUNT]}
     Address:
       type: object
@@ -1443,8 +1561,8 @@ components:
       required: [amount]
       additionalProperties: false
       properties:
-        amount: {type: [string, number], description: 'More than zero, and at most what is still owed. Up to 6 decimals, read exactly.'}
-        at: {type: [string, 'null'], description: 'When it was paid. Now, unless given. An RFC 3339 time with any offset.'}
+        amount: {$ref: '#/components/schemas/MoneyInput', description: 'More than zero, and at most what is still owed.'}
+        at: {$ref: '#/components/schemas/TimeInput', description: 'When it was paid. Now, unless given.'}
         method: {type: [string, 'null'], maxLength: 255, description: 'How it was paid, such as `card`.'}
         reference: {type: [string, 'null'], maxLength: 255, description: 'Your payment provider''s id for it. Lists can filter by it.'}
     OrderShipment:
@@ -1458,7 +1576,7 @@ components:
       type: [object, 'null']
       additionalProperties: false
       properties:
-        at: {type: [string, 'null'], description: 'When it was sent. Now, unless given. An RFC 3339 time with any offset.'}
+        at: {$ref: '#/components/schemas/TimeInput', description: 'When it was sent. Now, unless given.'}
         carrier: {type: [string, 'null'], maxLength: 255, description: 'Who carries it, such as `DHL`.'}
         trackingNumber: {type: [string, 'null'], maxLength: 255, description: 'The carrier''s id for it. Lists can filter by it.'}
         items: {type: [array, 'null'], maxItems: 5000, items: {$ref: '#/components/schemas/LineQuantityInput'}, description: 'What it holds. All that is left to ship, unless given.'}
@@ -1473,8 +1591,8 @@ components:
       required: [line, quantity]
       additionalProperties: false
       properties:
-        line: {type: integer, minimum: -5000, maximum: 5000, description: 'The place of the line in the order''s `items`, counted from 1.'}
-        quantity: {type: integer, minimum: -9007199254740991, maximum: 9007199254740991, description: 'How many of that line. More than zero.'}
+        line: {type: integer, minimum: -5000, maximum: 5000, not: {enum: [0]}, description: 'The place of the line in the order''s `items`, counted from 1.'}
+        quantity: {type: integer, minimum: -9007199254740991, maximum: 9007199254740991, not: {enum: [0]}, description: 'How many of that line. More than zero.'}
     OrderRefund:
       type: object
       required: [amount]
@@ -1489,15 +1607,26 @@ components:
       required: [amount]
       additionalProperties: false
       properties:
-        amount: {type: [string, number], description: 'More than zero, and at most what was paid and not yet refunded. Up to 6 decimals, read exactly.'}
-        at: {type: [string, 'null'], description: 'When it was given back. Now, unless given. An RFC 3339 time with any offset.'}
+        amount: {$ref: '#/components/schemas/MoneyInput', description: 'More than zero, and at most what was paid and not yet refunded.'}
+        at: {$ref: '#/components/schemas/TimeInput', description: 'When it was given back. Now, unless given.'}
         reason: {type: [string, 'null'], maxLength: 1000, description: 'Why it was given back.'}
         reference: {type: [string, 'null'], maxLength: 255, description: 'Your payment provider''s id for it. Lists can filter by it.'}
         items: {type: [array, 'null'], maxItems: 5000, items: {$ref: '#/components/schemas/LineQuantityInput'}, description: 'What it is for. These do not decide the amount.'}
     # Generated from pkg/contract/order.go: end
+    # PartialOrder stands beside each choice, so that a typed client can read any field before it has told the two apart.
+    OrderOrTombstone:
+      description: One version of an order. It is a tombstone if `deleted` is true.
+      allOf: [{$ref: '#/components/schemas/PartialOrder'}]
+      oneOf: [{$ref: '#/components/schemas/Order'}, {$ref: '#/components/schemas/Tombstone'}]
+    OrderOrReceipt:
+      description: The order, or only its `id` and `version` for a key without `orders:read`.
+      allOf: [{$ref: '#/components/schemas/PartialOrder'}]
+      oneOf: [{$ref: '#/components/schemas/Order'}, {$ref: '#/components/schemas/OrderReceipt'}]
     MetadataInput:
       type: [object, 'null']
       description: Your own text by key. In a patch or a transition, null removes a key.
+      maxProperties: 1000
+      propertyNames: {type: string, minLength: 1, maxLength: 255}
       additionalProperties: {type: [string, 'null']}
     TransitionInput:
       type: object
@@ -1511,10 +1640,10 @@ components:
       properties:
         orders:
           type: array
+          minItems: 1
           maxItems: 1000
-          items:
-            type: [object, array, string, number, boolean, 'null']
-            description: An OrderInput. Anything else gets an error in its own result.
+          items: {$ref: '#/components/schemas/OrderInput'}
+          description: A faulty order gets an error in its own result.
         keys:
           type: [array, 'null']
           description: >-
@@ -1587,7 +1716,7 @@ components:
         previousstatus: {$ref: '#/components/schemas/Status'}
         action: {$ref: '#/components/schemas/Action'}
         actor: {$ref: '#/components/schemas/Actor'}
-        data: {$ref: '#/components/schemas/Order'}
+        data: {$ref: '#/components/schemas/OrderOrTombstone'}
       examples:
         - specversion: '1.0'
           id: 'ord_1t4qhg77vc00015as0bd7g3rjtzh8y:2'
@@ -1620,32 +1749,48 @@ components:
     ExportInput:
       type: object
       additionalProperties: false
+      not: {required: [since, filter], properties: {filter: {type: object, minProperties: 1}}}
       properties:
-        format: {type: [string, 'null'], default: jsonl, description: '`jsonl`, `csv` (a row an item) or `parquet`.'}
+        format: {type: [string, 'null'], enum: [jsonl, csv, parquet, null], description: The default is `jsonl`.}
         compression:
           type: [string, 'null']
-          default: gzip
-          description: '`gzip`, `zstd` or `none`. Parquet compresses inside the file.'
+          enum: [gzip, zstd, none, null]
+          description: The default is `gzip`. Parquet compresses inside the file.
         filter:
           type: [object, 'null']
           description: As the parameters of the order list.
           additionalProperties: false
           properties:
-            status: {type: [string, array, 'null'], items: {type: string}, description: 'Comma-separated, or an array.'}
-            customerId: {$ref: '#/components/schemas/TextInput'}
-            fromDate: {$ref: '#/components/schemas/TextInput'}
-            toDate: {$ref: '#/components/schemas/TextInput'}
-        fields: {type: [array, 'null'], items: {type: string}, description: 'Only these, `id` and `version`.'}
+            status:
+              anyOf:
+                - {$ref: '#/components/schemas/StatusList'}
+                - {type: array, minItems: 1, maxItems: 100, items: {$ref: '#/components/schemas/StatusList'}}
+            customerId: {type: string, minLength: 1, maxLength: 255}
+            fromDate: {$ref: '#/components/schemas/TimeFilter'}
+            toDate: {$ref: '#/components/schemas/TimeFilter'}
+        fields:
+          type: [array, 'null']
+          minItems: 1
+          maxItems: 100
+          items: {$ref: '#/components/schemas/FieldList'}
+          description: Only these, `id` and `version`.
         since:
           type: string
           minLength: 1
           description: >-
             A feed cursor. Exports each order changed after it once: its latest version, or its tombstone in a part of
             kind `deletions`. Not with `filter`.
-        asOf: {type: [string, 'null'], description: A retained feed cursor at which to take the snapshot.}
-        callbackUrl: {type: [string, 'null'], description: 'Gets a webhook, signed with the callback secret, when the job ends. Answers show only its scheme and host.'}
-        timeoutSeconds: {type: [integer, 'null'], default: 3600, description: After this the job fails with `EXPORT_TIMED_OUT`.}
-        escapeFormulas: {type: [boolean, 'null'], default: true, description: Escapes CSV text that a spreadsheet would run.}
+        asOf: {type: string, minLength: 1, description: A retained feed cursor at which to take the snapshot.}
+        callbackUrl:
+          type: [string, 'null']
+          pattern: '^(https?://.+)?$'
+          description: Gets a webhook, signed with the callback secret, when the job ends. Answers show only its scheme and host.
+        timeoutSeconds:
+          type: [integer, 'null']
+          minimum: 1
+          maximum: 604800
+          description: After this the job fails with `EXPORT_TIMED_OUT`. The default is 3600.
+        escapeFormulas: {type: [boolean, 'null'], description: Escapes CSV text that a spreadsheet would run. The default is true.}
       examples:
         - {format: csv, filter: {status: PAID, fromDate: '2027-01-01'}}
     ExportStatus:
@@ -1723,7 +1868,10 @@ components:
       properties:
         index: {type: integer, minimum: 0}
         kind: {type: string, enum: [orders, deletions]}
-        status: {type: string, enum: [PENDING, READY, FAILED, TIMED_OUT]}
+        status:
+          type: string
+          enum: [PENDING, READY, FAILED, TIMED_OUT, NOT_WRITTEN]
+          description: The parts that a cancelled export did not finish are `NOT_WRITTEN`.
         records: {type: integer, minimum: 0}
         bytes: {type: integer, minimum: 0}
         sha256: {type: string, pattern: '^[0-9a-f]{64}$'}
@@ -1758,12 +1906,32 @@ components:
         secret: {type: string, pattern: '^whsec_'}
     WebhookEndpointInput:
       type: object
-      properties:
-        url: {type: string, description: 'Stored encrypted. Sending back the hidden form that was read keeps the URL.'}
-        events: {type: [array, 'null'], items: {type: string}, description: The types to receive; all by default.}
-        enabled: {type: [boolean, 'null'], default: true}
+      required: [url]
+      allOf: [{$ref: '#/components/schemas/WebhookEndpointPatch'}]
       examples:
         - {url: 'https://example.com/hooks/orderfeed', events: [export.completed]}
+    WebhookEndpointPatch:
+      type: object
+      description: Null sets a field to its default.
+      additionalProperties: false
+      properties:
+        url:
+          type: string
+          pattern: '^https?://.'
+          description: Stored encrypted. Sending back the hidden form that was read keeps the URL.
+        events:
+          type: [array, 'null']
+          minItems: 1
+          maxItems: 100
+          items: {$ref: '#/components/schemas/WebhookType'}
+          description: The types to receive. The default is all.
+        enabled: {type: [boolean, 'null'], description: The default is true.}
+        id: {type: [string, 'null'], description: Ignored.}
+        disabledReason: {type: [string, 'null'], description: Ignored.}
+        createdAt: {type: [string, 'null'], description: Ignored.}
+        updatedAt: {type: [string, 'null'], description: Ignored.}
+      examples:
+        - {enabled: false}
     WebhookEndpoint:
       type: object
       required: [id, url, events, enabled, createdAt, updatedAt]
@@ -1830,7 +1998,11 @@ components:
       type: object
       required: [items, page]
       properties:
-        items: {type: array, items: {$ref: '#/components/schemas/Order'}}
+        items:
+          type: array
+          description: Tombstones come only with `includeDeleted` or `updatedSince`, and partial orders only with `fields`.
+          items:
+            anyOf: [{$ref: '#/components/schemas/OrderOrTombstone'}, {$ref: '#/components/schemas/PartialOrder'}]
         page: {$ref: '#/components/schemas/PageInfo'}
         feedCursor:
           type: string
@@ -1839,6 +2011,12 @@ components:
           type: string
           format: date-time
           description: The time of `feedCursor`. Polling with it as `updatedSince` gets every change that the walk may lack.
+    VersionPage:
+      type: object
+      required: [items, page]
+      properties:
+        items: {type: array, items: {$ref: '#/components/schemas/OrderOrTombstone'}}
+        page: {$ref: '#/components/schemas/PageInfo'}
     ItemPage:
       type: object
       required: [items, page]

@@ -42,6 +42,13 @@ func TestEveryFileIsServedWithoutAKeyUnderAStrictPolicy(t *testing.T) {
 	}
 }
 
+func TestTheRootPointsToTheReferenceAndTheConsole(t *testing.T) {
+	page := fetch(t, "/", "").Body.String()
+	if !strings.Contains(page, `href="/docs"`) || !strings.Contains(page, `href="/console"`) {
+		t.Errorf("got %s", page)
+	}
+}
+
 func TestABrowserKeepsAFileOnlyWhileItIsUnchanged(t *testing.T) {
 	etag := fetch(t, "/console/main.js", "").Header().Get("ETag")
 	same, other := fetch(t, "/console/main.js", etag), fetch(t, "/console/api.js", etag)
@@ -80,6 +87,8 @@ func TestTheReferenceShowsEveryOperationParameterResponseAndField(t *testing.T) 
 		}
 	}
 	shows("createOrder", "currency")
+	shows("replaceOrder", "currency")
+	shows("schema-OrderOrTombstone", "Tombstone")
 	shows("createExport", "filter.fromDate")
 	shows("receiveWebhook", "webhook-signature")
 	for _, link := range regexp.MustCompile(`href="#([^"]*)"`).FindAllStringSubmatch(page, -1) {

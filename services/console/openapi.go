@@ -54,10 +54,14 @@ type message struct {
 	Description string
 	Required    bool
 	Headers     ordered[parameter]
-	Content     ordered[struct {
-		Schema  *schema
-		Example value
-	}]
+	Content     ordered[media]
+	// Streams is the content that a caller gets by asking for it with Accept.
+	Streams ordered[media] `yaml:"x-streams"`
+}
+
+type media struct {
+	Schema  *schema
+	Example value
 }
 
 type schema struct {
@@ -69,11 +73,16 @@ type schema struct {
 	Values                       mapValues `yaml:"additionalProperties"`
 	Items                        *schema
 	AllOf                        []schema `yaml:"allOf"`
+	AnyOf                        []schema `yaml:"anyOf"`
+	OneOf                        []schema `yaml:"oneOf"`
 	Default, Minimum, Maximum    value
 	MinItems                     value `yaml:"minItems"`
 	MaxItems                     value `yaml:"maxItems"`
 	Examples                     []value
 }
+
+// Choices are the schemas of which a value must match one.
+func (s schema) Choices() []schema { return slices.Concat(s.AnyOf, s.OneOf) }
 
 // ref points to one of the document's components.
 type ref string

@@ -80,6 +80,7 @@ func (d document) resolve(op operation, shared []parameter) operation {
 		if response.Ref != "" {
 			*response = d.Components.Responses[response.Ref.Name()]
 		}
+		response.Content = slices.Concat(response.Content, response.Streams)
 		response.Headers = slices.Clone(response.Headers)
 		for j, header := range response.Headers {
 			if header.Value.Ref != "" {
@@ -95,8 +96,13 @@ func (d document) fields(s schema) (rows []parameter) {
 	if s.Ref != "" {
 		s = d.Components.Schemas.get(s.Ref.Name())
 	}
+	if s.OneOf != nil {
+		return nil // Each choice has its own table.
+	}
+	required := s.Required
 	for _, base := range s.AllOf {
 		rows = append(rows, d.fields(base)...)
+		required = slices.Concat(required, base.Required)
 	}
 	for _, property := range s.Properties {
 		inner, prefix := property.Value, property.Key+"."
@@ -112,7 +118,7 @@ func (d document) fields(s schema) (rows []parameter) {
 		}
 	}
 	for i, row := range rows {
-		rows[i].Required = row.Required || slices.Contains(s.Required, row.Name)
+		rows[i].Required = row.Required || slices.Contains(required, row.Name)
 	}
 	return rows
 }

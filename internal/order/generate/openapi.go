@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/orderfeed/orderfeed/pkg/contract/schema"
@@ -19,10 +20,19 @@ func ref(name string) yaml { return yaml{"$ref: '#/components/schemas/" + name +
 func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
 
 func writeOpenAPI(w *writer) {
+	writeOrderSchemas(w)
+	writeOrderInputs(w)
+	writeNameList(w, "FieldList", "names of an order's fields", schema.Order.Names)
+	statuses := schema.Order.Field("status").Choices
+	writeNameList(w, "StatusList", "statuses", slices.Concat(statuses, strings.Fields(strings.ToLower(strings.Join(statuses, " ")))))
 	written := map[string]bool{}
 	for _, owner := range distinctTypes(anyField) {
-		writeOutputSchema(w, owner)
-		writeInputSchema(w, owner)
+		if owner != schema.Order {
+			w.line("    %s:\n      type: object", owner.Name)
+			writeRequired(w, owner.Where(func(field *schema.Field) bool { return !field.OmitEmpty }))
+			writeOutputProperties(w, owner.Fields)
+			writePartInput(w, owner)
+		}
 		for _, field := range owner.Fields {
 			if name := field.GoType.Name(); field.Kind == schema.Choice && !written[name] {
 				written[name] = true
@@ -32,18 +42,48 @@ func writeOpenAPI(w *writer) {
 	}
 }
 
-func writeOutputSchema(w *writer, owner *schema.Type) {
-	w.line("    %s:\n      type: object", owner.Name)
-	if owner == schema.Order {
-		w.line("      description: >-")
-		w.line("        One version of an order: the same bytes in a GET, a page, an event and a JSON Lines export. Unset fields are")
-		w.line("        omitted. A tombstone has only %s.", codeList(schema.Names(schema.TombstoneFields(nil))))
-	}
-	writeRequired(w, owner.Where(func(field *schema.Field) bool {
-		return !field.OmitEmpty || field == schema.ID || field == schema.Version
-	}))
+// writeOrderSchemas describes the forms in which the server shows an order.
+func writeOrderSchemas(w *writer) {
+	live := schema.LiveFields(nil)
+	w.object("Order", "One version of a live order: the same bytes in a GET, a page, an event and a JSON Lines export. "+
+		"Unset fields are omitted.")
+	writeRequired(w, schema.Order.Where(inEveryLiveOrder))
+	writeOutputProperties(w, live)
+	w.line("        deleted: {type: boolean, enum: [false], description: Never present. Test it to tell an order from a tombstone.}")
+
+	w.object("Tombstone", "What is left of a deleted order.")
+	writeRequired(w, schema.Order.Where(func(field *schema.Field) bool { return field.Tombstone && field.SetBy != schema.ByCaller }))
+	writeOutputProperties(w, slices.DeleteFunc(live, func(field *schema.Field) bool { return !field.Tombstone }))
+	w.line("        deleted: {type: boolean, enum: [true]}")
+
+	identity := []*schema.Field{schema.ID, schema.Version}
+	w.object("PartialOrder", "Some fields of an order or a tombstone, as `fields` selects them.")
+	writeRequired(w, identity)
+	writeOutputProperties(w, schema.Order.Fields)
+
+	w.object("OrderReceipt", "The answer to a change of an order, for a key without `orders:read`.")
+	w.line("      additionalProperties: false")
+	writeRequired(w, identity)
+	writeOutputProperties(w, identity)
+}
+
+func inEveryLiveOrder(field *schema.Field) bool {
+	return field.Required || slices.Contains([]string{"id", "version", "status", "total", "createdAt", "updatedAt"}, field.Name)
+}
+
+// object starts the schema of an object.
+func (w *writer) object(name, description string) {
+	w.line("    %s:\n      type: object\n      description: %s", name, quote(description))
+}
+
+func writeNameList(w *writer, name, what string, names []string) {
+	w.line("    %s:\n      type: string\n      description: Comma-separated %s.", name, what)
+	w.line("      pattern: '^((%s)(, ?|$))+$'", strings.Join(names, "|"))
+}
+
+func writeOutputProperties(w *writer, fields []*schema.Field) {
 	w.line("      properties:")
-	for _, field := range owner.Fields {
+	for _, field := range fields {
 		w.line("        %s: %s", field.Name, outputSchema(field).with("description: %s", quote(w.descriptions[field])))
 	}
 }
@@ -88,88 +128,4 @@ func withLimit(y yaml, keyword string, field *schema.Field) yaml {
 		return y
 	}
 	return y.with("%s: %d", keyword, field.Max)
-}
-
-func writeInputSchema(w *writer, owner *schema.Type) {
-	required := owner.Where(func(field *schema.Field) bool { return field.Required })
-	if owner != schema.Order {
-		types := "[object, 'null']"
-		if len(required) > 0 {
-			types = "object"
-		}
-		w.line("    %sInput:\n      type: %s", owner.Name, types)
-		writeRequired(w, required)
-		writeInputProperties(w, owner.Fields)
-		return
-	}
-	w.line("    OrderInput:\n      type: object")
-	w.line("      description: A whole order, of 512 KiB at most.")
-	writeRequired(w, required)
-	w.line("      allOf: [%s]", ref("OrderPatch"))
-	w.line("      examples:")
-	w.line("        - {externalId: '536365', currency: GBP, items: [{sku: 85123A, name: Lantern, quantity: 6, unitPrice: '2.55'}]}")
-	w.line("    OrderPatch:\n      type: object")
-	writeInputProperties(w, owner.Fields)
-	w.line("      examples:")
-	w.line("        - {note: Leave at the door, metadata: {gift: 'yes', coupon: null}}")
-}
-
-func writeInputProperties(w *writer, fields []*schema.Field) {
-	w.line("      additionalProperties: false\n      properties:")
-	for _, field := range fields {
-		y, hint := inputSchema(field)
-		description := strings.TrimSpace(w.descriptions[field] + " " + hint)
-		switch {
-		case field == schema.Version:
-			y = yaml{"type: [integer, 'null']"}
-			description = "In a change, the version that the order must still have. A create ignores it."
-		case field == schema.Deleted:
-			description = "Refused; a tombstone is not input."
-		case field.SetBy == schema.ByServer:
-			description = "Ignored."
-		}
-		w.line("        %s: %s", field.Name, y.with("description: %s", quote(description)))
-	}
-}
-
-// inputSchema also returns what a caller should know about input of the field's kind.
-func inputSchema(field *schema.Field) (y yaml, hint string) {
-	typed := func(types ...string) yaml {
-		if !field.Required {
-			types = append(types, "'null'")
-		}
-		if len(types) == 1 {
-			return yaml{"type: " + types[0]}
-		}
-		return yaml{"type: [" + strings.Join(types, ", ") + "]"}
-	}
-	//exhaustive:enforce
-	switch field.Kind {
-	case schema.Text:
-		y = withLimit(typed("string"), "maxLength", field)
-	case schema.Choice:
-		y, hint = typed("string"), "A "+field.GoType.Name()+" in any letter case."
-	case schema.Currency:
-		y, hint = typed("string"), "In any letter case."
-	case schema.Date:
-		y, hint = typed("string"), "As YYYY-MM-DD."
-	case schema.Money:
-		y, hint = typed("string", "number"), "Up to 6 decimals, read exactly."
-	case schema.Time:
-		y, hint = typed("string"), "An RFC 3339 time with any offset."
-	case schema.Integer:
-		y = typed("integer").with("minimum: %d, maximum: %d", -field.Max, field.Max)
-	case schema.Boolean:
-		y = typed("boolean")
-	case schema.Map:
-		y = ref("MetadataInput")
-	case schema.Object:
-		y = ref(field.Type.Name + "Input")
-	case schema.List:
-		y = withLimit(typed("array"), "maxItems", field).with("items: %s", ref(field.Type.Name+"Input"))
-		if field.Required {
-			y = y.with("minItems: 1")
-		}
-	}
-	return y, hint
 }

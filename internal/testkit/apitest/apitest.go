@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"mime"
@@ -38,6 +39,11 @@ var spec = sync.OnceValue(func() description {
 	// For 3.1 kin-openapi compiles a schema anew at each use. The description keeps to keywords that its direct
 	// validator, chosen by this version, also knows.
 	doc.OpenAPI = "3.0.3"
+	for _, item := range doc.Paths.Map() {
+		for _, operation := range item.Operations() {
+			allowOtherSpellings(operation)
+		}
+	}
 	router, err := gorillamux.NewRouter(doc)
 	if err != nil {
 		panic(err)
@@ -114,7 +120,21 @@ func check(req *http.Request, resp *http.Response, body []byte) error {
 	if resp.StatusCode/100 != 2 {
 		return nil
 	}
+	// A batch is answered with 200 also when it holds orders that were refused.
+	input.Options.ExcludeRequestBody = route.Operation.OperationID == "createOrderBatch" && !createdAll(body)
 	return checkRequest(input)
+}
+
+func createdAll(batchAnswer []byte) bool {
+	var answer contract.BatchResponse
+	notCreated := func(result contract.BatchResult) bool { return result.Status != http.StatusCreated }
+	return json.Unmarshal(batchAnswer, &answer) == nil && !slices.ContainsFunc(answer.Results, notCreated)
+}
+
+// hasStream reports whether a response may be a stream of the media type.
+func hasStream(response *openapi3.Response, media string) bool {
+	streams, _ := response.Extensions["x-streams"].(map[string]any)
+	return response.Content.Get(media) != nil || streams[media] != nil
 }
 
 func checkResponse(input *openapi3filter.RequestValidationInput, resp *http.Response, body []byte) error {
@@ -123,7 +143,7 @@ func checkResponse(input *openapi3filter.RequestValidationInput, resp *http.Resp
 		return fmt.Errorf("undocumented status %d", resp.StatusCode)
 	}
 	if isStream(resp) {
-		if documented == nil || documented.Value.Content.Get(mediaType(resp.Header)) == nil {
+		if documented == nil || !hasStream(documented.Value, mediaType(resp.Header)) {
 			return fmt.Errorf("undocumented stream of %s", mediaType(resp.Header))
 		}
 		return nil

@@ -25,7 +25,9 @@ func (c *complaints) Errorf(format string, args ...any) { c.text += fmt.Sprintf(
 
 func TestTransportComplainsOnlyOfViolations(t *testing.T) {
 	const (
-		order   = `{"id":"ord_a","version":1}`
+		order = `{"id":"ord_a","version":1,"status":"PENDING","currency":"GBP","items":[{"sku":"a","quantity":1,"unitPrice":"2.50"}],` +
+			`"total":"2.50","createdAt":"2027-01-01T08:26:00.000Z","updatedAt":"2027-01-01T08:26:00.000Z"}`
+		receipt = `{"id":"ord_a","version":1}`
 		input   = `{"currency":"gbp","note":null,"metadata":{"a":null},"items":[{"sku":"a","quantity":1,"unitPrice":2.5}]}`
 		failure = `{"code":"X","message":"m","details":[],"traceId":"t"}`
 		page    = `{"items":[],"page":{"limit":50,"hasMore":false,"nextCursor":null,"prevCursor":null,"totalCount":null}}`
@@ -37,6 +39,10 @@ func TestTransportComplainsOnlyOfViolations(t *testing.T) {
 	}{
 		{"lenient input", "POST /v1/orders", input, 201, "", order, ""},
 		{"patch with nulls", "PATCH /v1/orders/ord_a", `{"shippingAddress":null,"total":null,"paidAt":null}`, 200, "", order, ""},
+		{"receipt of a change", "PATCH /v1/orders/ord_a", `{"status":"Pending"}`, 200, "", receipt, ""},
+		{"receipt of a create", "POST /v1/orders", input, 201, "", receipt, "missing"},
+		{"faulty order in a batch", "POST /v1/order-batches", `{"orders":[{}]}`, 200, "", `{"results":[{"status":422}]}`, ""},
+		{"faulty order created", "POST /v1/order-batches", `{"orders":[{}]}`, 200, "", `{"results":[{"status":201}]}`, "currency"},
 		{"bad input refused", "POST /v1/orders", `{`, 400, "", failure, ""},
 		{"optional body", "POST /v1/orders/ord_a/payment", "", 200, "", order, ""},
 		{"empty cursor", "GET /v1/orders?cursor=&limit=5", "", 200, "", page, ""},
@@ -105,7 +111,7 @@ func TestDescriptionAndItsExamplesAreValid(t *testing.T) {
 
 func TestSchemasHaveTheFieldsOfTheWireTypes(t *testing.T) {
 	for name, value := range map[string]any{
-		"Order": contract.Order{}, "OrderPatch": contract.Order{}, "Item": contract.Item{}, "Address": contract.Address{},
+		"Order": contract.Order{}, "PartialOrder": contract.Order{}, "Item": contract.Item{}, "Address": contract.Address{},
 		"Error": contract.Error{}, "Me": contract.Me{}, "Event": contract.Event{}, "HeadState": contract.HeadState{},
 		"PageInfo": contract.PageInfo{}, "Export": contract.Export{}, "ExportInput": contract.ExportRequest{},
 		"ExportPart": contract.ExportPart{}, "Webhook": contract.Webhook{}, "WebhookEndpoint": contract.WebhookEndpoint{},
