@@ -20,7 +20,8 @@ servers:
   - url: /
 tags:
   - {name: Orders, description: 'Create, read, change and list orders.'}
-  - {name: Transitions, description: The only way to change an order's status.}
+  - {name: Transitions, description: The steps of an order's status.}
+  - {name: Entries, description: 'Payments, shipments and refunds. Their lists only grow.'}
   - {name: Changes, description: 'Every version of every order, once, in commit order.'}
   - {name: Exports, description: 'Exact snapshots as JSON Lines, CSV or Parquet files.'}
   - {name: Webhooks, description: Signed notice of finished exports.}
@@ -71,7 +72,8 @@ paths:
       tags: [Orders]
       summary: Create an order
       description: >-
-        `status`, `createdAt` and the transition times may be given, for history brought from elsewhere.
+        `status`, `createdAt`, the transition times, `payments`, `shipments` and `refunds` may be given, for history brought
+        from elsewhere. A status that contradicts them is 422, and so is a total that differs from the computed one.
       security: [{apiKey: ['orders:write']}]
       parameters:
         - $ref: '#/components/parameters/IdempotencyKey'
@@ -121,9 +123,10 @@ paths:
       tags: [Orders]
       summary: Replace an order
       description: >-
-        What was read can be sent back. Items and currency change only while the order is `PENDING` or `APPROVED`. A stale
-        `version` is 412; a different `status`, `createdAt` or transition time is 422. A write that changes nothing makes
-        no version and no event.
+        What was read can be sent back. Items, charges, `taxIncluded` and currency change only while the order is `PENDING`
+        or `APPROVED` and has no payment or shipment. `payments`, `shipments` and `refunds` are kept when left out. A change
+        to them, to `status`, to `createdAt` or to a transition time is 422. A stale `version` is 412. A write that changes
+        nothing makes no version and no event.
       security: [{apiKey: ['orders:write']}]
       parameters:
         - $ref: '#/components/parameters/IdempotencyKey'
@@ -148,7 +151,7 @@ paths:
       tags: [Orders]
       summary: Change some fields of an order
       description: >-
-        A JSON Merge Patch, under the rules of a replacement. Null unsets a field, objects merge, and `items` is replaced whole.
+        A JSON Merge Patch, under the rules of a replacement. Null unsets a field, objects merge, and a list is replaced whole.
       security: [{apiKey: ['orders:write']}]
       parameters:
         - $ref: '#/components/parameters/IdempotencyKey'
@@ -221,7 +224,8 @@ paths:
       tags: [Transitions]
       summary: Pay an order
       description: >-
-        From `PENDING` or `APPROVED` to `PAID`. Sets `paidAt`. After shipment the status stays. A repeat is 409.
+        From `PENDING` or `APPROVED` to `PAID`. Sets `paidAt`, and adds a payment of what is still owed. After shipment the
+        status stays. A repeat is 409.
       security: [{apiKey: ['orders:write']}]
       parameters:
         - $ref: '#/components/parameters/IdempotencyKey'
@@ -247,7 +251,7 @@ paths:
       tags: [Transitions]
       summary: Ship an order
       description: >-
-        From `APPROVED` or `PAID` to `SHIPPED`. Sets `shippedAt`. A repeat is 409.
+        From `APPROVED` or `PAID` to `SHIPPED`. Sets `shippedAt`, and adds a shipment of all that is left. A repeat is 409.
       security: [{apiKey: ['orders:write']}]
       parameters:
         - $ref: '#/components/parameters/IdempotencyKey'
@@ -310,6 +314,93 @@ paths:
             schema: {$ref: '#/components/schemas/TransitionInput'}
       responses:
         '200': {$ref: '#/components/responses/ChangedOrder'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '409': {$ref: '#/components/responses/Conflict'}
+        '412': {$ref: '#/components/responses/VersionMismatch'}
+        '422': {$ref: '#/components/responses/ValidationFailed'}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/orders/{id}/payments:
+    parameters:
+      - $ref: '#/components/parameters/OrderId'
+    post:
+      operationId: addPayment
+      tags: [Entries]
+      summary: Add a payment
+      description: >-
+        When the payments reach `total`, the order takes the `payment` transition. More than is owed is 422.
+      security: [{apiKey: ['orders:write']}]
+      parameters:
+        - $ref: '#/components/parameters/IdempotencyKey'
+        - $ref: '#/components/parameters/IfMatch'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/OrderPaymentInput'}
+            example: {amount: '15.30', method: card, reference: ch_1}
+      responses:
+        '200': {$ref: '#/components/responses/ChangedOrder'}
+        '400': {$ref: '#/components/responses/BadRequest'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '409': {$ref: '#/components/responses/Conflict'}
+        '412': {$ref: '#/components/responses/VersionMismatch'}
+        '422': {$ref: '#/components/responses/ValidationFailed'}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/orders/{id}/shipments:
+    parameters:
+      - $ref: '#/components/parameters/OrderId'
+    post:
+      operationId: addShipment
+      tags: [Entries]
+      summary: Add a shipment
+      description: >-
+        Without `items`, it holds all that is left. When every line with a positive quantity is shipped, the order takes the
+        `shipment` transition. More than a line has is 422.
+      security: [{apiKey: ['orders:write']}]
+      parameters:
+        - $ref: '#/components/parameters/IdempotencyKey'
+        - $ref: '#/components/parameters/IfMatch'
+      requestBody:
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/OrderShipmentInput'}
+            example: {carrier: DHL, trackingNumber: '0034', items: [{line: 1, quantity: 2}]}
+      responses:
+        '200': {$ref: '#/components/responses/ChangedOrder'}
+        '400': {$ref: '#/components/responses/BadRequest'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '409': {$ref: '#/components/responses/Conflict'}
+        '412': {$ref: '#/components/responses/VersionMismatch'}
+        '422': {$ref: '#/components/responses/ValidationFailed'}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/orders/{id}/refunds:
+    parameters:
+      - $ref: '#/components/parameters/OrderId'
+    post:
+      operationId: addRefund
+      tags: [Entries]
+      summary: Add a refund
+      description: >-
+        In any status. It raises `refundedTotal` and leaves `total` as it is. More than was paid and not yet refunded is 422.
+      security: [{apiKey: ['orders:write']}]
+      parameters:
+        - $ref: '#/components/parameters/IdempotencyKey'
+        - $ref: '#/components/parameters/IfMatch'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/OrderRefundInput'}
+            example: {amount: '2.55', reason: Broken, reference: re_1, items: [{line: 1, quantity: 1}]}
+      responses:
+        '200': {$ref: '#/components/responses/ChangedOrder'}
+        '400': {$ref: '#/components/responses/BadRequest'}
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
         '404': {$ref: '#/components/responses/NotFound'}
@@ -1140,10 +1231,15 @@ components:
             id: ord_01k8z3v7c9f2m4q6s8t0w2x4y6
             version: 1
             externalId: '536365'
+            email: ada@example.com
             status: PENDING
-            currency: GBP
-            items: [{sku: 85123A, name: Lantern, quantity: 6, unitPrice: '2.55'}]
-            total: '15.30'
+            currency: EUR
+            items: [{sku: A1, name: Lantern, quantity: 2, unitPrice: '10.00', discount: '2.00', tax: '3.42'}]
+            charges: [{type: SHIPPING, name: Express, amount: '5.00', tax: '0.95'}]
+            discountTotal: '2.00'
+            shippingTotal: '5.00'
+            taxTotal: '4.37'
+            total: '27.37'
             createdAt: '2027-01-01T08:26:00.000Z'
             updatedAt: '2027-01-01T08:26:00.000Z'
     ChangedOrder:
@@ -1164,6 +1260,7 @@ components:
             items: [{sku: 85123A, name: Lantern, quantity: 6, unitPrice: '2.55'}]
             total: '15.30'
             metadata: {channel: web}
+            payments: [{amount: '15.30', at: '2027-01-02T10:00:00.000Z', method: card, reference: ch_1}]
             paidAt: '2027-01-02T10:00:00.000Z'
             createdAt: '2027-01-01T08:26:00.000Z'
             updatedAt: '2027-01-02T10:00:00.000Z'
@@ -1424,7 +1521,9 @@ components:
       required: [currency, items]
       allOf: [{$ref: '#/components/schemas/OrderPatch'}]
       examples:
-        - {externalId: '536365', currency: GBP, items: [{sku: 85123A, name: Lantern, quantity: 6, unitPrice: '2.55'}]}
+        - {externalId: '536365', email: ada@example.com, currency: EUR,
+          items: [{sku: A1, name: Lantern, quantity: 2, unitPrice: '10.00', discount: '2.00', tax: '3.42'}],
+          charges: [{type: SHIPPING, name: Express, amount: '5.00', tax: '0.95'}]}
     OrderReplacement:
       type: object
       description: 'A whole order, of 512 KiB at most. It may be an order as it was read.'
@@ -1446,12 +1545,12 @@ components:
         items: {type: array, maxItems: 5000, items: {$ref: '#/components/schemas/ItemInput'}, minItems: 1, description: 'The order''s lines.'}
         charges: {type: [array, 'null'], maxItems: 1000, items: {$ref: '#/components/schemas/ChargeInput'}, description: 'The order''s own amounts: shipping, fees, taxes and discounts.'}
         taxIncluded: {type: [boolean, 'null'], description: 'True if the prices already hold the tax. Then `taxTotal` is not added to `total`.'}
-        discountTotal: {$ref: '#/components/schemas/OptionalMoneyInput', description: 'Ignored.'}
-        shippingTotal: {$ref: '#/components/schemas/OptionalMoneyInput', description: 'Ignored.'}
-        feeTotal: {$ref: '#/components/schemas/OptionalMoneyInput', description: 'Ignored.'}
-        taxTotal: {$ref: '#/components/schemas/OptionalMoneyInput', description: 'Ignored.'}
-        total: {$ref: '#/components/schemas/OptionalMoneyInput', description: 'Ignored.'}
-        refundedTotal: {$ref: '#/components/schemas/OptionalMoneyInput', description: 'Ignored.'}
+        discountTotal: {$ref: '#/components/schemas/OptionalMoneyInput', description: 'In a create, it must equal the computed amount. A change ignores it.'}
+        shippingTotal: {$ref: '#/components/schemas/OptionalMoneyInput', description: 'In a create, it must equal the computed amount. A change ignores it.'}
+        feeTotal: {$ref: '#/components/schemas/OptionalMoneyInput', description: 'In a create, it must equal the computed amount. A change ignores it.'}
+        taxTotal: {$ref: '#/components/schemas/OptionalMoneyInput', description: 'In a create, it must equal the computed amount. A change ignores it.'}
+        total: {$ref: '#/components/schemas/OptionalMoneyInput', description: 'In a create, it must equal the computed amount. A change ignores it.'}
+        refundedTotal: {$ref: '#/components/schemas/OptionalMoneyInput', description: 'In a create, it must equal the computed amount. A change ignores it.'}
         shippingAddress: {$ref: '#/components/schemas/AddressInput', description: 'Where the order is shipped.'}
         billingAddress: {$ref: '#/components/schemas/AddressInput', description: 'Where the invoice goes.'}
         deliveryDate: {type: [string, 'null'], pattern: '^(\d{4}-\d\d-\d\d)?$', description: 'The day of delivery, at most one day before the UTC day of `createdAt`.'}
@@ -1573,7 +1672,7 @@ components:
         trackingNumber: {type: string, description: 'The carrier''s id for it. Lists can filter by it.'}
         items: {type: array, minItems: 1, maxItems: 5000, items: {$ref: '#/components/schemas/LineQuantity'}, description: 'What it holds. All that is left to ship, unless given.'}
     OrderShipmentInput:
-      type: [object, 'null']
+      type: object
       additionalProperties: false
       properties:
         at: {$ref: '#/components/schemas/TimeInput', description: 'When it was sent. Now, unless given.'}
@@ -1591,8 +1690,8 @@ components:
       required: [line, quantity]
       additionalProperties: false
       properties:
-        line: {type: integer, minimum: -5000, maximum: 5000, not: {enum: [0]}, description: 'The place of the line in the order''s `items`, counted from 1.'}
-        quantity: {type: integer, minimum: -9007199254740991, maximum: 9007199254740991, not: {enum: [0]}, description: 'How many of that line. More than zero.'}
+        line: {type: integer, minimum: 1, maximum: 5000, description: 'The place of the line in the order''s `items`, counted from 1.'}
+        quantity: {type: integer, minimum: 1, maximum: 9007199254740991, description: 'How many of that line. More than zero.'}
     OrderRefund:
       type: object
       required: [amount]
@@ -1729,6 +1828,7 @@ components:
           cursor: AT9LhwnPh14JAAAAAAAAAAIkcwWY
           digest: 58926b9f1e910df4
           previousstatus: PENDING
+          action: payment
           data: {id: ord_1t4qhg77vc00015as0bd7g3rjtzh8y, version: 2, externalId: '536365', status: PAID, currency: GBP,
             items: [{sku: 85123A, name: Lantern, quantity: 6, unitPrice: '2.55'}], total: '15.30',
             paidAt: '2027-01-01T10:41:06.517Z', createdAt: '2027-01-01T10:41:06.412Z', updatedAt: '2027-01-01T10:41:06.517Z'}
@@ -2011,11 +2111,18 @@ components:
           type: string
           format: date-time
           description: The time of `feedCursor`. Polling with it as `updatedSince` gets every change that the walk may lack.
+    OrderVersion:
+      type: object
+      description: An OrderOrTombstone. It has `action` and `actor` only if `include` asks for them.
+      allOf: [{$ref: '#/components/schemas/OrderOrTombstone'}]
+      properties:
+        action: {$ref: '#/components/schemas/Action'}
+        actor: {$ref: '#/components/schemas/Actor'}
     VersionPage:
       type: object
       required: [items, page]
       properties:
-        items: {type: array, items: {$ref: '#/components/schemas/OrderOrTombstone'}}
+        items: {type: array, items: {$ref: '#/components/schemas/OrderVersion'}}
         page: {$ref: '#/components/schemas/PageInfo'}
     ItemPage:
       type: object

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/orderfeed/orderfeed/pkg/contract/schema"
@@ -13,7 +14,9 @@ func writeOrderInputs(w *writer) {
 	writeRequired(w, required)
 	w.line("      allOf: [%s]", ref("OrderPatch"))
 	w.line("      examples:")
-	w.line("        - {externalId: '536365', currency: GBP, items: [{sku: 85123A, name: Lantern, quantity: 6, unitPrice: '2.55'}]}")
+	w.line("        - {externalId: '536365', email: ada@example.com, currency: EUR,")
+	w.line("          items: [{sku: A1, name: Lantern, quantity: 2, unitPrice: '10.00', discount: '2.00', tax: '3.42'}],")
+	w.line("          charges: [{type: SHIPPING, name: Express, amount: '5.00', tax: '0.95'}]}")
 
 	// Validators apply a required list that stands alone, but generated types leave it out. So a typed client can send
 	// back the answer of a GET, whose type allows for `fields`.
@@ -23,7 +26,7 @@ func writeOrderInputs(w *writer) {
 	w.line("        - {version: 1, currency: GBP, items: [{sku: 85123A, name: Lantern, quantity: 8, unitPrice: '2.55'}]}")
 
 	w.object("OrderPatch", "The fields of an order in input. Null or empty text unsets a field.")
-	writeInputProperties(w, schema.LiveFields(nil))
+	writeInputProperties(w, schema.Order)
 	w.line("      examples:")
 	w.line("        - {note: Leave at the door, metadata: {gift: 'yes', coupon: null}}")
 }
@@ -32,9 +35,11 @@ func isRequired(field *schema.Field) bool { return field.Required }
 
 // writePartInput describes a type inside the order as input.
 func writePartInput(w *writer, owner *schema.Type) {
-	types := "[object, 'null']"
-	if len(owner.Where(isRequired)) > 0 {
-		types = "object"
+	// Null unsets an object, but is no element of a list.
+	types := "object"
+	isObjectField := func(field *schema.Field) bool { return field.Type == owner && field.Kind == schema.Object }
+	if slices.ContainsFunc(schema.Order.Fields, isObjectField) {
+		types = "[object, 'null']"
 	}
 	w.line("    %sInput:\n      type: %s", owner.Name, types)
 	writeRequired(w, owner.Where(isRequired))
@@ -42,17 +47,21 @@ func writePartInput(w *writer, owner *schema.Type) {
 		w.line("      description: An item needs a `sku` or a `name`.")
 		w.line("      not: {properties: {sku: {enum: ['', null]}, name: {enum: ['', null]}}}")
 	}
-	writeInputProperties(w, owner.Fields)
+	writeInputProperties(w, owner)
 }
 
-func writeInputProperties(w *writer, fields []*schema.Field) {
+func writeInputProperties(w *writer, owner *schema.Type) {
 	w.line("      additionalProperties: false\n      properties:")
-	for _, field := range fields {
+	for _, field := range owner.Where(func(field *schema.Field) bool { return field != schema.Deleted }) {
 		y, description := inputSchema(field), w.descriptions[field]
 		switch {
 		case field == schema.Version:
 			y = yaml{"type: [integer, 'null']", "minimum: 0"}
 			description = "In a change, the version that the order must still have. A create ignores it."
+		case field.SetBy == schema.ByServer && field.Kind == schema.Money:
+			description = "In a create, it must equal the computed amount. A change ignores it."
+		case owner.Name == "LineQuantity":
+			y = yaml{"type: integer", "minimum: 1"}.with("maximum: %d", field.Max)
 		case field.SetBy == schema.ByServer:
 			description = "Ignored."
 		}
