@@ -1378,12 +1378,12 @@ components:
     MoneyInput:
       type: [string, number]
       description: A decimal amount with up to 32 digits before the point and 6 after it. A number is read exactly.
-      pattern: '^[+-]?(\d{1,32}(\.\d{0,6}0*)?|\.\d{1,6})$'
+      pattern: '^[+-]?(\d{1,32}(\.\d{0,6}0*)?|\.\d{1,6}|\d(\.\d{1,6})?[eE]\+?[12]?\d)$'
       examples: ['2.55']
     OptionalMoneyInput:
       type: [string, number, 'null']
       description: A MoneyInput. Empty or null is unset.
-      pattern: '^([+-]?(\d{1,32}(\.\d{0,6}0*)?|\.\d{1,6}))?$'
+      pattern: '^([+-]?(\d{1,32}(\.\d{0,6}0*)?|\.\d{1,6}|\d(\.\d{1,6})?[eE]\+?[12]?\d))?$'
     Money:
       type: string
       description: An exact decimal, with at least the currency's own decimals.
