@@ -47,7 +47,7 @@ const otherLines = (others) => otherFields(others).map(([label, value]) => h("di
 
 /** @param {Item & {line: number}} item */
 function itemCell({ name, sku, line, quantity, unitPrice, ...others }) {
-  return [name && h("div", {}, name), muted(code(sku)), otherLines(others)];
+  return [name && h("div", {}, name), sku && muted(code(sku)), otherLines(others)];
 }
 
 /** @param {Address} address */
@@ -65,6 +65,20 @@ const itemColumns = [
   { title: "Amount", style: "number", cell: (item) => amount(lineTotal(item)) },
 ];
 
+/**
+ * What leads from the items' amounts to the total, and what was refunded of it.
+ * @param {Order} order
+ */
+function sums(order) {
+  /** @type {(label: string, value: string | undefined) => Content} */
+  const line = (label, value) => value && h("p", "sum", muted(label), amount(value));
+  return [
+    line("Less discounts", order.discountTotal), line("Shipping", order.shippingTotal), line("Fees", order.feeTotal),
+    line(order.taxIncluded ? "Tax, included" : "Tax", order.taxTotal),
+    h("p", "sum", muted("Total"), h("strong", {}, total(order))), line("Refunded", order.refundedTotal),
+  ];
+}
+
 /** @param {Order} order */
 function itemsCard(order) {
   const items = (order.items ?? []).map((item, i) => ({ ...item, line: i + 1 }));
@@ -73,9 +87,9 @@ function itemsCard(order) {
   const search = h("input", { type: "search", placeholder: "Find an item", "aria-label": "Find an item" });
   search.addEventListener("input", () => {
     const wanted = search.value.trim().toLowerCase();
-    rows.show(items.filter(({ sku, name = "" }) => `${sku} ${name}`.toLowerCase().includes(wanted)), 0);
+    rows.show(items.filter(({ sku = "", name = "" }) => `${sku} ${name}`.toLowerCase().includes(wanted)), 0);
   });
-  return card(plural(items.length, "item"), [rows.element, h("p", "sum", muted("Total"), h("strong", {}, total(order)))],
+  return card(plural(items.length, "item"), [rows.element, sums(order)],
     items.length > 10 && search);
 }
 
@@ -97,14 +111,16 @@ function versionsCard(visit, empty) {
 /** @param {Order} order */
 function sideCards(order) {
   const { id, version, externalId, status, currency, items, total, updatedAt, ...notInHeading } = order;
-  const { createdAt, approvedAt, paidAt, shippedAt, deliveredAt, cancelledAt, ...details } = notInHeading;
-  const { customerId, shippingAddress, deliveryDate, note, metadata, ...others } = details;
+  const { createdAt, approvedAt, paidAt, shippedAt, deliveredAt, cancelledAt, ...notInTimeline } = notInHeading;
+  const { discountTotal, shippingTotal, feeTotal, taxTotal, taxIncluded, refundedTotal, ...details } = notInTimeline;
+  const { customerId, shippingAddress, billingAddress, deliveryDate, note, metadata, ...others } = details;
   /** @type {[string, Content][]} */
   const metadataFacts = Object.entries(metadata ?? {}).map(([name, value]) => [name, value || muted("empty")]);
   return [
     card("Details", facts(
       ["Customer", customerId ? link(`orders${encodeQuery({ customerId })}`, customerId) : "Guest"],
-      ["Ship to", shippingAddress && addressLines(shippingAddress)], ["Deliver on", deliveryDate],
+      ["Ship to", shippingAddress && addressLines(shippingAddress)],
+      ["Bill to", billingAddress && addressLines(billingAddress)], ["Deliver on", deliveryDate],
       ["Note", note && h("div", "prose", note)], ...otherFields(others))),
     card("Timeline (UTC)", facts(
       ["Created", time(createdAt)], ["Approved", time(approvedAt)], ["Paid", time(paidAt)],
