@@ -40,15 +40,16 @@ func TestEveryCallUsesADocumentedRoute(t *testing.T) {
 }
 
 func TestEveryOrderFilterIsSentUnderItsDocumentedName(t *testing.T) {
-	const want = "consistency=snapshot&count=true&cursor=c&customerId=a%26b&email=m&externalId=e&fields=total%2Cnote&fromDate=1&ids=x%2Cy" +
-		"&includeDeleted=false&limit=5&page=2&reference=r&sort=-updatedAt&status=PAID&toDate=2&updatedBefore=4&updatedSince=3"
+	const want = "consistency=snapshot&count=true&cursor=c&customerId=a%26b&email=m&externalId=e&fields=total%2Cnote" +
+		"&fromDate=2027-01-01&ids=x%2Cy&includeDeleted=false&limit=5&page=2&reference=r&sort=-updatedAt&status=PAID" +
+		"&toDate=2027-01-02&updatedBefore=2027-01-04&updatedSince=2027-01-03"
 	empty := answer(200, `{"items":[],"page":{"limit":5,"hasMore":false,"nextCursor":null,"prevCursor":null,"totalCount":0}}`)
 	c := connect(script(t, expectQuery(t, want, empty)), client.WithHTTPClient(&http.Client{Transport: apitest.Transport(t, nil)}))
 	must(c.ListOrders(t.Context(), client.OrderQuery{
 		Paging:   client.Paging{Limit: 5, Cursor: "c", Count: true},
 		Statuses: []contract.Status{contract.StatusPaid}, IDs: []string{"x", "y"},
 		CustomerID: "a&b", ExternalID: "e", Email: "m", Reference: "r",
-		FromDate: "1", ToDate: "2", UpdatedSince: "3", UpdatedBefore: "4",
+		FromDate: "2027-01-01", ToDate: "2027-01-02", UpdatedSince: "2027-01-03", UpdatedBefore: "2027-01-04",
 		IncludeDeleted: new(false), Fields: []string{"total", "note"}, Sort: "-updatedAt", Snapshot: true, Page: 2,
 	}))
 }

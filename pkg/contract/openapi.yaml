@@ -450,7 +450,7 @@ paths:
           description: >-
             `action`, `actor` or both, comma-separated. Adds them to each version, as in its event. Without it, each version
             is the order's exact bytes. A cursor remembers it.
-          schema: {type: string, examples: ['action,actor']}
+          schema: {type: string, pattern: '^((action|actor)(,|$))+$', examples: ['action,actor']}
       responses:
         '200':
           description: A page of versions.

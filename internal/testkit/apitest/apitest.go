@@ -117,7 +117,8 @@ func check(req *http.Request, resp *http.Response, body []byte) error {
 	if err := checkResponse(input, resp, body); err != nil {
 		return err
 	}
-	if resp.StatusCode/100 != 2 {
+	// A replay says nothing about the request, which an earlier release may have accepted.
+	if resp.StatusCode/100 != 2 || resp.Header.Get(contract.HeaderIdempotentReplayed) != "" {
 		return nil
 	}
 	// A batch is answered with 200 also when it holds orders that were refused.
