@@ -22,6 +22,7 @@ import (
 	"github.com/orderfeed/orderfeed/internal/orderstore/search"
 	"github.com/orderfeed/orderfeed/internal/storage/keyring"
 	"github.com/orderfeed/orderfeed/internal/storage/lease"
+	"github.com/orderfeed/orderfeed/internal/storage/mongodb"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 	"github.com/orderfeed/orderfeed/services/orders/internal/feedhttp"
 	"github.com/orderfeed/orderfeed/services/orders/internal/relay"
@@ -102,7 +103,12 @@ func (s *Service) Run(ctx context.Context) error {
 func (s *Service) keepPurging(ctx context.Context) error {
 	pause := min(s.config.Retention/10, time.Minute)
 	background.Loop(ctx, s.Log, "purge history", pause, nil, func(ctx context.Context) error {
-		return retention.Purge(ctx, s.Store, time.Now().Add(-s.config.Retention))
+		// A process whose own clock is ahead must not purge early.
+		clock, err := mongodb.NewClock(ctx, s.Store.DB)
+		if err != nil {
+			return err
+		}
+		return retention.Purge(ctx, s.Store, clock.Now().Add(-s.config.Retention))
 	})
 	return nil
 }
