@@ -44,8 +44,6 @@ type Store struct {
 	jobs, tasks, parts, queues *mongo.Collection
 	outbox                     *outbox.Outbox
 	listeners                  listeners
-	// clock decides when files are removed, so that a process whose own clock is ahead removes none early.
-	clock *mongodb.Clock
 	// accepting maps a tenant to the *semaphore.Weighted that Accept holds.
 	accepting sync.Map
 }
@@ -58,17 +56,13 @@ func Open(ctx context.Context, limits Limits, with Dependencies) (*Store, error)
 	if err != nil {
 		return nil, err
 	}
-	clock, err := mongodb.NewClock(ctx, with.DB)
-	if err != nil {
-		return nil, err
-	}
 	index := func(fields ...string) mongo.IndexModel { return mongo.IndexModel{Keys: mongodb.Keys(fields...)} }
 	setup := mongodb.Setup{DB: with.DB}
 	ensure := func(name string, indexes ...mongo.IndexModel) *mongo.Collection {
 		return setup.Ensure(ctx, mongodb.Schema{Name: name, Indexes: indexes})
 	}
 	s := &Store{
-		Dependencies: with, limits: limits, outbox: notices, clock: clock,
+		Dependencies: with, limits: limits, outbox: notices,
 		jobs:   ensure("exports", index("tenant", "_id"), index("status", "tenant", "_id"), index("sweepAt")),
 		tasks:  ensure("export_tasks", index("queued", "turn", "_id"), index("job")),
 		parts:  ensure("export_parts", index("job", "index")),

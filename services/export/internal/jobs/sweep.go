@@ -26,11 +26,8 @@ const (
 
 // Sweep tidies the folder of each ended job that is due.
 func (s *Store) Sweep(ctx context.Context, bucket objectstore.Store) error {
-	if err := s.clock.Sync(ctx); err != nil {
-		return err
-	}
 	for {
-		due := bson.M{"sweepAt": bson.M{"$lte": s.clock.Now()}}
+		due := bson.M{"sweepAt": bson.M{"$lte": time.Now()}}
 		held, job, err := lease.Claim[Job](ctx, s.jobs, due, mongodb.Keys("sweepAt"), leaseTerm)
 		if err != nil {
 			return fmt.Errorf("claim an export to sweep: %w", err)
@@ -47,7 +44,7 @@ func (s *Store) Sweep(ctx context.Context, bucket objectstore.Store) error {
 }
 
 func (s *Store) sweep(ctx context.Context, bucket objectstore.Store, job Job, held *lease.Lease) (err error) {
-	now := s.clock.Now()
+	now := time.Now()
 	if err := s.RemoveUnwanted(ctx, bucket, job); err != nil {
 		return err
 	}
@@ -78,7 +75,7 @@ func (s *Store) sweep(ctx context.Context, bucket objectstore.Store, job Job, he
 // and before that the uploads that did not become parts.
 func (s *Store) RemoveUnwanted(ctx context.Context, bucket objectstore.Store, job Job) error {
 	served := map[string]bool{}
-	if !job.Deleted && s.clock.Now().Before(job.ExpiresAt) {
+	if !job.Deleted && time.Now().Before(job.ExpiresAt) {
 		parts, err := s.Parts(ctx, job, 0)
 		if err != nil {
 			return err
