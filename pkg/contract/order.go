@@ -8,7 +8,7 @@ import "slices"
 const (
 	MaxOrderItems  = 5000
 	MaxOrderBytes  = 512 << 10 // of an order's compact JSON, counting only the fields that an edit can set
-	MaxEntryBytes  = 464 << 10 // of the compact JSON of an order's payments, shipments and refunds together
+	MaxEntryBytes  = 448 << 10 // of the compact JSON of an order's payments, shipments and refunds together
 	MaxBatchOrders = 1000
 	MaxBatchBytes  = 16 << 20
 )

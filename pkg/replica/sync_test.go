@@ -21,7 +21,7 @@ import (
 func TestRunsLoadThenApplyChangesAndAreRecorded(t *testing.T) {
 	eachSnapshot(t, func(t *testing.T, m *mirror) {
 		ids := m.Seed(1100)
-		m.Create(`"note":"line\nbreak \u2028 nul \u0000 שלום 🙂 ' \" <"`)
+		m.Create(`"note":"line\nbreak \u2028 control \u0001 שלום 🙂 ' \" <"`)
 		first := m.sync(replica.Options{})
 		wantCounts(t, first, replica.Counts{New: 1101})
 		if first.Expected != 1101 || first.Read != 1101 || first.Loads != 1 ||

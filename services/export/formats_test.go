@@ -23,7 +23,7 @@ import (
 	"github.com/orderfeed/orderfeed/services/export/internal/partfile"
 )
 
-const awkwardText = "a\nb\u2028c\u2029d\u0085e\x00f\vg\fh\x1ci, \"😀\" שלום İıŞğ"
+const awkwardText = "a\nb\u2028c\u2029d\u0085e\x01f\vg\fh\x1ci, \"😀\" שלום İıŞğ"
 
 func create(t *testing.T, c *apptest.Caller, order contract.Order) contract.Order {
 	t.Helper()
@@ -193,7 +193,8 @@ func TestCSVTextStaysTextWhileNegativeAmountsStayNumbers(t *testing.T) {
 				}
 			}
 			numbers := row["quantity"] + " " + row["unitPrice"]
-			if numbers != "-2 1.50" && numbers != "2 -1.50" || row["lineTotal"] != "-3.00" || row["total"] != "-6.00" {
+			total := map[string]string{"1": "-6.00", "2": ""}[row["lineNumber"]]
+			if numbers != "-2 1.50" && numbers != "2 -1.50" || row["lineTotal"] != "-3.00" || row["total"] != total {
 				t.Errorf("%s: the amounts changed in %v", body, row)
 			}
 		}

@@ -77,7 +77,7 @@ func TestOrdersOfOneTimeAppearOnceForwardsAndBackwards(t *testing.T) {
 		}
 		back := pages[len(pages)-1]
 		for i := len(pages) - 2; i >= 0; i-- {
-			if back = list(c, "limit=70&cursor="+*back.Page.PrevCursor); !reflect.DeepEqual(idsOf(back.Items), idsOf(pages[i].Items)) || !back.Page.HasMore {
+			if back = list(c, "limit=70&cursor="+*back.Page.PrevCursor); !slices.Equal(idsOf(back.Items), idsOf(pages[i].Items)) || !back.Page.HasMore {
 				t.Fatalf("by %s, page %d differs on the way back", sort, i)
 			}
 		}
@@ -118,7 +118,7 @@ func TestTheWayBackFromAnEmptiedPageIsTheLastPage(t *testing.T) {
 	first := list(c, "limit=2")
 	c.Do("DELETE", "/v1/orders/"+ids[2], "").Want(204)
 	empty := list(c, "cursor="+*first.Page.NextCursor)
-	if back := list(c, "cursor="+*empty.Page.PrevCursor); len(empty.Items) != 0 || !reflect.DeepEqual(idsOf(back.Items), ids[:2]) || back.Page.HasMore {
+	if back := list(c, "cursor="+*empty.Page.PrevCursor); len(empty.Items) != 0 || !slices.Equal(idsOf(back.Items), ids[:2]) || back.Page.HasMore {
 		t.Fatalf("went back to %+v", back)
 	}
 }
@@ -186,7 +186,7 @@ func TestFiltersSelectAlikeHoweverTheyAreSpelled(t *testing.T) {
 		"page=2&limit=1&sort=-updatedAt&status=paid,pending": {a},
 	} {
 		got := list(c, query+"&count=true")
-		if !reflect.DeepEqual(idsOf(got.Items), want) || !strings.HasPrefix(query, "page") && *got.Page.TotalCount != int64(len(want)) {
+		if !slices.Equal(idsOf(got.Items), want) || !strings.HasPrefix(query, "page") && *got.Page.TotalCount != int64(len(want)) {
 			t.Errorf("%s gave %v of %d, want %v", query, idsOf(got.Items), *got.Page.TotalCount, want)
 		}
 	}
@@ -225,7 +225,7 @@ func TestPagesOfLargeOrdersAreShortAndTheWalkIsWhole(t *testing.T) {
 	if pages, orders := walk(t, c, "includeDeleted=true&fields=total", 1000); !slices.Equal(idsOf(orders), want) || len(pages) < 4 {
 		t.Fatalf("got %d orders in %d pages", len(orders), len(pages))
 	}
-	if got := list(c, "page=2&limit=12&fields=total"); !reflect.DeepEqual(idsOf(got.Items), want[12:24]) {
+	if got := list(c, "page=2&limit=12&fields=total"); !slices.Equal(idsOf(got.Items), want[12:24]) {
 		t.Errorf("the second numbered page has %d orders", len(got.Items))
 	}
 	c.Get("/v1/orders?page=1&limit=39").WantError(contract.CodeInvalidParameter)
@@ -245,7 +245,7 @@ func TestAWalkThroughItemsStaysOnItsVersion(t *testing.T) {
 	c.Do("PUT", path, items("z")).Want(200)
 	second := get("&cursor=" + *first.Page.NextCursor)
 	back := get("&cursor=" + *second.Page.PrevCursor)
-	if fmt.Sprint(second.Items) != "[{c  1 5}]" || second.Page.HasMore || *second.Page.TotalCount != 3 || !reflect.DeepEqual(back.Items, first.Items) {
+	if !reflect.DeepEqual(second.Items, []contract.Item{{SKU: "c", Quantity: 1, UnitPrice: "5"}}) || second.Page.HasMore || *second.Page.TotalCount != 3 || !reflect.DeepEqual(back.Items, first.Items) {
 		t.Fatalf("pages are %+v, %+v and %+v", first, second, back)
 	}
 }

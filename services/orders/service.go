@@ -32,6 +32,9 @@ import (
 // maxOrderBody leaves room for an order at the size limit that is indented or has all its text escaped.
 const maxOrderBody = 8 * contract.MaxOrderBytes
 
+// createMemory covers what the server adds to a new order. The rest is counted with the body.
+const createMemory = 2 * contract.MaxOrderBytes
+
 // itemsMemory covers an order's live version, an older one, and their decoded items.
 const itemsMemory = 3 * admission.OrderBytes
 
@@ -133,14 +136,19 @@ func (s *Service) Routes() []httpapi.Route {
 			MaxBody: maxBody, Memory: admission.OrderBytes, Handle: handle,
 		}
 	}
+	create := func(path string, maxBody int64, handle httpapi.Handler) httpapi.Route {
+		route := write(http.MethodPost, path, maxBody, handle)
+		route.Memory = createMemory
+		return route
+	}
 	routes := []httpapi.Route{
 		list("/v1/orders", s.list, listParams...),
-		write(http.MethodPost, "/v1/orders", maxOrderBody, s.create),
+		create("/v1/orders", maxOrderBody, s.create),
 		read("/v1/orders/{id}", admission.OrderBytes, s.get, "fields"),
 		write(http.MethodPut, "/v1/orders/{id}", maxOrderBody, s.edit(rules.Replace)),
 		write(http.MethodPatch, "/v1/orders/{id}", maxOrderBody, s.edit(rules.Patch)),
 		write(http.MethodDelete, "/v1/orders/{id}", httpapi.DefaultMaxBody, s.delete),
-		write(http.MethodPost, "/v1/order-batches", contract.MaxBatchBytes, s.createBatch),
+		create("/v1/order-batches", contract.MaxBatchBytes, s.createBatch),
 		read("/v1/order-digest", 0, s.digest),
 		list("/v1/customers/{customerId}/orders", s.list, listParams...),
 		read("/v1/orders/{id}/items", itemsMemory, s.listItems, paging.Params()...),
@@ -148,7 +156,12 @@ func (s *Service) Routes() []httpapi.Route {
 		{Method: http.MethodGet, Path: "/v1/me", Handle: s.me},
 	}
 	for _, step := range rules.Steps {
-		routes = append(routes, write(http.MethodPost, "/v1/orders/{id}/"+string(step.Name), maxOrderBody, s.transition(step)))
+		handle := s.advance(contract.Action(step.Name), step.Take)
+		routes = append(routes, write(http.MethodPost, "/v1/orders/{id}/"+string(step.Name), maxOrderBody, handle))
+	}
+	for _, entries := range rules.EntryLists {
+		handle := s.advance(entries.Action, entries.Add)
+		routes = append(routes, write(http.MethodPost, "/v1/orders/{id}/"+entries.Name(), maxOrderBody, handle))
 	}
 	for i, route := range routes {
 		routes[i].Handle = func(w http.ResponseWriter, r *httpapi.Request) error {

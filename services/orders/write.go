@@ -53,10 +53,13 @@ func (s *Service) edit(apply func(contract.Order, []byte) (contract.Order, error
 	}
 }
 
-func (s *Service) transition(step rules.Step) httpapi.Handler {
+// advance serves a transition, or the adding of an entry.
+func (s *Service) advance(
+	action contract.Action, apply func(contract.Order, []byte, contract.Time) (contract.Order, error),
+) httpapi.Handler {
 	return func(w http.ResponseWriter, r *httpapi.Request) error {
-		return s.replace(w, r, contract.Action(step.Name), "", func(order contract.Order, now contract.Time) (contract.Order, error) {
-			return step.Take(order, r.JSON, now)
+		return s.replace(w, r, action, "", func(order contract.Order, now contract.Time) (contract.Order, error) {
+			return apply(order, r.JSON, now)
 		})
 	}
 }

@@ -12,7 +12,7 @@ import (
 
 const (
 	// OrderBytes is the memory for one order of the largest size, as stored and as JSON.
-	OrderBytes = 2 * contract.MaxOrderBytes
+	OrderBytes = 2 * (contract.MaxOrderBytes + contract.MaxEntryBytes)
 	// maxReplyBytes is the most that MongoDB sends in one reply.
 	maxReplyBytes = 16 * mib
 	// largeReadBytes is well above a page of 1,000 usual orders.

@@ -7,7 +7,8 @@ import (
 
 var callersFields = schema.Names(schema.Order.Where(func(field *schema.Field) bool { return field.SetBy == schema.ByCaller }))
 
-// CheckSize counts only the caller's own fields, so that an order at the limit can still be paid and shipped.
+// CheckSize counts only the fields that an edit can set, so that an order at the limit can still be paid and shipped.
+// Its entries have a limit of their own.
 func (v Version) CheckSize() error {
 	const longestEscape = len(`\u0000`)
 	if len(v)*longestEscape <= contract.MaxOrderBytes {

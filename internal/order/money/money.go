@@ -57,6 +57,16 @@ func Parse(text string) (contract.Money, error) {
 	return contract.Money(strings.TrimSuffix(whole+"."+fraction, ".")), nil
 }
 
+// ParseRate is Parse for a rate, which keeps the decimals that it was written with.
+func ParseRate(text string) (contract.Money, error) {
+	rate, err := Parse(text)
+	if err != nil || strings.ContainsAny(text, "eE") {
+		return rate, err
+	}
+	_, fraction, _ := strings.Cut(text, ".")
+	return Format(rate, min(len(fraction), Decimals)), nil
+}
+
 func onlyDigits(text string) bool { return strings.TrimLeft(text, "0123456789") == "" }
 
 // Format writes an amount with as many decimals as it needs, but no fewer than its currency has.
@@ -67,9 +77,29 @@ func Format(amount contract.Money, currencyDecimals int) contract.Money {
 	return contract.Money(strings.TrimSuffix(whole+"."+fraction+padding, "."))
 }
 
-// Line is an item's quantity times its price, which must have passed Parse.
+// Value is the number of an amount that has passed Parse. An unset amount is zero.
+func Value(amount contract.Money) decimal.Decimal {
+	if amount == "" {
+		return decimal.Decimal{}
+	}
+	return decimal.RequireFromString(string(amount))
+}
+
+// Sum skips the terms that are zero. Most are, and each addition allocates.
+func Sum(terms ...decimal.Decimal) (sum decimal.Decimal) {
+	for _, term := range terms {
+		if sum.IsZero() {
+			sum = term
+		} else if !term.IsZero() {
+			sum = sum.Add(term)
+		}
+	}
+	return sum
+}
+
+// Line is an item's quantity times its price.
 func Line(item contract.Item) decimal.Decimal {
-	return decimal.RequireFromString(string(item.UnitPrice)).Mul(decimal.NewFromInt(item.Quantity))
+	return Value(item.UnitPrice).Mul(decimal.NewFromInt(item.Quantity))
 }
 
 // Fits reports whether the result of a calculation is within an amount's bounds.

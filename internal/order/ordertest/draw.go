@@ -31,6 +31,11 @@ var (
 func Draw(t *rapid.T) contract.Order {
 	var order contract.Order
 	fill(t, schema.Of(&order))
+	for i := range order.Items {
+		if order.Items[i].Name == "" {
+			order.Items[i].SKU = cmp.Or(order.Items[i].SKU, "A")
+		}
+	}
 	order.ID, order.Version, order.Deleted = "ord_1", rapid.Int64Min(1).Draw(t, "version"), false
 	return order
 }

@@ -63,7 +63,11 @@ func ReadCSV(t rapid.TB, data []byte) (orders []contract.Order) {
 			if column.OfItem {
 				from = tabular.Items.Element(from, last)
 			}
-			if column.Field != nil {
+			if column.FirstRowOnly() && last > 0 {
+				if cell(column.Name) != "" {
+					t.Fatalf("%s is repeated in %q", column.Name, row)
+				}
+			} else if column.Field != nil {
 				readCell(t, column.Field, column.Record(from), cell(column.Name))
 			}
 		}

@@ -89,6 +89,12 @@ func place(column Column) int {
 	return len(releasedColumns)
 }
 
+// FirstRowOnly reports whether only an order's first row has the value. That holds for the order's own amounts, so that
+// their columns can be summed, and for its lists, which hold amounts too.
+func (c *Column) FirstRowOnly() bool {
+	return !c.OfItem && (c.Kind == schema.Money || c.Kind == schema.List)
+}
+
 // Record returns the record that has the column's Field, given the order or the item.
 func (c *Column) Record(from schema.Record) schema.Record {
 	for _, object := range c.Objects {

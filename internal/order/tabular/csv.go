@@ -17,10 +17,10 @@ type CSV struct {
 	renderer       codec.FieldRenderer
 }
 
-// columnGroup is adjacent columns that are all the order's or all the item's.
+// columnGroup is adjacent columns that fill the same rows from the same source.
 type columnGroup struct {
-	columns []Column
-	ofItem  bool
+	columns              []Column
+	ofItem, firstRowOnly bool
 	// cells are the order's. They are made once and copied to each of its rows.
 	cells []byte
 }
@@ -29,8 +29,9 @@ type columnGroup struct {
 func NewCSV(fields []*schema.Field, escapeFormulas bool) *CSV {
 	t := &CSV{escapeFormulas: escapeFormulas}
 	for i, column := range Columns(fields) {
-		if i == 0 || t.groups[len(t.groups)-1].ofItem != column.OfItem {
-			t.groups = append(t.groups, columnGroup{ofItem: column.OfItem})
+		next := columnGroup{ofItem: column.OfItem, firstRowOnly: column.FirstRowOnly()}
+		if i == 0 || t.groups[len(t.groups)-1].ofItem != next.ofItem || t.groups[len(t.groups)-1].firstRowOnly != next.firstRowOnly {
+			t.groups = append(t.groups, next)
 		}
 		last := &t.groups[len(t.groups)-1]
 		last.columns = append(last.columns, column)
@@ -53,8 +54,11 @@ func (t *CSV) AppendHeader(row []byte) []byte {
 func (t *CSV) Load(order *contract.Order) (rows, repeatedBytes int) {
 	t.order = order
 	for i := range t.groups {
-		if group := &t.groups[i]; !group.ofItem {
+		group := &t.groups[i]
+		if !group.ofItem {
 			group.cells = t.appendCells(group.cells[:0], group.columns, schema.Of(order), 0)
+		}
+		if !group.firstRowOnly {
 			repeatedBytes += len(group.cells)
 		}
 	}
@@ -67,9 +71,14 @@ func (t *CSV) Load(order *contract.Order) (rows, repeatedBytes int) {
 // AppendRow appends one row of the loaded order, counted from 0.
 func (t *CSV) AppendRow(row []byte, index int) []byte {
 	for i := range t.groups {
-		if group := &t.groups[i]; group.ofItem {
+		switch group := &t.groups[i]; {
+		case group.ofItem:
 			row = t.appendCells(row, group.columns, Items.Element(schema.Of(t.order), index), index)
-		} else {
+		case group.firstRowOnly && index > 0:
+			for range group.columns {
+				row = append(row, ',')
+			}
+		default:
 			row = append(row, group.cells...)
 		}
 	}

@@ -1,7 +1,10 @@
 package schema
 
 import (
+	"maps"
 	"reflect"
+	"slices"
+	"strings"
 	"unsafe"
 
 	"github.com/orderfeed/orderfeed/pkg/contract"
@@ -140,12 +143,42 @@ func (f *Field) Clear(r Record) {
 // Copy gives the field in one record the value that it has in another. The two then share its lists and maps.
 func (f *Field) Copy(to, from Record) { f.value(to).Set(f.value(from)) }
 
-// Equal reports whether the field has the same value in both records.
-func (f *Field) Equal(a, b Record) bool {
-	if f.Kind == Time {
-		return f.Time(a).Equal(f.Time(b).Time)
+// Equal reports whether the field has the same value in both records. Zeros that end an amount's decimals do not count.
+func (f *Field) Equal(a, b Record) (equal bool) {
+	//exhaustive:enforce
+	switch f.Kind {
+	case Text, Choice, Currency, Date:
+		equal = *f.Text(a) == *f.Text(b)
+	case Money:
+		equal = shortest(*f.Text(a)) == shortest(*f.Text(b))
+	case Time:
+		equal = f.Time(a).Equal(f.Time(b).Time)
+	case Integer:
+		equal = *f.Integer(a) == *f.Integer(b)
+	case Boolean:
+		equal = *f.Boolean(a) == *f.Boolean(b)
+	case Map:
+		equal = maps.Equal(*f.Map(a), *f.Map(b))
+	case Object:
+		equal = f.Object(a).equal(f.Object(b))
+	case List:
+		equal = f.Len(a) == f.Len(b)
+		for i := 0; equal && i < f.Len(a); i++ {
+			equal = f.Element(a, i).equal(f.Element(b, i))
+		}
 	}
-	return !f.IsSet(a) && !f.IsSet(b) || reflect.DeepEqual(f.value(a).Interface(), f.value(b).Interface())
+	return equal
+}
+
+func (r Record) equal(other Record) bool {
+	return !slices.ContainsFunc(r.of.Fields, func(field *Field) bool { return !field.Equal(r, other) })
+}
+
+func shortest(amount string) string {
+	if !strings.Contains(amount, ".") {
+		return amount
+	}
+	return strings.TrimSuffix(strings.TrimRight(amount, "0"), ".")
 }
 
 // Walk visits every field of the record, at every depth. It visits an object or a list before what that holds.

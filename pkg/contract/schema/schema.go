@@ -8,7 +8,7 @@
 //	max=N           the most characters, elements or keys, or the largest integer
 //	required        input must give a value
 //	create          only a create may give a value; edits cannot change it
-//	server          the server sets it, and a value in input is ignored
+//	server          the server sets it; a create checks a given total, and any other value in input is ignored
 //	personal        it is personal data
 //	tombstone       a tombstone keeps it
 //	notnull         tables have its zero value where it is unset, and never null

@@ -28,8 +28,8 @@ const (
 // headerBytes is more than a message's headers take, which count toward its size.
 const headerBytes = 512
 
-// largestMessage is an order at its limit, with the fields that the server sets, its envelope and its headers.
-const largestMessage = contract.MaxOrderBytes + 4<<10
+// largestMessage is an order at its limits, with the fields that the server sets, its envelope and its headers.
+const largestMessage = contract.MaxOrderBytes + contract.MaxEntryBytes + 4<<10
 
 func codeOf(err error) jetstream.ErrorCode {
 	if refusal, ok := errors.AsType[*jetstream.APIError](err); ok {

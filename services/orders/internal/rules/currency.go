@@ -18,13 +18,13 @@ func parseCurrency(text string) (string, error) {
 	return code, nil
 }
 
-// currencyDecimals knows withdrawn currencies too, for orders brought from elsewhere. Among those, codes with X are
-// metals, funds and placeholders.
+// currencyDecimals knows withdrawn currencies too, for orders brought from elsewhere. XXX and XTS stand for no currency
+// and for a test.
 func currencyDecimals(code string) (decimals int, known bool) {
 	if digits, known := current.GetDigits(code); known {
 		return int(digits), true
 	}
 	unit, err := historic.ParseISO(code)
 	decimals, _ = historic.Standard.Rounding(unit)
-	return decimals, err == nil && code[0] != 'X'
+	return decimals, err == nil && code != "XXX" && code != "XTS"
 }

@@ -20,53 +20,143 @@ import (
 // inputNames are the fields that a body may have. What a client has read it can send back, but for a tombstone.
 var inputNames = schema.Names(schema.LiveFields(nil))
 
-// merge reads a body onto an order as a JSON Merge Patch: null unsets, objects merge, and all else replaces.
-func merge(body *input.Body, order *contract.Order, creating bool) {
-	for name := range body.Fields(inputNames...) {
-		field := schema.Order.Field(name)
-		if field != schema.Version || creating {
-			mergeField(body, field, schema.Of(order))
-		} else if !body.Null() {
+var (
+	skuField          = itemsField.Type.Field("sku")
+	nameField         = itemsField.Type.Field("name")
+	shippedItemsField = shipmentsField.Type.Field("items")
+)
+
+// reader reads a body onto an order, or onto one of its entries.
+type reader struct {
+	*input.Body
+	// current is the order that the body changes. It is nil if all that is read is new.
+	current *contract.Order
+	// emptied are the order's fields that the body gave as [] or false, which is not the same as leaving them out.
+	emptied []*schema.Field
+	// stored is the current order's text. It is collected when it is first needed.
+	stored map[fieldText]bool
+}
+
+type fieldText struct {
+	field *schema.Field
+	text  string
+}
+
+// merge reads the body as a JSON Merge Patch: null unsets, objects merge, and all else replaces.
+func (r *reader) merge(order *contract.Order) {
+	for name := range r.Fields(inputNames...) {
+		switch field := schema.Order.Field(name); {
+		case field == schema.ID:
+			input.ParsedNumber(r.Body, checkID)
+		case field == schema.Version && r.current != nil:
 			// In a change, it is the version that the order must still have.
-			order.Version = body.Int(0, math.MaxInt64)
+			if !r.Null() {
+				order.Version = r.Int(0, math.MaxInt64)
+			}
+		case field.SetBy == schema.ByServer && (field.Kind != schema.Money || r.current != nil):
+			// Only a create has its totals read, to compare them.
+			r.Raw()
+		default:
+			explicit := r.Kind() == '[' || r.Kind() == 'f'
+			r.mergeField(field, schema.Of(order))
+			if explicit && !field.IsSet(schema.Of(order)) {
+				r.emptied = append(r.emptied, field)
+			}
 		}
 	}
 }
 
-func mergeField(body *input.Body, field *schema.Field, record schema.Record) {
-	if field.SetBy == schema.ByServer {
-		body.Raw()
-		return
+// checkID lets an id that was read be sent back. Any other is the caller's own, and would be lost.
+func checkID(id string) (string, error) {
+	if !strings.HasPrefix(id, "ord_") {
+		return "", errors.New("is set by the server; send your own id as externalId")
 	}
+	return id, nil
+}
+
+func (r *reader) mergeField(field *schema.Field, record schema.Record) {
 	//exhaustive:enforce
 	switch field.Kind {
 	case schema.Text:
-		*field.Text(record) = body.Text(limitOf(field))
+		*field.Text(record) = r.text(field, limitOf(field))
 	case schema.Choice:
-		*field.Text(record) = input.Parsed(body, input.OneOf(field.Choices...))
+		*field.Text(record) = input.Parsed(r.Body, input.OneOf(field.Choices...))
 	case schema.Currency:
-		*field.Text(record) = input.Parsed(body, parseCurrency)
+		*field.Text(record) = input.Parsed(r.Body, parseCurrency)
 	case schema.Date:
-		*field.Text(record) = input.Parsed(body, parseDate)
+		*field.Text(record) = input.Parsed(r.Body, parseDate)
 	case schema.Money:
-		*field.Money(record) = input.ParsedNumber(body, money.Parse)
+		*field.Money(record) = r.money(field)
 	case schema.Time:
-		field.Time(record).Time = input.Parsed(body, input.ParseTime)
+		field.Time(record).Time = input.Parsed(r.Body, r.parseTime)
 	case schema.Integer:
-		*field.Integer(record) = body.Int(-field.Max, field.Max)
+		*field.Integer(record) = r.integer(field)
 	case schema.Boolean:
-		*field.Boolean(record) = body.Bool()
+		*field.Boolean(record) = r.Bool()
 	case schema.Map:
-		mergeMap(body, field, record)
+		r.mergeMap(field, record)
 	case schema.Object:
-		if body.Null() {
+		if r.Null() {
 			field.Clear(record)
 		} else {
-			mergeObject(body, field.Object(record))
+			r.mergeObject(field.Object(record))
 		}
 	case schema.List:
-		readList(body, field, record)
+		r.readList(field, record)
 	}
+}
+
+func (r *reader) text(field *schema.Field, limit int) string {
+	text := r.Text(limit)
+	if hasNUL(text) && !r.isStored(field, text) {
+		r.Fault("must not hold the character U+0000 (NUL)")
+	}
+	return text
+}
+
+func hasNUL(text string) bool { return strings.IndexByte(text, 0) >= 0 }
+
+// isStored reports whether the current order has the text in the field. Earlier releases took U+0000.
+func (r *reader) isStored(field *schema.Field, text string) bool {
+	if r.stored == nil && r.current != nil {
+		r.stored = map[fieldText]bool{}
+		schema.Of(r.current).Walk(func(field *schema.Field, record schema.Record) {
+			if field.Kind == schema.Text {
+				r.stored[fieldText{field, *field.Text(record)}] = true
+			}
+			if field.Kind == schema.Map {
+				for _, value := range *field.Map(record) {
+					r.stored[fieldText{field, value}] = true
+				}
+			}
+		})
+	}
+	return r.stored[fieldText{field, text}]
+}
+
+func (r *reader) money(field *schema.Field) contract.Money {
+	if field.Rate {
+		return input.ParsedNumber(r.Body, money.ParseRate)
+	}
+	return input.ParsedNumber(r.Body, money.Parse)
+}
+
+func (r *reader) integer(field *schema.Field) int64 {
+	faultsBefore, isNumber := len(r.Faults), r.Kind() == '0'
+	value := r.Int(-field.Max, field.Max)
+	if len(r.Faults) > faultsBefore && isNumber && field.Name == "quantity" {
+		r.Faults[faultsBefore].Reason += "; for a fraction, count in a smaller unit, such as grams"
+	}
+	return value
+}
+
+// parseTime refuses the zero time in what is new. It stands for no time, so another would take its place.
+func (r *reader) parseTime(text string) (time.Time, error) {
+	parsed, err := input.ParseTime(text)
+	if err == nil && parsed.IsZero() && r.current == nil {
+		return parsed, errors.New("must be after 0001-01-01T00:00:00Z; for no time, send null or leave it out")
+	}
+	return parsed, err
 }
 
 // unlimited is for what only the size of the whole order limits. The store checks that size.
@@ -74,15 +164,19 @@ const unlimited = math.MaxInt
 
 func limitOf(field *schema.Field) int { return cmp.Or(int(field.Max), unlimited) }
 
-func mergeObject(body *input.Body, object schema.Record) {
-	faultsBefore := len(body.Faults)
-	isObject := body.Kind() == '{' || body.Kind() == 'n'
-	for name := range body.Fields(object.Type().Names...) {
-		mergeField(body, object.Type().Field(name), object)
+func (r *reader) mergeObject(object schema.Record) {
+	faultsBefore := len(r.Faults)
+	isObject := r.Kind() == '{' || r.Kind() == 'n'
+	for name := range r.Fields(object.Type().Names...) {
+		r.mergeField(object.Type().Field(name), object)
 	}
-	if isObject {
-		requireFields(body, object, faultsBefore)
+	if !isObject {
+		return
 	}
+	if object.Type() == itemsField.Type && !skuField.IsSet(object) && !nameField.IsSet(object) {
+		r.Require(skuField.Name, faultsBefore, "is required, unless the item has a name")
+	}
+	requireFields(r.Body, object, faultsBefore)
 }
 
 // requireFields notes each required field that is unset, unless it got another fault after the first faultsBefore.
@@ -102,41 +196,44 @@ func requireFields(body *input.Body, record schema.Record, faultsBefore int) {
 	}
 }
 
-func readList(body *input.Body, field *schema.Field, record schema.Record) {
+func (r *reader) readList(field *schema.Field, record schema.Record) {
 	const usualLength = 4
 	field.Clear(record)
-	length := 0
-	for i := range body.Elements(limitOf(field)) {
+	length, isArray := 0, r.Kind() == '['
+	for i := range r.Elements(limitOf(field)) {
 		if i == field.Len(record) {
 			field.Resize(record, max(usualLength, 2*i))
 		}
-		mergeObject(body, field.Element(record, i))
+		r.mergeObject(field.Element(record, i))
 		length++
 	}
 	field.SetLen(record, length)
+	if field == shippedItemsField && isArray && length == 0 {
+		r.Fault("must have at least one item; leave it out to ship all that is left")
+	}
 }
 
 // mergeMap makes a new map, as the old one may belong to the order's current version too.
-func mergeMap(body *input.Body, field *schema.Field, record schema.Record) {
-	if body.Null() {
+func (r *reader) mergeMap(field *schema.Field, record schema.Record) {
+	if r.Null() {
 		field.Clear(record)
 		return
 	}
 	merged := map[string]string{}
 	maps.Copy(merged, *field.Map(record))
-	for key := range body.Members() {
+	for key := range r.Members() {
 		switch {
-		case key == "" || utf8.RuneCountInString(key) > schema.MaxKey || strings.ContainsRune(key, 0):
-			body.Raw()
-			body.Fault("a key must have 1 to %d characters, and no NUL", schema.MaxKey)
-		case body.Null():
+		case key == "" || utf8.RuneCountInString(key) > schema.MaxKey || hasNUL(key):
+			r.Raw()
+			r.Fault("a key must have 1 to %d characters, and no U+0000 (NUL)", schema.MaxKey)
+		case r.Null():
 			delete(merged, key)
 		default:
-			merged[key] = body.Text(unlimited)
+			merged[key] = r.text(field, unlimited)
 		}
 	}
 	if len(merged) > limitOf(field) {
-		body.Fault("must have at most %d keys", field.Max)
+		r.Fault("must have at most %d keys", field.Max)
 	}
 	*field.Map(record) = merged
 }

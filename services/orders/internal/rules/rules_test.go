@@ -20,7 +20,7 @@ import (
 
 const oneItem = `"currency":"GBP","items":[{"sku":"A","quantity":2,"unitPrice":1.5}]`
 
-var now = contract.NewTime(time.Date(2027, 1, 9, 12, 0, 0, 0, time.UTC))
+var now = contract.NewTime(time.Date(2021, 1, 9, 12, 0, 0, 0, time.UTC))
 
 func draft(members string) (contract.Order, error) {
 	return Draft(input.NewBody([]byte("{" + members + "}")))
@@ -53,23 +53,39 @@ func outcome(err error) string {
 	return strings.Join(fields, " ")
 }
 
+// readable draws an order in which each single value is valid input.
+func readable(t *rapid.T) contract.Order {
+	order := ordertest.Draw(t)
+	schema.Of(&order).Walk(func(field *schema.Field, record schema.Record) {
+		if field.Kind == schema.Text {
+			*field.Text(record) = strings.ReplaceAll(*field.Text(record), "\x00", "0")
+		}
+		if field.Kind == schema.Map {
+			for key, text := range *field.Map(record) {
+				(*field.Map(record))[key] = strings.ReplaceAll(text, "\x00", "0")
+			}
+		}
+	})
+	return order
+}
+
+func marshal(t rapid.TB, order contract.Order) []byte {
+	body, err := json.Marshal(order)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return body
+}
+
 func TestEveryFieldThatACallerSetsIsReadAsItWasWritten(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		want := ordertest.Draw(t)
-		want.Status = contract.StatusPending
-		body, err := json.Marshal(want)
-		if err != nil {
-			t.Fatal(err)
-		}
-		got, err := Draft(input.NewBody(body))
-		for _, order := range []*contract.Order{&got, &want} {
-			schema.Of(order).Walk(func(field *schema.Field, record schema.Record) {
-				if field.SetBy == schema.ByServer {
-					field.Clear(record)
-				}
-			})
-		}
-		if err != nil || !reflect.DeepEqual(got, want) {
+		want := readable(t)
+		var got contract.Order
+		r := reader{Body: input.NewBody(marshal(t, want))}
+		r.merge(&got)
+		formatAmounts(schema.Of(&got), got.Currency)
+		got.ID, got.Version, got.UpdatedAt = want.ID, want.Version, want.UpdatedAt
+		if err := r.Err(); err != nil || !reflect.DeepEqual(got, want) {
 			t.Fatalf("got  %+v\nwant %+v\nerror %v", got, want, err)
 		}
 	})
@@ -80,6 +96,13 @@ func TestNullInAPatchUnsetsOnlyThatField(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		current := ordertest.Draw(t)
 		current.CreatedAt = contract.NewTime(time.Time{}.AddDate(0, 0, 1))
+		current.Status, current.Payments, current.Shipments, current.Refunds = contract.StatusPending, nil, nil, nil
+		for i := range current.Items {
+			current.Items[i].Discount = contract.Money(strings.TrimPrefix(string(current.Items[i].Discount), "-"))
+		}
+		for i := range current.Charges {
+			current.Charges[i].Amount = contract.Money(strings.TrimPrefix(string(current.Charges[i].Amount), "-"))
+		}
 		unset := rapid.SampledFrom(optional).Draw(t, "field")
 		next, err := Patch(current, fmt.Appendf(nil, `{%q:null}`, unset.Name))
 		if err != nil || unset.IsSet(schema.Of(&next)) {
@@ -104,7 +127,13 @@ func TestADraftNamesEveryFault(t *testing.T) {
 		oneItem + `,"externalId":` + long(256):                                          "externalId",
 		oneItem + `,"shippingAddress":{"city":` + long(1001) + `,"town":"x"}`:           "shippingAddress.city shippingAddress.town",
 		oneItem + `,"metadata":{"a":1,"":"x"}`:                                          "metadata.a metadata.",
-		oneItem + `,"status":"LOST","paidAt":"2027-01-01T10:00","deliveryDate":"9 Jan"`: "status paidAt deliveryDate",
+		oneItem + `,"status":"LOST","paidAt":"2021-01-01T10:00","deliveryDate":"9 Jan"`: "status paidAt deliveryDate",
+		oneItem + `,"id":"1001"`:                                                        "id",
+		oneItem + `,"id":"ord_1","version":7,"updatedAt":"2020-01-01"`:                  "ok",
+		oneItem + `,"createdAt":"0001-01-01T00:00:00Z"`:                                 "createdAt",
+		oneItem + `,"note":"\u0000","metadata":{"a":"\u0000"}`:                          "note metadata.a",
+		`"currency":"XDR","items":[{"name":"A","quantity":1,"unitPrice":1}]`:            "ok",
+		oneItem + `,"charges":[{"type":"TIP"}]`:                                         "charges[0].type charges[0].amount",
 		oneItem + `,"deleted":false`:                                                    "deleted",
 		oneItem + `,`:                                                                   "MALFORMED_REQUEST",
 	} {
@@ -115,7 +144,7 @@ func TestADraftNamesEveryFault(t *testing.T) {
 }
 
 func TestADeliveryDateIsAtMostADayBeforeTheCreation(t *testing.T) {
-	for date, want := range map[string]string{"2027-01-08": "ok", "2027-01-07": "deliveryDate"} {
+	for date, want := range map[string]string{"2021-01-08": "ok", "2021-01-07": "deliveryDate"} {
 		if _, err := Dated(contract.Order{DeliveryDate: date}, now); outcome(err) != want {
 			t.Errorf("%s gave %v", date, err)
 		}
@@ -138,7 +167,7 @@ func TestAPatchMergesAndLeavesTheCurrentOrderAlone(t *testing.T) {
 }
 
 func TestAPutReplacesOnlyWhatACallerMayChange(t *testing.T) {
-	current := existing(t, `"status":"PAID","paidAt":"2027-01-09","note":"n"`)
+	current := existing(t, `"status":"PAID","paidAt":"2021-01-09","note":"n"`)
 	want := current
 	want.Note = ""
 	if got, err := Replace(current, []byte("{"+oneItem+"}")); err != nil || !reflect.DeepEqual(got, want) {
@@ -147,9 +176,9 @@ func TestAPutReplacesOnlyWhatACallerMayChange(t *testing.T) {
 }
 
 func TestAnEditCannotChangeWhatIsFixed(t *testing.T) {
-	current := existing(t, `"status":"PAID","paidAt":"2027-01-09"`)
+	current := existing(t, `"status":"PAID","paidAt":"2021-01-09"`)
 	for patch, want := range map[string]string{
-		`{"version":3,"status":"paid","paidAt":"2027-01-09T01:00+01"}`: "ok",
+		`{"version":3,"status":"paid","paidAt":"2021-01-09T01:00+01"}`: "ok",
 		`{` + oneItem + `}`: "ok",
 		`{"version":2}`:     "VERSION_MISMATCH",
 		`{"paidAt":null,"createdAt":"2020-01-01","status":"SHIPPED"}`: "status createdAt paidAt",
