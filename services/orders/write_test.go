@@ -64,7 +64,7 @@ func TestAnOrderIsCreatedReadChangedAndDeleted(t *testing.T) {
 func TestWhatWasReadCanBeSentBackAndChangesNothing(t *testing.T) {
 	t.Parallel()
 	c := apptest.Start(t)
-	path := "/v1/orders/" + c.Create(`"status":"PAID","paidAt":"2020-01-01T00:00:00Z"`).ID
+	path := "/v1/orders/" + c.Create(`"status":"PAID","createdAt":"2020-01-01","paidAt":"2020-01-01T00:00:00Z"`).ID
 	read := string(c.Get(path).Body)
 	for _, method := range []string{"PUT", "PATCH"} {
 		if got := c.Do(method, path, read).Want(200); string(got.Body) != read {

@@ -11,9 +11,11 @@ import (
 
 const fieldsPage = `# The fields of an order
 
-[The API](api.md#orders) has the rules of money, times and edits. [Exports](exports.md#the-files) has the types of the columns.
+[The API](api.md#orders) has the rules of times and edits, and [Amounts](amounts.md) those of money.
+[Exports](exports.md#the-files) has the types of the columns.
 
-- **Set by:** *caller* is a create or an edit. *create* is a create, and after that only the server. *server* ignores input.
+- **Set by:** *caller* is a create or an edit. *create* is a create, and after that only the server. *server* ignores input,
+  except that a create checks the totals that it is given.
 - **Limit:** where none is given, only the size of the whole order limits a field.
 - **Notes:** a *personal* field is personal data. A *tombstone* field stays when the order is deleted. A *never null* field
   has 0, false or an empty list in CSV and Parquet where it is unset.

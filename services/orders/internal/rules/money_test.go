@@ -143,6 +143,9 @@ func TestACreateGetsTheStatusThatItImpliesOrIsRefused(t *testing.T) {
 		`"createdAt":"2021-01-10T12:00:00.001Z"`:        "createdAt",
 		`"payments":[{"amount":1,"at":"2020-01-01"}]`:   "payments[0].at",
 	} {
+		if !strings.Contains(members, "createdAt") {
+			members += `,"createdAt":"` + now.String() + `"`
+		}
 		order, err := create([]byte("{" + oneItem + "," + members + "}"))
 		got := outcome(err)
 		if err == nil {
