@@ -28,10 +28,11 @@ func TestAShopsOrderIsPaidShippedAndRefunded(t *testing.T) {
 	c.Do("POST", path+"/shipments", `{"trackingNumber":"0034"}`).Want(200)
 	read := c.Do("POST", path+"/refunds", `{"amount":10.71,"items":[{"line":1,"quantity":1}]}`).Want(200)
 	got := order(read)
-	if got.Status != contract.StatusShipped || got.TaxTotal != "4.37" || got.RefundedTotal != "10.71" || got.Shipments[0].Items[0].Quantity != 2 {
+	if fmt.Sprintln(got.Status, got.TaxTotal, got.RefundedTotal, got.Shipments[0].Items) != "SHIPPED 4.37 10.71 [{1 2}]\n" {
 		t.Errorf("got %s", read.Body)
 	}
-	for _, body := range []string{string(read.Body), `{"currency":"EUR","items":[{"sku":"","name":"Lantern","quantity":2,"unitPrice":"10.00"}]}`} {
+	const fromReleasedSDK = `{"currency":"EUR","items":[{"sku":"","name":"Lantern","quantity":2,"unitPrice":"10.00"}]}`
+	for _, body := range []string{string(read.Body), fromReleasedSDK} {
 		if again := c.Do("PUT", path, body).Want(200); string(again.Body) != string(read.Body) {
 			t.Errorf("a PUT of %s gave %s", body, again.Body)
 		}

@@ -21,7 +21,8 @@ func (s *Service) create(w http.ResponseWriter, r *httpapi.Request) error {
 	if invalid != nil && r.IdempotencyKey == nil {
 		return invalid
 	}
-	return s.commit(w, r, commit.Write{ExternalIDs: []string{draft.ExternalID}}, func(tx *commit.Tx) (response idempotency.Response, err error) {
+	write := commit.Write{ExternalIDs: []string{draft.ExternalID}}
+	return s.commit(w, r, write, func(tx *commit.Tx) (response idempotency.Response, err error) {
 		if invalid != nil {
 			return response, invalid
 		}
@@ -49,7 +50,9 @@ func (s *Service) edit(apply func(contract.Order, []byte) (contract.Order, error
 		if err != nil {
 			return err
 		}
-		return s.replace(w, r, contract.ActionEdit, externalID, func(order contract.Order, _ contract.Time) (contract.Order, error) { return apply(order, r.JSON) })
+		return s.replace(w, r, contract.ActionEdit, externalID, func(order contract.Order, _ contract.Time) (contract.Order, error) {
+			return apply(order, r.JSON)
+		})
 	}
 }
 
@@ -74,7 +77,8 @@ func (s *Service) replace(
 		if err != nil {
 			return response, err
 		}
-		if order, err = change(order, tx.Now()); err != nil {
+		order, err = change(order, tx.Now())
+		if err != nil {
 			return response, err
 		}
 		version, err := tx.Replace(order)
@@ -111,7 +115,9 @@ func target(tx *commit.Tx, r *httpapi.Request) (contract.Order, error) {
 }
 
 // commit answers with the outcome of a write that names only what apply needs to know.
-func (s *Service) commit(w http.ResponseWriter, r *httpapi.Request, write commit.Write, apply func(*commit.Tx) (idempotency.Response, error)) error {
+func (s *Service) commit(
+	w http.ResponseWriter, r *httpapi.Request, write commit.Write, apply func(*commit.Tx) (idempotency.Response, error),
+) error {
 	write.Tenant, write.Key, write.Bytes, write.Apply = r.Caller.Tenant, r.IdempotencyKey, len(r.JSON), apply
 	write.Actor = r.Caller.ID
 	response, err := s.committer.Commit(r.Context(), write)

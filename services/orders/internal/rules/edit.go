@@ -19,7 +19,9 @@ var (
 	refundsField   = schema.Order.Field("refunds")
 
 	// pricedFields decide what is owed and what is shipped. They change only while the order is open.
-	pricedFields = []*schema.Field{itemsField, schema.Order.Field("charges"), schema.Order.Field("taxIncluded"), schema.Order.Field("currency")}
+	pricedFields = []*schema.Field{
+		itemsField, schema.Order.Field("charges"), schema.Order.Field("taxIncluded"), schema.Order.Field("currency"),
+	}
 
 	// fixedFields are those that an edit cannot change, in the order in which an error lists them. The status has a
 	// message of its own.

@@ -206,7 +206,8 @@ func TestWhatWasReadCanBeSentBackAfterAnyRequests(t *testing.T) {
 		{"refunds", `{"amount":1,"items":[{"line":1,"quantity":1}]}`}, {"refunds", `{"amount":2}`},
 	})
 	rapid.Check(t, func(t *rapid.T) {
-		order := mustCreate(t, fmt.Sprintf(`{"status":%q,"currency":"EUR","items":[{"name":"A","quantity":%d,"unitPrice":%s,"taxRate":"0.10"}]}`,
+		const layout = `{"status":%q,"currency":"EUR","items":[{"name":"A","quantity":%d,"unitPrice":%s,"taxRate":"0.10"}]}`
+		order := mustCreate(t, fmt.Sprintf(layout,
 			rapid.SampledFrom(contract.Statuses).Draw(t, "status"), rapid.SampledFrom([]int{2, -2}).Draw(t, "quantity"),
 			rapid.SampledFrom([]string{"1.5", "0", "-1.5"}).Draw(t, "price")))
 		for _, request := range rapid.SliceOfN(requests, 5, 20).Draw(t, "requests") {
@@ -237,7 +238,8 @@ func TestAnOrderCreatedAsPaidStaysPaid(t *testing.T) {
 func TestAnEditKeepsEntriesAndWhatTheyRestOn(t *testing.T) {
 	const item = `"currency":"GBP","items":[{"sku":"A","quantity":2,"unitPrice":1.5,"tax":1,"metadata":{"a":"b"}}]`
 	current := mustCreate(t, `{`+item+`,"taxIncluded":true,"charges":[{"type":"FEE","amount":1}],"payments":[{"amount":1}]}`)
-	if next, err := Replace(current, []byte(`{"total":"9",`+oneItem+`}`)); err != nil || string(marshal(t, next)) != string(marshal(t, current)) {
+	next, err := Replace(current, []byte(`{"total":"9",`+oneItem+`}`))
+	if err != nil || string(marshal(t, next)) != string(marshal(t, current)) {
 		t.Errorf("a PUT without the new fields gave %+v, %v", next, err)
 	}
 	for members, want := range map[string]string{
@@ -292,7 +294,8 @@ func TestAnOrderWithFullListsCanStillBeSettled(t *testing.T) {
 		order = mustPost(t, order, "shipments", `{"carrier":`+longest+`,"trackingNumber":`+longest+`}`)
 		order = mustPost(t, order, "refunds", fmt.Sprintf(`{"amount":%q,"reason":"%s"}`, order.Total, strings.Repeat(`\u0001`, 1000)))
 		entries := contract.Order{Payments: order.Payments, Shipments: order.Shipments, Refunds: order.Refunds}
-		if size := len(codec.Encode(&entries, codec.Header{}).AppendJSON(nil)); size > contract.MaxEntryBytes || len(order.Payments) > 1000 {
+		size := len(codec.Encode(&entries, codec.Header{}).AppendJSON(nil))
+		if size > contract.MaxEntryBytes || len(order.Payments) > 1000 {
 			t.Errorf("%s: %d bytes, %d payments", name, size, len(order.Payments))
 		}
 		mustCreate(t, string(marshal(t, order)))

@@ -25,10 +25,10 @@ type sums struct{ goods, discount, shipping, fee, tax decimal.Decimal }
 // setTotals calculates every total. It stops at the first fault.
 func setTotals(order *contract.Order) (faults input.Faults) {
 	var s sums
-	if faults = s.addItems(order.Items); faults != nil {
+	if faults := s.addItems(order.Items); faults != nil {
 		return faults
 	}
-	if faults = s.addCharges(order.Charges); faults != nil {
+	if faults := s.addCharges(order.Charges); faults != nil {
 		return faults
 	}
 	total := money.Sum(s.goods, s.shipping, s.fee)
