@@ -43,7 +43,7 @@ func (c *changesCommand) print(ctx context.Context, api *client.Client, out *ter
 	if c.Follow {
 		read = api.FollowBatchesRaw
 	}
-	table := out.Table("SEQUENCE", "TIME", "TYPE", "ORDER", "VERSION", "STATUS", "TOTAL")
+	table := out.Table("SEQUENCE", "TIME", "TYPE", "ORDER", "VERSION", "STATUS", "TOTAL", "ACTION", "ACTOR")
 	query := client.FeedQuery{Cursor: c.Cursor, Start: c.Start, Until: c.Until, Limit: min(left, contract.MaxPageLimit)}
 	for batch, err := range read(ctx, query) {
 		if contract.HasCode(err, contract.CodeCursorExpired) {
@@ -88,6 +88,6 @@ func printEvent(out *terminal.Terminal, table *terminal.Table, raw json.RawMessa
 	}
 	order, err := event.Order()
 	table.Row(int64(event.Sequence), shortTime(event.Time.Time), event.Type,
-		order.ID, order.Version, statusOf(order), totalOf(order))
+		order.ID, order.Version, statusOf(order), totalOf(order), event.Action, event.Actor)
 	return err
 }

@@ -27,10 +27,11 @@ type ordersCommand struct {
 	Delete  ordersDeleteCommand `cmd:"" help:"Delete an order."`
 
 	Approve ordersTransitionCommand `cmd:"" transition:"approval" help:"Mark an order as approved."`
-	Pay     ordersTransitionCommand `cmd:"" transition:"payment" help:"Mark an order as paid."`
-	Ship    ordersTransitionCommand `cmd:"" transition:"shipment" help:"Mark an order as shipped."`
+	Pay     ordersPayCommand        `cmd:"" help:"Mark an order as paid, or add one payment."`
+	Ship    ordersShipCommand       `cmd:"" help:"Mark an order as shipped, or add one parcel."`
 	Deliver ordersTransitionCommand `cmd:"" transition:"delivery" help:"Mark an order as delivered."`
 	Cancel  ordersTransitionCommand `cmd:"" transition:"cancellation" help:"Cancel an order."`
+	Refund  ordersRefundCommand     `cmd:"" help:"Record money given back."`
 }
 
 func (*ordersCommand) Help() string {
@@ -39,6 +40,8 @@ func (*ordersCommand) Help() string {
 	orderfeed orders create '{"currency":"GBP","items":[{"sku":"A1","quantity":2,"unitPrice":"2.55"}]}'
 	orderfeed orders patch ord_… '{"note":"Leave at the door"}' --if-version 1
 	orderfeed orders pay ord_… --metadata receipt=R-17
+	orderfeed orders ship ord_… --carrier DHL --tracking-number 0034 --line 1=2
+	orderfeed orders refund ord_… --amount 2.55 --reason Broken --line 1=1
 	orderfeed orders list --status paid --from-date 2024-01-01`
 }
 
@@ -115,18 +118,31 @@ func (c *ordersEditCommand) Run(ctx context.Context, command *kong.Context, api 
 	return callAndShow(ctx, api, out, command.Selected().Tag.Get("method"), c.path(), body, c.options()...)
 }
 
-type ordersTransitionCommand struct {
+// post sends a body to one of the order's routes, and shows the order.
+func (c Change) post(ctx context.Context, api *client.Client, out *terminal.Terminal, route string, body any) error {
+	raw, err := json.Marshal(body)
+	if err != nil {
+		return err
+	}
+	return callAndShow(ctx, api, out, http.MethodPost, c.path()+"/"+route, raw, c.options()...)
+}
+
+// Step is the argument and flags of a change of status.
+type Step struct {
 	Change   `embed:""`
 	Metadata map[string]string `mapsep:"none" placeholder:"KEY=VALUE" help:"Merged into the order's metadata. Repeat it for several."`
 }
 
+func (s Step) take(ctx context.Context, api *client.Client, out *terminal.Terminal, step contract.Transition) error {
+	return s.post(ctx, api, out, string(step), contract.Order{Metadata: s.Metadata})
+}
+
+type ordersTransitionCommand struct {
+	Step `embed:""`
+}
+
 func (c *ordersTransitionCommand) Run(ctx context.Context, command *kong.Context, api *client.Client, out *terminal.Terminal) error {
-	body, err := json.Marshal(contract.Order{Metadata: c.Metadata})
-	if err != nil {
-		return err
-	}
-	path := c.path() + "/" + command.Selected().Tag.Get("transition")
-	return callAndShow(ctx, api, out, http.MethodPost, path, body, c.options()...)
+	return c.take(ctx, api, out, contract.Transition(command.Selected().Tag.Get("transition")))
 }
 
 type ordersDeleteCommand struct {
@@ -142,11 +158,15 @@ func (c *ordersDeleteCommand) Run(ctx context.Context, api *client.Client, out *
 
 type ordersVersionsCommand struct {
 	OneOrder `embed:""`
+	Actions  bool `help:"Add each version's action and actor to JSON Lines. A table always has them."`
 }
 
 func (c *ordersVersionsCommand) Run(ctx context.Context, api *client.Client, out *terminal.Terminal) error {
-	list := newOrderList(out, true)
-	for page, err := range api.OrderVersionPagesRaw(ctx, c.ID, client.Paging{}) {
+	list, read := newVersionList(out), api.OrderVersionPagesRaw
+	if c.Actions || out.Tables {
+		read = api.OrderHistoryPagesRaw
+	}
+	for page, err := range read(ctx, c.ID, client.Paging{}) {
 		if err != nil {
 			return err
 		}

@@ -59,7 +59,8 @@ func (*ordersListCommand) Help() string {
 
 	orderfeed orders list --sort -createdAt --limit 10
 	orderfeed orders list --status paid,shipped --from-date 2024-01-01 --to-date 2024-01-31 > january.jsonl
-	orderfeed orders list --customer-id 17850 --count`
+	orderfeed orders list --customer-id 17850 --count
+	orderfeed orders list --email ada@example.com`
 }
 
 func (c *ordersListCommand) query() client.OrderQuery {

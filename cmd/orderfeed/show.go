@@ -2,7 +2,6 @@ package main
 
 import (
 	"encoding/json"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -10,6 +9,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/orderfeed/orderfeed/cmd/orderfeed/internal/terminal"
+	"github.com/orderfeed/orderfeed/pkg/client"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 	"github.com/orderfeed/orderfeed/pkg/contract/schema"
 )
@@ -50,14 +50,27 @@ func newOrderList(out *terminal.Terminal, byUpdate bool) orderList {
 	if byUpdate {
 		timeField, timeHeader = "updatedAt", "UPDATED"
 	}
-	table := out.Table("ID", "VERSION", "STATUS", "TOTAL", timeHeader, "CUSTOMER", "EXTERNAL ID")
+	table := out.Table("ID", "VERSION", "STATUS", "TOTAL", "REFUNDED", timeHeader, "CUSTOMER", "EXTERNAL ID")
 	return orderList{out, table, func(raw json.RawMessage) ([]any, error) {
 		var order contract.Order
 		err := json.Unmarshal(raw, &order)
 		return []any{
-			order.ID, order.Version, statusOf(order), totalOf(order),
+			order.ID, order.Version, statusOf(order), totalOf(order), order.RefundedTotal,
 			shortTime(schema.Order.Field(timeField).Time(schema.Of(&order)).Time),
 			terminal.Clip(order.CustomerID), terminal.Clip(order.ExternalID),
+		}, err
+	}}
+}
+
+// newVersionList shows the history of one order.
+func newVersionList(out *terminal.Terminal) orderList {
+	table := out.Table("VERSION", "UPDATED", "ACTION", "STATUS", "TOTAL", "REFUNDED", "ACTOR")
+	return orderList{out, table, func(raw json.RawMessage) ([]any, error) {
+		var version client.OrderVersion
+		err := json.Unmarshal(raw, &version)
+		return []any{
+			version.Version, shortTime(version.UpdatedAt.Time), version.Action,
+			statusOf(version.Order), totalOf(version.Order), version.RefundedTotal, version.Actor,
 		}, err
 	}}
 }
@@ -104,41 +117,4 @@ func plainText(value json.RawMessage) string {
 		return string(value)
 	}
 	return text
-}
-
-// showOrder prints one order in full.
-func showOrder(out *terminal.Terminal, raw json.RawMessage) error {
-	if !out.Tables {
-		out.Raw(raw)
-		return nil
-	}
-	var order contract.Order
-	var fields map[string]json.RawMessage
-	if err := json.Unmarshal(raw, &order); err != nil {
-		return err
-	}
-	if err := json.Unmarshal(raw, &fields); err != nil {
-		return err
-	}
-	table := out.Table()
-	for _, name := range schema.Order.Names {
-		switch value, set := fields[name]; {
-		case !set || name == "items":
-		case name == "metadata":
-			for _, key := range slices.Sorted(maps.Keys(order.Metadata)) {
-				table.Row("metadata."+terminal.Clip(key), order.Metadata[key])
-			}
-		default:
-			table.Row(name, plainText(value))
-		}
-	}
-	if err := table.Flush(); err != nil {
-		return err
-	}
-	out.Printf("")
-	items := out.Table("SKU", "QUANTITY", "UNIT PRICE", "NAME")
-	for _, item := range order.Items {
-		items.Row(item.SKU, item.Quantity, item.UnitPrice, item.Name)
-	}
-	return items.Flush()
 }
