@@ -1380,6 +1380,11 @@ components:
       description: A decimal amount with up to 32 digits before the point and 6 after it. A number is read exactly.
       pattern: '^[+-]?(\d{1,32}(\.\d{0,6}0*)?|\.\d{1,6}|\d(\.\d{1,6})?[eE]\+?[12]?\d)$'
       examples: ['2.55']
+    PositiveMoneyInput:
+      type: [string, number]
+      description: A MoneyInput that is more than zero.
+      allOf: [{$ref: '#/components/schemas/MoneyInput'}]
+      not: {maximum: 0, pattern: '^-|^[+0.]*([eE].*)?$'}
     OptionalMoneyInput:
       type: [string, number, 'null']
       description: A MoneyInput. Empty or null is unset.
@@ -1660,7 +1665,7 @@ components:
       required: [amount]
       additionalProperties: false
       properties:
-        amount: {$ref: '#/components/schemas/MoneyInput', description: 'More than zero, and at most what is still owed.'}
+        amount: {$ref: '#/components/schemas/PositiveMoneyInput', description: 'More than zero, and at most what is still owed.'}
         at: {$ref: '#/components/schemas/TimeInput', description: 'When it was paid. Now, unless given.'}
         method: {type: [string, 'null'], maxLength: 255, description: 'How it was paid, such as `card`.'}
         reference: {type: [string, 'null'], maxLength: 255, description: 'Your payment provider''s id for it. Lists can filter by it.'}
@@ -1706,7 +1711,7 @@ components:
       required: [amount]
       additionalProperties: false
       properties:
-        amount: {$ref: '#/components/schemas/MoneyInput', description: 'More than zero, and at most what was paid and not yet refunded.'}
+        amount: {$ref: '#/components/schemas/PositiveMoneyInput', description: 'More than zero, and at most what was paid and not yet refunded.'}
         at: {$ref: '#/components/schemas/TimeInput', description: 'When it was given back. Now, unless given.'}
         reason: {type: [string, 'null'], maxLength: 1000, description: 'Why it was given back.'}
         reference: {type: [string, 'null'], maxLength: 255, description: 'Your payment provider''s id for it. Lists can filter by it.'}

@@ -60,6 +60,8 @@ func writeInputProperties(w *writer, owner *schema.Type) {
 			description = "In a change, the version that the order must still have. A create ignores it."
 		case field.SetBy == schema.ByServer && field.Kind == schema.Money:
 			description = "In a create, it must equal the computed amount. A change ignores it."
+		case field.Kind == schema.Money && (owner.Name == "OrderPayment" || owner.Name == "OrderRefund"):
+			y = ref("PositiveMoneyInput")
 		case owner.Name == "LineQuantity":
 			y = yaml{"type: integer", "minimum: 1"}.with("maximum: %d", field.Max)
 		case field.SetBy == schema.ByServer:
