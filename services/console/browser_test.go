@@ -233,6 +233,24 @@ func TestMarkupInAnOrderStaysTextAndItsStateChangesFollowItsVersion(t *testing.T
 	page.until(nothingInjected)
 }
 
+func TestAnOrderShowsWhatLeadsToItsTotalAndKeepsItsFieldsThroughAChange(t *testing.T) {
+	c := apptest.Start(t)
+	order := apptest.Decode[contract.Order](c.Do(http.MethodPost, "/v1/orders", `{"currency":"EUR","email":"a@example.com",
+		"items":[{"name":"Lantern","quantity":2,"unitPrice":10,"discount":2}],"charges":[{"type":"SHIPPING","amount":5,"tax":1}]}`).
+		Want(http.StatusCreated))
+	page := signedIn(t, c)
+	page.visit("orders/" + order.ID)
+	page.sees("td", "Lantern")
+	page.until(`[...document.querySelectorAll(".sum")].map((line) => line.textContent).join() ===
+		"Less discounts2.00,Shipping5.00,Tax1.00,Total24.00 EUR" && !document.body.innerText.includes("undefined")`)
+	page.press("Approve")
+	page.sees("h1", "Approved")
+	approved, err := c.SDK.GetOrder(t.Context(), order.ID)
+	if err != nil || approved.Email != order.Email || len(approved.Charges) != 1 || approved.Total != "24.00" {
+		t.Errorf("got %+v, %v", approved, err)
+	}
+}
+
 func TestTheTailResumesMarksTombstonesAndKeepsFewRows(t *testing.T) {
 	c := apptest.Start(t)
 	proxy := proxyTo(t, c, func(*http.Response) {})
@@ -274,6 +292,7 @@ func TestAWriteWhoseAnswerWasLostIsNotDoneTwiceAndAnExportCanBeCancelled(t *test
 	page.until(`document.querySelector(".map .ready") && document.querySelector(".map .pending")`)
 	page.confirm("Cancel export", "Cancel export")
 	page.sees("h1", "Cancelled")
+	page.sees("td", "Not written")
 	page.until(`!document.querySelector("pre")`)
 	if jobs := apptest.Decode[contract.Page[contract.Export]](c.Get("/v1/exports").Want(http.StatusOK)).Items; len(jobs) != 1 {
 		t.Errorf("%d exports were started", len(jobs))
