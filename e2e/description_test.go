@@ -44,7 +44,7 @@ func variants(schema *openapi3.Schema, value any, probes []any) (all []any) {
 // beyondASchema reports a fault that depends on other fields or on what the server holds.
 func beyondASchema(fault contract.Detail) bool {
 	field := strings.ToLower(fault.Field)
-	return strings.HasSuffix(field, "total") || field == "since" || field == "asof"
+	return strings.HasSuffix(field, "total") || strings.HasSuffix(field, "discount") || field == "since" || field == "asof"
 }
 
 func TestTheServerAcceptsEveryBodyThatTheDescriptionAllows(t *testing.T) {
@@ -56,9 +56,7 @@ func TestTheServerAcceptsEveryBodyThatTheDescriptionAllows(t *testing.T) {
 	apptest.Must(t, err)
 	var values []any
 	apptest.Must(t, json.Unmarshal([]byte(probes), &values))
-	const plenty = `{"status":"APPROVED","currency":"GBP","items":[{"sku":"A","quantity":9999,"unitPrice":"1"}]}`
-	id := apptest.Decode[contract.Order](c.Do(http.MethodPost, "/v1/orders", plenty).Want(http.StatusCreated)).ID
-	c.Do(http.MethodPost, "/v1/orders/"+id+"/payments", `{"amount":"1000"}`).Want(http.StatusOK)
+	partlyPaid := apptest.OrderJSON(`"payments":[{"amount":2}]`, `"status":"APPROVED"`)
 
 	for route, valid := range map[string]string{
 		"/v1/orders":                apptest.OrderJSON(`"charges":[{"type":"FEE","amount":1}]`, `"billingAddress":{}`),
@@ -66,7 +64,7 @@ func TestTheServerAcceptsEveryBodyThatTheDescriptionAllows(t *testing.T) {
 		"/v1/orders/{id}/payments":  `{"amount":1}`,
 		"/v1/orders/{id}/refunds":   `{"amount":1,"items":[{"line":1,"quantity":1}]}`,
 		"/v1/orders/{id}/shipments": `{"items":[{"line":1,"quantity":1}]}`,
-		"/v1/orders/{id}/approval":  `{}`,
+		"/v1/orders/{id}/payment":   `{}`,
 		"/v1/exports":               `{"filter":{"customerId":"c"}}`,
 		"/v1/webhook-endpoints":     `{"url":"` + receiver.URL + `"}`,
 		"/v1/webhook-redeliveries":  `{}`,
@@ -81,7 +79,11 @@ func TestTheServerAcceptsEveryBodyThatTheDescriptionAllows(t *testing.T) {
 			}
 			body, err := json.Marshal(variant)
 			apptest.Must(t, err)
-			reply := c.Do(http.MethodPost, strings.Replace(route, "{id}", id, 1), string(body))
+			path := route
+			if action, ofAnOrder := strings.CutPrefix(route, "/v1/orders/{id}"); ofAnOrder {
+				path = c.Do(http.MethodPost, "/v1/orders", partlyPaid).Want(http.StatusCreated).Header.Get("Location") + action
+			}
+			reply := c.Do(http.MethodPost, path, string(body))
 			if reply.Status != http.StatusBadRequest && reply.Status != http.StatusUnprocessableEntity {
 				continue
 			}

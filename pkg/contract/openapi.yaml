@@ -1540,7 +1540,7 @@ components:
       description: 'The fields of an order in input. Null or empty text unsets a field.'
       additionalProperties: false
       properties:
-        id: {type: [string, 'null'], description: 'Ignored.'}
+        id: {type: [string, 'null'], pattern: '^(ord_|$)', description: 'An id that was read is ignored. Send your own id as `externalId`.'}
         version: {type: [integer, 'null'], minimum: 0, description: 'In a change, the version that the order must still have. A create ignores it.'}
         externalId: {type: [string, 'null'], maxLength: 255, description: 'Your own id for the order. Unique among the tenant''s live orders.'}
         customerId: {type: [string, 'null'], maxLength: 255, description: 'Your own id for the customer.'}
@@ -1598,7 +1598,7 @@ components:
       type: object
       required: [quantity, unitPrice]
       description: An item needs a `sku` or a `name`.
-      not: {properties: {sku: {enum: ['', null]}, name: {enum: ['', null]}}}
+      not: {properties: {sku: {type: [string, 'null'], maxLength: 0}, name: {type: [string, 'null'], maxLength: 0}}}
       additionalProperties: false
       properties:
         sku: {type: [string, 'null'], maxLength: 255, description: 'Your own id for the product. May repeat within an order. An item needs a `sku` or a `name`.'}
@@ -1683,7 +1683,7 @@ components:
         at: {$ref: '#/components/schemas/TimeInput', description: 'When it was sent. Now, unless given.'}
         carrier: {type: [string, 'null'], maxLength: 255, description: 'Who carries it, such as `DHL`.'}
         trackingNumber: {type: [string, 'null'], maxLength: 255, description: 'The carrier''s id for it. Lists can filter by it.'}
-        items: {type: [array, 'null'], maxItems: 5000, items: {$ref: '#/components/schemas/LineQuantityInput'}, description: 'What it holds. All that is left to ship, unless given.'}
+        items: {type: [array, 'null'], maxItems: 5000, items: {$ref: '#/components/schemas/LineQuantityInput'}, minItems: 1, description: 'What it holds. All that is left to ship, unless given.'}
     LineQuantity:
       type: object
       required: [line, quantity]

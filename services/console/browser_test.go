@@ -239,7 +239,7 @@ func TestAnOrderShowsWhatLeadsToItsTotalAndKeepsItsFieldsThroughAChange(t *testi
 		"items":[{"name":"Lantern","quantity":2,"unitPrice":10,"discount":2}],"charges":[{"type":"SHIPPING","amount":5,"tax":1}]}`).
 		Want(http.StatusCreated))
 	page := signedIn(t, c)
-	page.visit("orders/" + order.ID)
+	page.visit("#/orders/" + order.ID)
 	page.sees("td", "Lantern")
 	page.until(`[...document.querySelectorAll(".sum")].map((line) => line.textContent).join() ===
 		"Less discounts2.00,Shipping5.00,Tax1.00,Total24.00 EUR" && !document.body.innerText.includes("undefined")`)

@@ -45,7 +45,7 @@ func writePartInput(w *writer, owner *schema.Type) {
 	writeRequired(w, owner.Where(isRequired))
 	if owner == schema.Order.Field("items").Type {
 		w.line("      description: An item needs a `sku` or a `name`.")
-		w.line("      not: {properties: {sku: {enum: ['', null]}, name: {enum: ['', null]}}}")
+		w.line("      not: {properties: {sku: %[1]s, name: %[1]s}}", "{type: [string, 'null'], maxLength: 0}")
 	}
 	writeInputProperties(w, owner)
 }
@@ -55,6 +55,9 @@ func writeInputProperties(w *writer, owner *schema.Type) {
 	for _, field := range owner.Where(func(field *schema.Field) bool { return field != schema.Deleted }) {
 		y, description := inputSchema(field), w.descriptions[field]
 		switch {
+		case field == schema.ID:
+			y = y.with("pattern: '^(ord_|$)'")
+			description = "An id that was read is ignored. Send your own id as `externalId`."
 		case field == schema.Version:
 			y = yaml{"type: [integer, 'null']", "minimum: 0"}
 			description = "In a change, the version that the order must still have. A create ignores it."
@@ -62,6 +65,8 @@ func writeInputProperties(w *writer, owner *schema.Type) {
 			description = "In a create, it must equal the computed amount. A change ignores it."
 		case field.Kind == schema.Money && (owner.Name == "OrderPayment" || owner.Name == "OrderRefund"):
 			y = ref("PositiveMoneyInput")
+		case field.Kind == schema.List && owner.Name == "OrderShipment":
+			y = y.with("minItems: 1")
 		case owner.Name == "LineQuantity":
 			y = yaml{"type: integer", "minimum: 1"}.with("maximum: %d", field.Max)
 		case field.SetBy == schema.ByServer:
