@@ -12,7 +12,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/shopspring/decimal"
 	"go.mongodb.org/mongo-driver/v2/bson"
 	"go.mongodb.org/mongo-driver/v2/mongo"
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
@@ -30,44 +29,6 @@ func init() { children["plain-api"] = servePlainAPI }
 type plainAPI struct {
 	keys            *apikeys.Store
 	orders, records *mongo.Collection
-}
-
-type plainOrder struct {
-	Key             string            `bson:"_id" json:"-"`
-	ID              string            `bson:"-" json:"id"`
-	Tenant          string            `bson:"tenant" json:"-"`
-	Version         int64             `bson:"version" json:"version"`
-	ExternalID      string            `bson:"externalId,omitempty" json:"externalId,omitempty"`
-	CustomerID      string            `bson:"customerId,omitempty" json:"customerId,omitempty"`
-	Status          string            `bson:"status" json:"status"`
-	Currency        string            `bson:"currency" json:"currency"`
-	Items           []plainItem       `bson:"items" json:"items"`
-	Total           string            `bson:"total" json:"total"`
-	ShippingAddress *plainAddress     `bson:"shippingAddress,omitempty" json:"shippingAddress,omitempty"`
-	Note            string            `bson:"note,omitempty" json:"note,omitempty"`
-	Metadata        map[string]string `bson:"metadata,omitempty" json:"metadata,omitempty"`
-	ApprovedAt      *time.Time        `bson:"approvedAt,omitempty" json:"approvedAt,omitempty"`
-	PaidAt          *time.Time        `bson:"paidAt,omitempty" json:"paidAt,omitempty"`
-	ShippedAt       *time.Time        `bson:"shippedAt,omitempty" json:"shippedAt,omitempty"`
-	DeliveredAt     *time.Time        `bson:"deliveredAt,omitempty" json:"deliveredAt,omitempty"`
-	CancelledAt     *time.Time        `bson:"cancelledAt,omitempty" json:"cancelledAt,omitempty"`
-	CreatedAt       time.Time         `bson:"createdAt" json:"createdAt"`
-	UpdatedAt       time.Time         `bson:"updatedAt" json:"updatedAt"`
-}
-
-type plainItem struct {
-	SKU       string `bson:"sku" json:"sku"`
-	Name      string `bson:"name,omitempty" json:"name,omitempty"`
-	Quantity  int64  `bson:"quantity" json:"quantity"`
-	UnitPrice string `bson:"unitPrice" json:"unitPrice"`
-}
-
-type plainAddress struct {
-	Name       string `bson:"name" json:"name"`
-	Line1      string `bson:"line1" json:"line1"`
-	City       string `bson:"city" json:"city"`
-	PostalCode string `bson:"postalCode" json:"postalCode"`
-	Country    string `bson:"country" json:"country"`
 }
 
 type plainPage struct {
@@ -150,18 +111,17 @@ func (a plainAPI) create(w http.ResponseWriter, r *http.Request, tenant string) 
 	if err := json.Unmarshal(request, &order); err != nil {
 		return err
 	}
-	total := decimal.Zero
-	for _, item := range order.Items {
-		price, err := decimal.NewFromString(item.UnitPrice)
-		if err != nil {
-			return err
-		}
-		total = total.Add(price.Mul(decimal.NewFromInt(item.Quantity)))
+	if err := order.addUp(); err != nil {
+		return err
 	}
-	order.ID, order.Tenant, order.Version, order.Total = ids.New(orderstore.IDPrefix), tenant, 1, total.String()
-	order.Key, order.CreatedAt, order.UpdatedAt = tenant+"/"+order.ID, time.Now(), time.Now()
+	now := time.Now()
+	order.ID, order.Tenant, order.Version = ids.New(orderstore.IDPrefix), tenant, 1
+	order.Key, order.CreatedAt, order.UpdatedAt = tenant+"/"+order.ID, now, now
+	for i := range order.Payments {
+		order.Payments[i].At, order.PaidAt = now, &now
+	}
 	return a.write(w, r, tenant, request, http.StatusCreated, func(ctx context.Context) ([]byte, error) {
-		if _, err := a.orders.InsertOne(ctx, order); err != nil {
+		if _, err := a.orders.InsertOne(ctx, order.withLookup()); err != nil {
 			return nil, err
 		}
 		return json.Marshal(order)

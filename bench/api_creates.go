@@ -14,7 +14,6 @@ import (
 
 	"go.mongodb.org/mongo-driver/v2/bson"
 
-	"github.com/orderfeed/orderfeed/internal/order/sample"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 
@@ -97,14 +96,15 @@ func createOrders(
 	})
 }
 
-// newOrderBodies are sample orders as a shop sends them: new, and without times.
+// newOrderBodies are sample orders as a shop sends them: just paid, and without times.
 func newOrderBodies() (bodies [][]byte) {
-	for batch := range sample.Batches(2, 1000) {
+	for batch := range sampleBatches(2, 1000, paidOrders()) {
 		for _, order := range batch {
-			body, _ := json.Marshal(contract.Order{
-				CustomerID: order.CustomerID, Currency: order.Currency, Items: order.Items,
-				ShippingAddress: order.ShippingAddress, Note: order.Note, Metadata: order.Metadata,
-			})
+			order.CreatedAt, order.PaidAt = contract.Time{}, contract.Time{}
+			for i := range order.Payments {
+				order.Payments[i].At = contract.Time{}
+			}
+			body, _ := json.Marshal(order)
 			bodies = append(bodies, body)
 		}
 	}

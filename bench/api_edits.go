@@ -15,7 +15,7 @@ import (
 
 func init() {
 	scenarios["edits"] = scenario{
-		about: "single reads, changes and deletes from 64 clients, relay running, beside a plain Go handler",
+		about: "single reads, changes and deletes from 64 clients, beside a plain Go handler; refunds and shipments beside patches",
 		run:   runEdits,
 	}
 }
@@ -66,8 +66,45 @@ func runEdits(ctx context.Context, r *rig) error {
 		}
 		reportRate(edit.what, sums[0].perSecond, "plain handler", sums[1].perSecond)
 	}
+	if basicOrders {
+		return nil
+	}
+	return timeEntries(ctx, d, ours)
+}
+
+// timeEntries compares refunds and shipments with patches. Each write goes to an order of its own, all of them paid.
+func timeEntries(ctx context.Context, d *deployment, at *server) error {
+	key, ids, err := seedTenant(ctx, d, at, "paid", d.rig.Orders/10, paidOrders())
+	if err != nil {
+		return err
+	}
+	writes := func(method, route, format string) func() (outcome, error) {
+		shuffled := rand.Perm(len(ids))
+		var used atomic.Int64
+		return func() (outcome, error) {
+			return load(ctx, 64, d.rig.Duration/rounds, func(ctx context.Context, _ int) error {
+				next := int(used.Add(1))
+				if next >= len(ids) {
+					return errOrdersRanOut
+				}
+				url, unique := at.url+"/v1/orders/"+ids[shuffled[next]]+route, cryptorand.Text()
+				return fetch(ctx, method, url, key, fmt.Appendf(nil, format, unique), nil, contract.HeaderIdempotencyKey, unique)
+			})
+		}
+	}
+	sums, err := alternate(
+		writes(http.MethodPatch, "", `{"note":%q}`),
+		writes(http.MethodPost, "/refunds", `{"amount":"0.10","reason":"Late","reference":%q}`),
+		writes(http.MethodPost, "/shipments", `{"carrier":"DHL","trackingNumber":%q}`))
+	if err != nil {
+		return err
+	}
+	reportRate("refunds", sums[1].perSecond, "PATCH", sums[0].perSecond)
+	reportRate("shipments", sums[2].perSecond, "PATCH", sums[0].perSecond)
 	return nil
 }
+
+var errOrdersRanOut = errors.New("the orders ran out; raise --orders or lower --duration")
 
 type editSide struct {
 	at      *server
@@ -81,7 +118,7 @@ func (s *editSide) anyOrder() int { return rand.N(len(s.ids)) }
 // call sends a write with an idempotency key, as the SDK does.
 func (s *editSide) call(ctx context.Context, method string, order int) error {
 	if order >= len(s.ids) {
-		return errors.New("the orders ran out; raise --orders or lower --duration")
+		return errOrdersRanOut
 	}
 	url, unique := s.at.url+"/v1/orders/"+s.ids[order], cryptorand.Text()
 	var body []byte

@@ -53,5 +53,8 @@ func runQueries(ctx context.Context, r *rig) error {
 		}
 		reportFigure(fmt.Sprintf("limit=100&%.40s", query), "median %s", short(result.percentile(50)))
 	}
-	return nil
+	if basicOrders {
+		return nil
+	}
+	return timeLookups(ctx, d, orders, r.Duration/5)
 }

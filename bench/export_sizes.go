@@ -4,11 +4,10 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
-	"time"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/orderfeed/orderfeed/internal/order/sample"
 	"github.com/orderfeed/orderfeed/pkg/client"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
@@ -139,12 +138,6 @@ func runLargeOrderExport(ctx context.Context, r *rig) error {
 }
 
 func largeOrders(random *rand.Rand) []contract.Order {
-	batch, createdAt := make([]contract.Order, largeOrderBatch), time.Now().AddDate(0, -1, 0)
-	for i := range batch {
-		batch[i] = sample.Order(random, createdAt)
-		for len(batch[i].Items) < largeOrderItems {
-			batch[i].Items = append(batch[i].Items, sample.Order(random, createdAt).Items[0])
-		}
-	}
-	return batch
+	enlarge := func(order *contract.Order) { withItems(random, order, largeOrderItems) }
+	return slices.Concat(slices.Collect(sampleBatches(random.Uint64(), largeOrderBatch, enlarge))...)
 }

@@ -11,7 +11,6 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/orderfeed/orderfeed/internal/order/sample"
 	"github.com/orderfeed/orderfeed/pkg/client"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
@@ -40,7 +39,7 @@ func runCatchUp(ctx context.Context, r *rig) error {
 		return err
 	}
 	for range batches {
-		if err := errors.Join(seedAgain(ctx, server.sdk, 99*smallBatch), seedAgain(ctx, smallSDK, smallBatch)); err != nil {
+		if err := errors.Join(seed(ctx, server.sdk, 99*smallBatch), seed(ctx, smallSDK, smallBatch)); err != nil {
 			return err
 		}
 	}
@@ -73,19 +72,6 @@ func runCatchUp(ctx context.Context, r *rig) error {
 		rate := func(sum outcome) float64 { return float64(events) / sum.percentile(50).Seconds() }
 		what := fmt.Sprintf("%d events, %d%% of all", events, reader.share)
 		reportRate(what, rate(sums[0]), "NATS consumer", rate(sums[1]))
-	}
-	return nil
-}
-
-// seedAgain is seed for a tenant that may have the same sample orders already.
-func seedAgain(ctx context.Context, sdk *client.Client, count int) error {
-	for batch := range sample.Batches(1, count) {
-		for i := range batch {
-			batch[i].ExternalID = ""
-		}
-		if _, err := sdk.CreateOrders(ctx, batch); err != nil {
-			return err
-		}
 	}
 	return nil
 }

@@ -14,7 +14,6 @@ import (
 	"go.mongodb.org/mongo-driver/v2/bson"
 
 	"github.com/orderfeed/orderfeed/internal/localstack"
-	"github.com/orderfeed/orderfeed/internal/order/sample"
 )
 
 func init() {
@@ -66,7 +65,7 @@ func writeSampleFile(path string, count int) error {
 	}
 	buffer := bufio.NewWriter(file)
 	encoder := json.NewEncoder(buffer)
-	for batch := range sample.Batches(1, count) {
+	for batch := range sampleBatches(1, count, nil) {
 		for _, order := range batch {
 			_ = encoder.Encode(order) // Flush reports it.
 		}

@@ -11,7 +11,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/orderfeed/orderfeed/internal/order/sample"
 	"github.com/orderfeed/orderfeed/pkg/client"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
@@ -107,12 +106,9 @@ func seedWith(ctx context.Context, sdk *client.Client, count int, reshape func(*
 	ids, next := make([]string, count), 0
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(4)
-	for batch := range sample.Batches(1, count) {
+	for batch := range sampleBatches(1, count, reshape) {
 		if ctx.Err() != nil {
 			break
-		}
-		for i := 0; reshape != nil && i < len(batch); i++ {
-			reshape(&batch[i])
 		}
 		own := ids[next:]
 		next += len(batch)

@@ -42,6 +42,7 @@ type flags struct {
 	Duration   time.Duration `default:"6s" help:"How long each steady load runs."`
 	Dir        string        `help:"Keep the stores in this folder, so that the next run finds the seeded orders."`
 	Binary     string        `type:"existingfile" help:"Time this orderfeed binary, such as a release, not the checkout."`
+	Basic      bool          `help:"Use orders without email, tax, charges, payments or shipments, as the first release needs."`
 	FromBinary string        `type:"existingfile" help:"The earlier release from which the migration scenario upgrades."`
 }
 
@@ -66,6 +67,7 @@ func runScenarios(ctx context.Context) (err error) {
 	}
 	var chosen flags
 	kong.Parse(&chosen, kong.Name("bench"), kong.Vars{"scenarios": list.String()})
+	basicOrders = chosen.Basic
 	for _, name := range chosen.Scenarios {
 		if _, known := scenarios[name]; !known {
 			return fmt.Errorf("there is no scenario %q; these are:%s", name, list.String())

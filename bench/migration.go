@@ -75,7 +75,7 @@ func seedWithRelease(ctx context.Context, d *deployment) (head contract.HeadStat
 		return head, err
 	}
 	fmt.Fprintf(os.Stderr, "  seeding %d orders\n", d.rig.Orders)
-	if err := seed(ctx, release.sdk, d.rig.Orders); err != nil {
+	if _, err := seedWith(ctx, release.sdk, d.rig.Orders, makeBasic); err != nil {
 		return head, err
 	}
 	js, err := d.jetStream(d.nats.URL)

@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -18,6 +19,7 @@ import (
 	"github.com/orderfeed/orderfeed/internal/api/apikeys"
 	"github.com/orderfeed/orderfeed/internal/localstack"
 	"github.com/orderfeed/orderfeed/internal/storage/mongodb"
+	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 
 // tenant owns the orders of every scenario that needs only one.
@@ -112,10 +114,10 @@ func (d *deployment) newKey(ctx context.Context, tenant string) (string, error) 
 	return apikeys.New(d.db).Create(ctx, tenant)
 }
 
-// seeded returns the deployment whose one tenant has r.Orders sample orders, with no server running.
+// seeded returns the deployment whose one tenant has r.Orders sample orders with external ids, and no server running.
 // Scenarios share it, so they may change its orders but not their number.
 func (r *rig) seeded(ctx context.Context) (*deployment, error) {
-	name := fmt.Sprint("seeded_", r.Orders)
+	name := fmt.Sprintf("seeded_%d_%08x", r.Orders, sampleChecksum())
 	// Another build may have another database format, so it gets a database of its own.
 	if r.Binary != "" {
 		name += fmt.Sprintf("_%08x", crc32.ChecksumIEEE([]byte(r.Binary)))
@@ -138,7 +140,12 @@ func (r *rig) seeded(ctx context.Context) (*deployment, error) {
 	}
 	fmt.Fprintf(os.Stderr, "  seeding %d orders\n", r.Orders)
 	started := time.Now()
-	if err := seed(ctx, server.sdk, r.Orders); err != nil {
+	number := 100_000_000
+	_, err = seedWith(ctx, server.sdk, r.Orders, func(order *contract.Order) {
+		number++
+		order.ExternalID = strconv.Itoa(number)
+	})
+	if err != nil {
 		return nil, err
 	}
 	fmt.Fprintf(os.Stderr, "  seeded in %s\n", time.Since(started).Round(time.Millisecond))

@@ -11,7 +11,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/orderfeed/orderfeed/internal/order/sample"
 	"github.com/orderfeed/orderfeed/pkg/client"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
@@ -39,10 +38,7 @@ var shapes = []shape{
 		if random.IntN(400) == 0 {
 			items = 1114
 		}
-		order.Items = nil
-		for len(order.Items) < items {
-			order.Items = append(order.Items, sample.Order(random, order.CreatedAt.Time).Items[0])
-		}
+		withItems(random, order, items)
 	}},
 	{name: "non-ASCII", share: 20, reshape: retext([]string{"注文", "お届け", "שלום", "Привет", "Çağrı", "🎁", "—"})},
 	{name: "escapes", share: 20, reshape: retext([]string{`"`, `\`, "\n", "\t", "\x01", "\u2028", "a"})},
