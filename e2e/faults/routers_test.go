@@ -153,6 +153,7 @@ func shardsAsked(t *testing.T, cluster *localstack.ShardedCluster, c *apptest.Ca
 	}
 	for _, path := range []string{
 		"orders", "orders?sort=-createdAt&includeDeleted=true", "orders?status=PAID", "orders?customerId=c", "orders?externalId=x",
+		"orders?email=a@example.com", "orders?reference=r",
 		"orders?ids=" + ids[1] + "," + ids[2], "orders?updatedSince=2020-01-01", "orders?consistency=snapshot", "changes?cursor=" + start,
 	} {
 		route, err := url.Parse("/v1/" + path)

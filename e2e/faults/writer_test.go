@@ -63,7 +63,7 @@ func (w *writer) order() contract.Order {
 }
 
 func (w *writer) step(ctx context.Context) error {
-	switch choice := w.random.IntN(20); {
+	switch choice := w.random.IntN(25); {
 	case len(w.owned) < batchOrders || choice == 0:
 		return w.createBatch(ctx)
 	case len(w.owned) > ownedOrders || choice < 3:
@@ -78,6 +78,8 @@ func (w *writer) step(ctx context.Context) error {
 	case choice < 12:
 		_, err := w.patch(ctx, w.shared)
 		return err
+	case choice < 17:
+		return w.addEntry(ctx, &w.owned[w.random.IntN(len(w.owned))])
 	default:
 		// The newest orders are the likeliest to be missing from a stale read.
 		own := &w.owned[len(w.owned)-1-w.random.IntN(1+w.random.IntN(len(w.owned)))]
