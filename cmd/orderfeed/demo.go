@@ -36,7 +36,8 @@ func (*demoCommand) Run(ctx context.Context, out *terminal.Terminal) (err error)
 		return err
 	}
 	dev.Listen = "127.0.0.1:0"
-	if dev.Dir, err = os.MkdirTemp("", "orderfeed-demo-"); err != nil {
+	dev.Dir, err = os.MkdirTemp("", "orderfeed-demo-")
+	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(dev.Dir)) }()

@@ -52,7 +52,8 @@ func (c *devCommand) run(ctx context.Context, logLevel slog.Level, ready func(ct
 	}
 	var listener net.Listener
 	if !c.InfraOnly {
-		if listener, err = listen(c.Listen); err != nil {
+		listener, err = listen(c.Listen)
+		if err != nil {
 			return err
 		}
 		defer listener.Close()
@@ -131,7 +132,8 @@ func (c *devCommand) key(ctx context.Context, database app.Database) (key string
 		if _, err := keys.Authenticate(ctx, apikeys.Hash(key)); !contract.HasCode(err, contract.CodeUnauthenticated) {
 			return err
 		}
-		if key, err = keys.Create(ctx, devTenant); err != nil {
+		key, err = keys.Create(ctx, devTenant)
+		if err != nil {
 			return err
 		}
 		return localstack.WritePrivateFile(path, []byte(key))

@@ -83,7 +83,8 @@ func (c *exportCommand) Run(ctx context.Context, api *client.Client, out *termin
 	}
 	defer unlock()
 	if id == "" {
-		if id, err = exportdir.Choose(ctx, api, c.Out, c.request(), out.Notef); err != nil {
+		id, err = exportdir.Choose(ctx, api, c.Out, c.request(), out.Notef)
+		if err != nil {
 			return err
 		}
 	}
@@ -91,7 +92,8 @@ func (c *exportCommand) Run(ctx context.Context, api *client.Client, out *termin
 	// The same command would meet a lost or damaged file again on every run.
 	if c.ID == "" && (errors.Is(err, client.ErrFileLost) || errors.Is(err, client.ErrCorrupt)) {
 		out.Notef("Export %s cannot be finished (%s); starting over.", id, err)
-		if id, err = exportdir.StartOver(ctx, api, c.Out, c.request()); err != nil {
+		id, err = exportdir.StartOver(ctx, api, c.Out, c.request())
+		if err != nil {
 			return err
 		}
 		export, err = c.download(ctx, api, id, out)

@@ -122,7 +122,8 @@ func rawFeed(c *apptest.Caller) (events []json.RawMessage) {
 	unchecked.HTTP = http.DefaultClient
 	for cursor := ""; ; {
 		got := apptest.Decode[contract.Page[json.RawMessage]](unchecked.Get("/v1/changes?start=oldest&limit=1000&cursor=" + cursor).Want(http.StatusOK))
-		if events, cursor = append(events, got.Items...), *got.Page.NextCursor; !got.Page.HasMore {
+		events, cursor = append(events, got.Items...), *got.Page.NextCursor
+		if !got.Page.HasMore {
 			return events
 		}
 	}

@@ -51,7 +51,8 @@ func TestEveryAcknowledgedVersionIsRelayedOnceThroughRandomFaults(t *testing.T) 
 				if before := versions[event.Subject]; before > 0 {
 					digests[event.Source] -= contract.OrderDigest(event.Subject, before)
 				}
-				if versions[event.Subject]++; event.Type != contract.EventOrderDeleted {
+				versions[event.Subject]++
+				if event.Type != contract.EventOrderDeleted {
 					digests[event.Source] += contract.OrderDigest(event.Subject, versions[event.Subject])
 				}
 				if !owed[event.ID] || event.Sequence != sequences[event.Source] || event.Digest != digests[event.Source] {

@@ -35,7 +35,8 @@ func (s *subscriber) follow(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if s.held, err = readStatuses(s.path); err != nil {
+	s.held, err = readStatuses(s.path)
+	if err != nil {
 		return err
 	}
 	if err := s.catchUp(ctx); err != nil {

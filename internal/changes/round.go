@@ -52,7 +52,8 @@ func (r *Reader) ReadRound(ctx context.Context, after map[string]orderstore.Posi
 func (r *Reader) handOver(ctx context.Context, backlog Backlog, use func(Backlog) error) (err error) {
 	defer background.Recover(&err)
 	if backlog.length() > 0 && len(backlog.Versions) == 0 {
-		if backlog, err = r.backlog(ctx, backlog.Head.Tenant, backlog.After, 1); err != nil {
+		backlog, err = r.backlog(ctx, backlog.Head.Tenant, backlog.After, 1)
+		if err != nil {
 			return err
 		}
 	}

@@ -85,7 +85,8 @@ func (s *Stack) start(ctx context.Context, cfg Config) (err error) {
 		return err
 	})
 	group.Go(func() (err error) {
-		if s.s3, err = StartS3(ctx, S3Config{Dir: filepath.Join(cfg.Dir, "s3"), Failed: s.failed}); err != nil {
+		s.s3, err = StartS3(ctx, S3Config{Dir: filepath.Join(cfg.Dir, "s3"), Failed: s.failed})
+		if err != nil {
 			return err
 		}
 		s.S3, err = s.s3.Bucket(ctx, name)

@@ -159,7 +159,8 @@ func churn(writing context.Context, sdk *client.Client, ids []string) error {
 		i := random.IntN(len(ids))
 		order, err := sdk.PatchOrder(ctx, ids[i], client.OrderPatch{Note: client.Set(strconv.Itoa(round))})
 		if err == nil && round%3 == 0 {
-			if err = sdk.DeleteOrder(ctx, order.ID); err == nil {
+			err = sdk.DeleteOrder(ctx, order.ID)
+			if err == nil {
 				order, err = sdk.CreateOrder(ctx, contract.Order{Currency: order.Currency, Items: order.Items})
 				ids[i] = order.ID
 			}

@@ -76,7 +76,8 @@ func parseRecords(orders []json.RawMessage) ([]Record, error) {
 	records := make([]Record, len(orders))
 	for i, order := range orders {
 		var err error
-		if records[i], err = parseRecord(string(order)); err != nil {
+		records[i], err = parseRecord(string(order))
+		if err != nil {
 			return nil, err
 		}
 	}

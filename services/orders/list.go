@@ -29,7 +29,8 @@ func (s *Service) list(w http.ResponseWriter, r *httpapi.Request) error {
 		return err
 	}
 	ctx, query := r.Context(), walk.Query.query(r.Caller.Tenant)
-	if query.At, err = s.placeWalk(ctx, query.Tenant, walk); err != nil {
+	query.At, err = s.placeWalk(ctx, query.Tenant, walk)
+	if err != nil {
 		return err
 	}
 	if offset > 0 || query.SlowToList() || walk.Count && query.SlowToCount() {
@@ -78,13 +79,15 @@ func (s *Service) beginList(r *httpapi.Request) (walk *listWalk, offset int, err
 	if r.Query.Has("page") && r.Query.Has("cursor") {
 		r.Query.Faults.Add("page", "cannot be combined with cursor")
 	}
-	if walk, err = paging.Begin[search.Key](s.Keys, r, "orders", selected, r.Query.Has(selectionParams...)); err != nil {
+	walk, err = paging.Begin[search.Key](s.Keys, r, "orders", selected, r.Query.Has(selectionParams...))
+	if err != nil {
 		return nil, 0, err
 	}
 	if customer != "" && walk.Query.CustomerID != customer {
 		return nil, 0, paging.InvalidCursor("belongs to another customer's list")
 	}
-	if offset = (page - 1) * walk.Limit; offset >= maxOffset {
+	offset = (page - 1) * walk.Limit
+	if offset >= maxOffset {
 		r.Query.Faults.Add("page", "reaches past row %d; follow nextCursor or narrow the filters", maxOffset)
 	}
 	if fields != nil {
@@ -130,7 +133,8 @@ func (s *Service) placeWalk(ctx context.Context, tenant string, walk *listWalk) 
 func (s *Service) readPage(ctx context.Context, query search.Query, walk *listWalk, offset int) (search.Listing, error) {
 	if offset > 0 {
 		var err error
-		if walk.From, err = s.search.Seek(ctx, query, offset); err != nil {
+		walk.From, err = s.search.Seek(ctx, query, offset)
+		if err != nil {
 			return search.Listing{}, err
 		}
 	}

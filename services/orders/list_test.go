@@ -77,7 +77,8 @@ func TestOrdersOfOneTimeAppearOnceForwardsAndBackwards(t *testing.T) {
 		}
 		back := pages[len(pages)-1]
 		for i := len(pages) - 2; i >= 0; i-- {
-			if back = list(c, "limit=70&cursor="+*back.Page.PrevCursor); !slices.Equal(idsOf(back.Items), idsOf(pages[i].Items)) || !back.Page.HasMore {
+			back = list(c, "limit=70&cursor="+*back.Page.PrevCursor)
+			if !slices.Equal(idsOf(back.Items), idsOf(pages[i].Items)) || !back.Page.HasMore {
 				t.Fatalf("by %s, page %d differs on the way back", sort, i)
 			}
 		}

@@ -105,7 +105,8 @@ func (g *groupCommit) attempt(ctx context.Context) error {
 		return err
 	}
 	if len(heads) < len(g.tenants) {
-		if found.blank, err = g.store.BlankHead(ctx); err != nil {
+		found.blank, err = g.store.BlankHead(ctx)
+		if err != nil {
 			return err
 		}
 	}
@@ -115,7 +116,8 @@ func (g *groupCommit) attempt(ctx context.Context) error {
 		g.readRecords = slices.ContainsFunc(g.group, func(p *pending) bool { return p.Key != nil && p.err != nil })
 	}
 	if g.readRecords {
-		if found.records, err = g.ledger.Find(ctx, keyIDs(g.group)); err != nil {
+		found.records, err = g.ledger.Find(ctx, keyIDs(g.group))
+		if err != nil {
 			return err
 		}
 		g.decided = g.decide(g.group, found)

@@ -38,10 +38,12 @@ func (c *Committer) read(ctx context.Context, group []*pending, heads []ordersto
 		externalIDs.add(p.Tenant, p.ExternalIDs)
 		createKeys.add(p.Tenant, p.CreateKeys)
 	}
-	if found.orders, found.ordersCut, err = c.store.FindOrders(ctx, orders); err != nil {
+	found.orders, found.ordersCut, err = c.store.FindOrders(ctx, orders)
+	if err != nil {
 		return found, err
 	}
-	if found.holders, err = externalIDs.find(ctx, c.store.Live, orderstore.ExternalIDIndex); err != nil {
+	found.holders, err = externalIDs.find(ctx, c.store.Live, orderstore.ExternalIDIndex)
+	if err != nil {
 		return found, err
 	}
 	found.created, err = createKeys.find(ctx, c.store.Live, orderstore.CreateKeyIndex)

@@ -66,7 +66,8 @@ func (p *purge) run(ctx context.Context) (err error) {
 	// A reset raises the floor at once. The orders' earlier versions still stay for their time.
 	if !floor.Time.Before(p.cutoff) {
 		floor.Time = p.cutoff
-		if floor.Sequence, err = p.lastOldSequence(ctx); err != nil {
+		floor.Sequence, err = p.lastOldSequence(ctx)
+		if err != nil {
 			return fmt.Errorf("find the old versions: %w", err)
 		}
 	}

@@ -152,7 +152,8 @@ func checkResponse(input *openapi3filter.RequestValidationInput, resp *http.Resp
 	plain := io.NopCloser(bytes.NewReader(body))
 	if resp.Header.Get("Content-Encoding") == "gzip" && len(body) > 0 {
 		var err error
-		if plain, err = gzip.NewReader(plain); err != nil {
+		plain, err = gzip.NewReader(plain)
+		if err != nil {
 			return err
 		}
 	}

@@ -61,7 +61,8 @@ func (t *Target) prepare(ctx context.Context) error {
 		if found != format {
 			return fmt.Errorf("it has format %d, and this release knows format %d; use a later release", found, format)
 		}
-		if at, err = t.Checkpoint(ctx); err != nil {
+		at, err = t.Checkpoint(ctx)
+		if err != nil {
 			return err
 		}
 	} else if hasOrders {

@@ -61,10 +61,12 @@ func (t *Target) open(ctx context.Context, path string) error {
 		Path:     "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"),
 		RawQuery: "_pragma=busy_timeout(60000)",
 	}
-	if t.db, err = sql.Open("sqlite", name.String()); err != nil {
+	t.db, err = sql.Open("sqlite", name.String())
+	if err != nil {
 		return err
 	}
-	if t.conn, err = t.db.Conn(ctx); err != nil {
+	t.conn, err = t.db.Conn(ctx)
+	if err != nil {
 		return err
 	}
 	// The lock is on a file of its own, because closing any descriptor of the database drops SQLite's locks.
@@ -85,7 +87,8 @@ func resolve(path string) (string, error) {
 		return "", errors.New("the path is empty")
 	case errors.Is(err, fs.ErrNotExist):
 		var file *os.File
-		if file, err = os.OpenFile(path, os.O_CREATE|os.O_WRONLY, 0o600); err == nil {
+		file, err = os.OpenFile(path, os.O_CREATE|os.O_WRONLY, 0o600)
+		if err == nil {
 			err = file.Close()
 		}
 	case err == nil && !info.Mode().IsRegular():
@@ -94,7 +97,8 @@ func resolve(path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if path, err = filepath.EvalSymlinks(path); err != nil {
+	path, err = filepath.EvalSymlinks(path)
+	if err != nil {
 		return "", err
 	}
 	return filepath.Abs(path)
@@ -155,7 +159,8 @@ func (t *Target) transact(ctx context.Context, change func() (replica.Checkpoint
 // Checkpoint implements replica.Target.
 func (t *Target) Checkpoint(ctx context.Context) (at replica.Checkpoint, err error) {
 	var text []byte
-	if err = t.conn.QueryRowContext(ctx, "SELECT checkpoint FROM orderfeed_state").Scan(&text); err == nil {
+	err = t.conn.QueryRowContext(ctx, "SELECT checkpoint FROM orderfeed_state").Scan(&text)
+	if err == nil {
 		err = json.Unmarshal(text, &at)
 	}
 	if err != nil {

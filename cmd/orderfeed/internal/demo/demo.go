@@ -137,7 +137,8 @@ func (d *demo) exportDuringWrites(ctx context.Context) (string, error) {
 }
 
 func (d *demo) takeExport(ctx context.Context) (err error) {
-	if d.export, err = d.api.CreateExport(ctx, contract.ExportRequest{CallbackURL: d.callback}); err != nil {
+	d.export, err = d.api.CreateExport(ctx, contract.ExportRequest{CallbackURL: d.callback})
+	if err != nil {
 		return err
 	}
 	for order, err := range d.api.ExportRecordsRaw(ctx, d.export.ID) {

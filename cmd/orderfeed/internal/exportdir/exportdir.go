@@ -60,7 +60,8 @@ func Choose(
 	case complete:
 		current := !expired
 		if current && request.AsOf == "" {
-			if current, err = isLatest(ctx, api, begun); err != nil {
+			current, err = isLatest(ctx, api, begun)
+			if err != nil {
 				return "", err
 			}
 		}

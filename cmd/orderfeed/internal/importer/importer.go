@@ -122,7 +122,8 @@ func (r *run) sendAll(ctx context.Context, lines <-chan line) error {
 func (r *run) add(ctx context.Context, l line) error {
 	if l.fault == nil && l.id == "" { // lines with one id are one order
 		var err error
-		if l.equalBefore, err = r.seen.count(l.hash); err != nil {
+		l.equalBefore, err = r.seen.count(l.hash)
+		if err != nil {
 			return err
 		}
 	}

@@ -112,7 +112,8 @@ func (in *input) read(label string, emit func(line) error) error {
 		name, file := "standard input", os.Stdin
 		if path != standardInput {
 			var err error
-			if file, err = os.Open(path); err != nil {
+			file, err = os.Open(path)
+			if err != nil {
 				return err
 			}
 			name = path

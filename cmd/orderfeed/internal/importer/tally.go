@@ -45,7 +45,8 @@ func (t *tally) count(hash lineHash) (before int64, err error) {
 }
 
 func (t *tally) openOverflow() (err error) {
-	if t.overflow, err = sql.Open("sqlite", ""); err != nil {
+	t.overflow, err = sql.Open("sqlite", "")
+	if err != nil {
 		return err
 	}
 	tx, err := t.overflow.Begin()

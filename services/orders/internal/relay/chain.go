@@ -53,14 +53,17 @@ type chain struct {
 func openChain(ctx context.Context, broker *broker) (*chain, error) {
 	c := &chain{broker: broker, token: "." + rand.Text()[:12], checked: time.Now()}
 	var err error
-	if c.stream, err = broker.ensureStream(ctx); err != nil {
+	c.stream, err = broker.ensureStream(ctx)
+	if err != nil {
 		return nil, err
 	}
-	if c.opened, err = c.stream.Info(ctx, jetstream.WithSubjectFilter(allSubjects)); err != nil {
+	c.opened, err = c.stream.Info(ctx, jetstream.WithSubjectFilter(allSubjects))
+	if err != nil {
 		return nil, err
 	}
 	if c.opened.State.Msgs > 0 {
-		if c.end, err = broker.find(ctx, lookup{Sequence: c.opened.State.LastSeq}); err != nil {
+		c.end, err = broker.find(ctx, lookup{Sequence: c.opened.State.LastSeq})
+		if err != nil {
 			return nil, err
 		}
 	}
