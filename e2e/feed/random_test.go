@@ -118,8 +118,8 @@ func disturbRelays(t *testing.T, d *apptest.Deployment, random *rand.Rand) {
 			while()
 		},
 	}
-	for _, turn := range random.Perm(2 * len(faults)) {
+	for _, pick := range random.Perm(2 * len(faults)) {
 		while()
-		faults[turn%len(faults)](random.IntN(len(relays)))
+		faults[pick%len(faults)](random.IntN(len(relays)))
 	}
 }

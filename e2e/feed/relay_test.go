@@ -211,7 +211,7 @@ func TestForeignMessagesCauseNoGapAndNoRepeat(t *testing.T) {
 	view.wantFeeds(3, c)
 }
 
-func TestManyTenantsGetTheirTurnDuringABacklog(t *testing.T) {
+func TestManyTenantsAreAllServedDuringABacklog(t *testing.T) {
 	t.Parallel()
 	d := apptest.NewDeployment(t)
 	writer := serveCutOff(t, d)

@@ -20,8 +20,8 @@ import (
 
 func TestMain(m *testing.M) { apptest.Main(m) }
 
-// patience is generous, for a loaded machine.
-const patience = time.Minute
+// waitLimit is generous, for a loaded machine.
+const waitLimit = time.Minute
 
 // tab is a page in its own headless Chromium. A breach of the content security policy or an uncaught error fails the test.
 type tab struct {
@@ -34,7 +34,7 @@ func open(t *testing.T, url string) *tab {
 	t.Helper()
 	options := append(slices.Clone(chromedp.DefaultExecAllocatorOptions[:]),
 		chromedp.DisableGPU, chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
-		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.WindowSize(1280, 900), chromedp.StartTimeout(patience))
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.WindowSize(1280, 900), chromedp.StartTimeout(waitLimit))
 	if path := os.Getenv("ORDERFEED_CHROMIUM"); path != "" {
 		options = append(options, chromedp.ExecPath(path))
 	}
@@ -69,7 +69,7 @@ func open(t *testing.T, url string) *tab {
 
 func (p *tab) do(what string, steps ...chromedp.Action[chromedp.Void]) {
 	p.t.Helper()
-	ctx, cancel := context.WithTimeout(p.ctx, patience)
+	ctx, cancel := context.WithTimeout(p.ctx, waitLimit)
 	defer cancel()
 	if err := chromedp.Do(ctx, steps...); err != nil {
 		p.t.Fatalf("%s: %v; the page shows:\n%s", what, err, p.text("document.body.innerText"))
@@ -86,7 +86,7 @@ func (p *tab) text(expression string) string {
 
 func (p *tab) eventually(what string, holds func() bool) {
 	p.t.Helper()
-	for deadline := time.Now().Add(patience); !holds(); time.Sleep(25 * time.Millisecond) {
+	for deadline := time.Now().Add(waitLimit); !holds(); time.Sleep(25 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			p.t.Fatalf("waited in vain for %s; the page shows:\n%s", what, p.text("document.body.innerText"))
 		}

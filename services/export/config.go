@@ -26,7 +26,7 @@ type Config struct {
 	LinkLifetime time.Duration `name:"export-link-lifetime" env:"ORDERFEED_EXPORT_LINK_LIFETIME" default:"15m" help:"How long a download link or an eventsUrl works."`
 	PartOrders   int           `name:"export-part-orders" env:"ORDERFEED_EXPORT_PART_ORDERS" default:"50000" help:"About how many orders a part has at most."`
 	PartBytes    int           `name:"export-part-bytes" env:"ORDERFEED_EXPORT_PART_BYTES" default:"12582912" help:"Size at which a part ends early. Each worker holds one part in memory."`
-	S3Patience   time.Duration `name:"export-s3-patience" env:"ORDERFEED_EXPORT_S3_PATIENCE" default:"2m" help:"How long an upload is retried before its export fails."`
+	S3RetryTime  time.Duration `name:"export-s3-patience" env:"ORDERFEED_EXPORT_S3_PATIENCE" default:"2m" help:"How long an upload is retried before its export fails."`
 	CORSOrigins  []string      `name:"cors-origins" env:"ORDERFEED_CORS_ORIGINS" placeholder:"ORIGIN" help:"Web origins, or *, whose pages may read an export's eventsUrl."`
 }
 
@@ -44,7 +44,7 @@ func (c Config) check() error {
 		setting.AtLeast("ORDERFEED_EXPORT_QUEUE_LIMIT", c.QueueLimit, 0),
 		setting.AtLeast("ORDERFEED_EXPORT_PART_ORDERS", c.PartOrders, 1),
 		setting.AtLeast("ORDERFEED_EXPORT_PART_BYTES", c.PartBytes, 1),
-		setting.AtLeast("ORDERFEED_EXPORT_S3_PATIENCE", c.S3Patience, time.Second),
+		setting.AtLeast("ORDERFEED_EXPORT_S3_PATIENCE", c.S3RetryTime, time.Second),
 		setting.AtLeast("ORDERFEED_EXPORT_RETENTION", c.Retention, time.Second),
 		setting.AtLeast("ORDERFEED_EXPORT_LINK_LIFETIME", c.LinkLifetime, time.Second),
 	}

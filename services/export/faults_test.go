@@ -123,7 +123,7 @@ func TestAShortS3OutageIsOutlastedAndALastingOneFailsTheJob(t *testing.T) {
 	t.Parallel()
 	d := apptest.NewDeployment(t)
 	s3, bucket := teststack.OwnS3(t)
-	d.Config.S3, d.Config.Export.S3Patience = bucket, time.Second
+	d.Config.S3, d.Config.Export.S3RetryTime = bucket, time.Second
 	quickToFail := d.Serve(app.All)
 	c := quickToFail.Caller("shop")
 	c.Seed(10)
@@ -138,7 +138,7 @@ func TestAShortS3OutageIsOutlastedAndALastingOneFailsTheJob(t *testing.T) {
 	c.Do(http.MethodDelete, "/v1/exports/"+completed.ID, "").Want(http.StatusNoContent)
 	quickToFail.Stop()
 
-	d.Config.Export.S3Patience = time.Hour
+	d.Config.Export.S3RetryTime = time.Hour
 	c = c.At(d.Serve(app.All))
 	id := start(c, "").ID
 	time.Sleep(2 * time.Second) // longer than the driver's own retries

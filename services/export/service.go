@@ -90,7 +90,7 @@ func (s *Service) Run(ctx context.Context) error {
 	group.Go(func() { s.jobs.Watch(ctx, s.Log) })
 	pool := worker.Pool{
 		Workers: s.config.workers(), PartBytes: s.config.PartBytes, PartOrders: s.config.PartOrders,
-		UploadRetryTime: s.config.S3Patience,
+		UploadRetryTime: s.config.S3RetryTime,
 		Log:             s.Log, Jobs: s.jobs, Orders: s.Orders, Search: search.New(s.Orders),
 		Bucket: s.Bucket, Foreground: s.Foreground,
 	}

@@ -19,7 +19,8 @@ func must[Value any](value Value, err error) Value {
 	return value
 }
 
-// For a moment a new primary has the last writes without knowing that they are committed. A fail point stretches it.
+// For a moment a new primary has the last writes without knowing that they are committed. A fail point makes
+// that moment last.
 func TestAPageFromANewPrimaryHasEveryAcknowledgedDocument(t *testing.T) {
 	ctx, set := t.Context(), teststack.ReplicaSet(t)
 	db := must(mongodb.Connect(ctx, set.URI+"&serverSelectionTimeoutMS=60000"))

@@ -98,8 +98,8 @@ export function region(signal, load, draw) {
   let drawn = "";
   /** @param {{quiet?: boolean}} [options] A quiet reload shows no sign of waiting. */
   async function reload({ quiet } = {}) {
-    const turn = ++latest;
-    const current = () => turn === latest && !signal.aborted;
+    const request = ++latest;
+    const current = () => request === latest && !signal.aborted;
     if (!quiet) element.ariaBusy = "true";
     try {
       const loaded = await load();
