@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// StallLimit is how long a step may run without a call of Progress or Failure. Its context is then cancelled. It is
-	// far longer than the deadline of any call to a store.
+	// StallLimit is how long a step may run without a call of Progress, Alive or Failure. Its context is then cancelled.
+	// It is far longer than the deadline of any call to a store.
 	StallLimit = 3 * time.Minute
 	// stuckLimit is when a step that has ignored that cancellation counts as stuck.
 	stuckLimit = StallLimit + time.Minute
@@ -37,10 +37,20 @@ var (
 )
 
 // Progress tells that the job of ctx has done a piece of its work. A step that can run for longer than StallLimit must
-// call it. It counts as a success, and does nothing outside a Loop.
+// call it, or Alive. It counts as a success, and does nothing outside a Loop.
 func Progress(ctx context.Context) {
 	for j := jobOf(ctx); j != nil; j = j.parent {
 		j.succeed()
+	}
+}
+
+// Alive tells that the job of ctx has not stalled, while it is not yet known whether its work succeeds. It does nothing
+// outside a Loop.
+func Alive(ctx context.Context) {
+	if j := jobOf(ctx); j != nil {
+		j.mu.Lock()
+		defer j.mu.Unlock()
+		j.quiet = 0
 	}
 }
 

@@ -175,6 +175,22 @@ func TestWorkThatRunsForEverIsLeftAloneWhileItReports(t *testing.T) {
 	}
 }
 
+func TestAStepThatIsAliveIsLeftAloneButHasNotSucceeded(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		job := startJob(t, func(ctx context.Context) error {
+			Failure(ctx, errors.New("planted"))
+			for Sleep(ctx, time.Minute) {
+				Alive(ctx)
+			}
+			return nil
+		})
+		pass(time.Hour)
+		job.wantMetric("failures_total", 1)
+		job.wantMetric("failing", 1)
+		job.wantMetric("last_success_timestamp_seconds", absent)
+	})
+}
+
 func TestStandbyIsNoSuccessAndEndsAFailureOnlyAfterAWhile(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		next := errors.New("planted")

@@ -10,6 +10,7 @@ import (
 	"go.mongodb.org/mongo-driver/v2/mongo"
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
 
+	"github.com/orderfeed/orderfeed/internal/base/background"
 	"github.com/orderfeed/orderfeed/internal/order/codec"
 	"github.com/orderfeed/orderfeed/internal/orderstore"
 	"github.com/orderfeed/orderfeed/internal/storage/mongodb"
@@ -52,6 +53,7 @@ func renumber(ctx context.Context, store *orderstore.Store, tenant string) error
 	defer cursor.Close(ctx)
 	var changes []mongo.WriteModel
 	for last := int64(0); cursor.Next(ctx); {
+		background.Alive(ctx)
 		order := codec.Version(cursor.Current)
 		last = max(last+1, order.Sequence())
 		if last != order.Sequence() {
@@ -64,6 +66,7 @@ func renumber(ctx context.Context, store *orderstore.Store, tenant string) error
 		return err
 	}
 	for batch := range slices.Chunk(changes, batchVersions) {
+		background.Alive(ctx)
 		if _, err := store.Live.BulkWrite(ctx, batch); err != nil {
 			return err
 		}

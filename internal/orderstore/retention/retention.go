@@ -43,6 +43,7 @@ func Purge(ctx context.Context, store *orderstore.Store, cutoff time.Time) error
 		} else if failures == nil {
 			background.Progress(ctx)
 		}
+		background.Alive(ctx)
 	}
 	return failures
 }

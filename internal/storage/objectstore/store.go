@@ -10,6 +10,8 @@ import (
 	"io"
 	"mime"
 	"time"
+
+	"github.com/orderfeed/orderfeed/internal/base/background"
 )
 
 // attempts is how often either driver sends a request before it gives up.
@@ -87,10 +89,22 @@ func open(ctx context.Context, cfg Config, stallTimeout time.Duration) (Store, e
 // Put stores an object with a single request, replacing any under the same key. A Put that failed may still have
 // stored it.
 func (s Store) Put(ctx context.Context, key string, upload Upload) error {
+	upload.Body = watchedBody{ReaderAt: upload.Body, onRead: func() { background.Alive(ctx) }}
 	if err := s.driver.put(ctx, key, upload); err != nil {
 		return fmt.Errorf("put %s: %w", key, err)
 	}
 	return nil
+}
+
+// watchedBody reports each read, so that a long upload over a slow link does not count as a stalled job.
+type watchedBody struct {
+	io.ReaderAt
+	onRead func()
+}
+
+func (b watchedBody) ReadAt(buffer []byte, offset int64) (int, error) {
+	b.onRead()
+	return b.ReaderAt.ReadAt(buffer, offset)
 }
 
 // PresignGet returns a link, on the public endpoint, that downloads the object as fileName. The link lasts for ttl (a

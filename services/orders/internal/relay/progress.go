@@ -12,6 +12,7 @@ import (
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/orderfeed/orderfeed/internal/base/background"
 	"github.com/orderfeed/orderfeed/internal/orderstore"
 	"github.com/orderfeed/orderfeed/internal/storage/mongodb"
 	"github.com/orderfeed/orderfeed/pkg/contract"
@@ -133,6 +134,7 @@ func readTails(ctx context.Context, chain *chain, noted map[string]progress) (ma
 	lookups.SetLimit(tailLookups)
 	for tenant := range tenants {
 		lookups.Go(func() error {
+			background.Alive(ctx)
 			last, err := lastRelayed(ctx, chain.broker, tenant, noted[tenant].StreamSequence)
 			if position, ok := last.position(tenant); ok {
 				mutex.Lock()
