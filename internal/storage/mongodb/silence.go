@@ -13,6 +13,8 @@ import (
 
 	"go.mongodb.org/mongo-driver/v2/event"
 	"go.mongodb.org/mongo-driver/v2/mongo"
+
+	"github.com/orderfeed/orderfeed/internal/base/background"
 )
 
 // A connection can go silent without being closed, as when a proxy or a firewall forgets it. The driver would wait on
@@ -47,6 +49,20 @@ var (
 // They fail only if the server's heartbeat stops. It has no effect if ctx has an earlier deadline.
 func LongCall(ctx context.Context) (context.Context, context.CancelFunc) {
 	return context.WithTimeout(ctx, longCallTimeout)
+}
+
+// AllowSlow runs a background job's read that usually answers at once, but may have to pass over much data. A silent
+// connection is noticed as soon as for any other call. If silence is what ends the read, it is run again as a LongCall,
+// which the job's own limit on stalls bounds.
+func AllowSlow[Result any](ctx context.Context, read func(context.Context) (Result, error)) (Result, error) {
+	result, err := read(ctx)
+	if !errors.Is(err, errSilent) {
+		return result, err
+	}
+	background.Alive(ctx)
+	long, cancel := LongCall(ctx)
+	defer cancel()
+	return read(long)
 }
 
 // dialer makes one client's connections and keeps track of the open ones.

@@ -82,3 +82,19 @@ func TestACallThatIsNeverAnsweredFailsButAnIndexBuildMayTakeLonger(t *testing.T)
 	build.Off()
 	must(t, <-built)
 }
+
+func TestAReadThatIsAllowedToBeSlowOutlastsTheLimitOnSilence(t *testing.T) {
+	t.Parallel()
+	// The driver's own retry would only make the test longer.
+	notes := connect(t, teststack.MongoURI(t)+"&retryReads=false").Collection("notes")
+	_, err := notes.InsertOne(t.Context(), bson.M{})
+	must(t, err)
+	tries := 0
+	_, err = mongodb.AllowSlow(withoutDeadline(t), func(ctx context.Context) (bson.Raw, error) {
+		tries++
+		return notes.FindOne(ctx, bson.M{"$where": "sleep(22000) || true"}).Raw()
+	})
+	if err != nil || tries != 2 {
+		t.Fatalf("got %v after %d tries", err, tries)
+	}
+}

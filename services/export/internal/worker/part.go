@@ -8,6 +8,7 @@ import (
 
 	"github.com/orderfeed/orderfeed/internal/base/background"
 	"github.com/orderfeed/orderfeed/internal/orderstore/search"
+	"github.com/orderfeed/orderfeed/internal/storage/mongodb"
 	"github.com/orderfeed/orderfeed/services/export/internal/jobs"
 	"github.com/orderfeed/orderfeed/services/export/internal/partfile"
 )
@@ -52,7 +53,10 @@ func (p *Pool) makePart(ctx context.Context, claim *jobs.Claim) error {
 func (p *Pool) fill(ctx context.Context, file *partfile.File, query search.Query, row int) (jobs.Result, error) {
 	var result jobs.Result
 	for limit := firstChunk; ; {
-		chunk, err := p.Search.List(ctx, query, limit)
+		// A filter that few orders match can make one read pass over most of a large tenant.
+		chunk, err := mongodb.AllowSlow(ctx, func(ctx context.Context) (search.Listing, error) {
+			return p.Search.List(ctx, query, limit)
+		})
 		if err != nil || len(chunk.Versions) == 0 {
 			return result, err
 		}
