@@ -2,12 +2,9 @@ package app_test
 
 import (
 	"io"
-	"log/slog"
 	"net"
 	"net/http"
-	"regexp"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/orderfeed/orderfeed/app"
@@ -17,45 +14,15 @@ import (
 
 func TestMain(m *testing.M) { apptest.Main(m) }
 
-// journal is a log that may be read while it is written.
-type journal struct {
-	mu   sync.Mutex
-	text strings.Builder
-}
-
-func (j *journal) Write(line []byte) (int, error) {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	return j.text.Write(line)
-}
-
-func (j *journal) String() string {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	return j.text.String()
-}
-
-func (j *journal) logger() *slog.Logger { return slog.New(slog.NewJSONHandler(j, nil)) }
-
-// await returns the pattern's first match, with its groups.
-func (j *journal) await(t *testing.T, pattern string) (match []string) {
-	t.Helper()
-	teststack.Eventually(t, "a log line with "+pattern, func() bool {
-		match = regexp.MustCompile(pattern).FindStringSubmatch(j.String())
-		return match != nil
-	})
-	return match
-}
-
 // serveLogged runs every service until the test ends, and keeps the log.
-func serveLogged(t *testing.T, deployment *apptest.Deployment) (*apptest.Caller, *journal) {
+func serveLogged(t *testing.T, deployment *apptest.Deployment) (*apptest.Caller, *apptest.Journal) {
 	t.Helper()
-	log := &journal{}
+	log := &apptest.Journal{}
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	apptest.Must(t, err)
 	config := deployment.Config
 	apptest.Must(t, config.ResolvePublicURL(app.All, listener.Addr()))
-	server, err := app.New(t.Context(), config, log.logger(), app.All)
+	server, err := app.New(t.Context(), config, log.Logger(), app.All)
 	apptest.Must(t, err)
 	ended := make(chan error)
 	go func() { ended <- server.Run(t.Context(), listener) }()

@@ -37,7 +37,7 @@ func awaitRelayed(t *testing.T, natsURL string, events uint64) {
 
 func TestAllBackgroundWorkMovesAgainAfterMongoDBsConnectionsGoSilent(t *testing.T) {
 	t.Parallel()
-	webhooks := &journal{}
+	webhooks := &apptest.Journal{}
 	receiver := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { _, _ = io.Copy(webhooks, r.Body) }))
 	defer receiver.Close()
 	deployment := apptest.NewDeployment(t)
@@ -55,7 +55,7 @@ func TestAllBackgroundWorkMovesAgainAfterMongoDBsConnectionsGoSilent(t *testing.
 	// The SDK repeats a request that gets 503.
 	export, err := api.SDK.CreateExport(t.Context(), contract.ExportRequest{CallbackURL: receiver.URL})
 	apptest.Must(t, err)
-	webhooks.await(t, `export\.completed`)
+	webhooks.Await(t, `export\.completed`)
 	api.Create()
 	awaitRelayed(t, deployment.NATS.URL, 4)
 

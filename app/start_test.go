@@ -66,9 +66,9 @@ func TestABadSettingIsRefusedByNameWithoutItsSecret(t *testing.T) {
 		"ORDERFEED_PROFILING":   {func(c *app.Config) { c.Operations.Profiling = true }},
 	} {
 		for _, mistake := range mistakes {
-			config, log := good.Config, &journal{}
+			config, log := good.Config, &apptest.Journal{}
 			mistake(&config)
-			_, err := app.New(t.Context(), config, log.logger(), app.All)
+			_, err := app.New(t.Context(), config, log.Logger(), app.All)
 			text := fmt.Sprint(err)
 			if !strings.Contains(text, name) || strings.Contains(text, "%HI") || strings.Contains(text, "HIDDEN") || log.String() != "" {
 				t.Errorf("want an error that names %s at once and holds no secret; got %v after %q", name, err, log)
@@ -91,7 +91,7 @@ func TestAStandaloneMongoDBIsRefused(t *testing.T) {
 
 	config := apptest.NewDeployment(t).Config
 	config.MongoURI, config.Operations.StartupWait = "mongodb://"+free.Addr().String()+"/orders", time.Minute
-	_, err = app.New(t.Context(), config, new(journal).logger(), "orders")
+	_, err = app.New(t.Context(), config, new(apptest.Journal).Logger(), "orders")
 	if err == nil || !strings.Contains(err.Error(), "ORDERFEED_MONGO_URI names a standalone") {
 		t.Fatalf("got %v", err)
 	}
@@ -103,7 +103,7 @@ func TestStartUpWaitsForMongoDBButNotForEver(t *testing.T) {
 	config := deployment.Config
 	config.MongoURI, config.Operations.StartupWait = mongo.URI, time.Millisecond
 	apptest.Must(t, mongo.Stop())
-	_, err := app.New(t.Context(), config, new(journal).logger(), "notify")
+	_, err := app.New(t.Context(), config, new(apptest.Journal).Logger(), "notify")
 	if err == nil || !strings.Contains(err.Error(), "ORDERFEED_MONGO_URI") {
 		t.Fatalf("got %v", err)
 	}
@@ -111,18 +111,18 @@ func TestStartUpWaitsForMongoDBButNotForEver(t *testing.T) {
 	config.Operations.StartupWait = 2 * time.Minute
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	apptest.Must(t, err)
-	log, ended := &journal{}, make(chan error, 1)
+	log, ended := &apptest.Journal{}, make(chan error, 1)
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
 	go func() {
-		server, err := app.New(ctx, config, log.logger(), "notify")
+		server, err := app.New(ctx, config, log.Logger(), "notify")
 		if err == nil {
 			err = server.Run(ctx, listener)
 		}
 		listener.Close()
 		ended <- err
 	}()
-	log.await(t, "waiting for MongoDB")
+	log.Await(t, "waiting for MongoDB")
 	apptest.Must(t, mongo.Start(t.Context()))
 	awaitReadiness(t, &apptest.Server{URL: "http://" + listener.Addr().String()}, 200, "ok")
 	stop()
@@ -145,7 +145,7 @@ func TestCursorsAndWebhookSecretsOutliveARotationOfTheServersSecret(t *testing.T
 			t.Fatalf("the callback secret changed from %s to %s", secret, got)
 		}
 	}
-	_, err := app.New(t.Context(), old, new(journal).logger(), "notify")
+	_, err := app.New(t.Context(), old, new(apptest.Journal).Logger(), "notify")
 	if err == nil || !strings.Contains(err.Error(), "ORDERFEED_SECRET") {
 		t.Fatalf("the retired secret gave %v", err)
 	}

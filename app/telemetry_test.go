@@ -24,7 +24,7 @@ func TestMetricsHaveTheirOwnPortAndNoLabelThatACallerChose(t *testing.T) {
 	deployment := apptest.NewDeployment(t)
 	deployment.Config.Operations.MetricsListen = "127.0.0.1:0"
 	api, log := serveLogged(t, deployment)
-	port := "http://" + log.await(t, `"serving metrics","address":"([^"]+)"`)[1]
+	port := "http://" + log.Await(t, `"serving metrics","address":"([^"]+)"`)[1]
 	api.Get("/v1/orders/ord_CHOSEN").Want(404)
 	fetch(t, "CHOSEN", api.URL+"/v1/orders")
 	fetch(t, http.MethodGet, api.URL+"/CHOSEN")
@@ -63,7 +63,7 @@ func TestAnErrorCarriesTheCallersTraceIDWithoutACollector(t *testing.T) {
 }
 
 func TestTheCollectorGetsASpanUnderEachErrorsTraceID(t *testing.T) {
-	received := &journal{}
+	received := &apptest.Journal{}
 	collector := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { _, _ = io.Copy(received, r.Body) }))
 	defer collector.Close()
 	t.Setenv("OTEL_EXPORTER_OTLP_ENDPOINT", collector.URL)
@@ -105,13 +105,13 @@ func TestLogAndMetricsHoldNoSecretEvenAtDebugAndInAnOutage(t *testing.T) {
 	apptest.Must(t, err)
 	fetch(t, http.MethodGet, export.EventsURL)
 	fetch(t, http.MethodGet, api.URL+"/v1/orders?key="+api.Key)
-	log.await(t, `"route":"/v1/orders","status":401`)
-	log.await(t, "NATS")
+	log.Await(t, `"route":"/v1/orders","status":401`)
+	log.Await(t, "NATS")
 	teststack.Eventually(t, "a failed attempt at the callback and at the endpoint", func() bool {
 		sent := apptest.Decode[contract.Page[contract.WebhookDelivery]](api.Get("/v1/webhook-deliveries")).Items
 		return len(sent) == 2 && len(sent[0].Attempts) > 0 && len(sent[1].Attempts) > 0
 	})
-	_, metrics := fetch(t, http.MethodGet, "http://"+log.await(t, `"serving metrics","address":"([^"]+)"`)[1]+"/metrics")
+	_, metrics := fetch(t, http.MethodGet, "http://"+log.Await(t, `"serving metrics","address":"([^"]+)"`)[1]+"/metrics")
 	if !strings.Contains(metrics, "orderfeed_webhook_attempts_total") {
 		t.Errorf("the attempts are not in the metrics:\n%s", metrics)
 	}

@@ -3,7 +3,6 @@ package faults
 import (
 	"sync"
 	"testing"
-	"time"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
 
@@ -56,22 +55,39 @@ func TestANewPrimaryAnswersNoReadFromThePast(t *testing.T) {
 	_, err = set.Primary(ctx)
 	apptest.Must(t, err)
 
-	reads := map[string]func() error{
-		"the order":    func() error { _, err := sdk.GetOrder(ctx, order.ID); return err },
-		"the feed":     func() error { _, err := sdk.ListChanges(ctx, client.FeedQuery{Cursor: head.FeedCursor}); return err },
-		"the endpoint": func() error { _, err := sdk.GetWebhookEndpoint(ctx, endpoint.ID); return err },
-		"the export":   func() error { _, err := sdk.GetExport(ctx, export.ID); return err },
+	reads := map[string]func(*client.Client) error{
+		"the order": func(sdk *client.Client) error {
+			_, err := sdk.GetOrder(ctx, order.ID)
+			return err
+		},
+		"the feed": func(sdk *client.Client) error {
+			_, err := sdk.ListChanges(ctx, client.FeedQuery{Cursor: head.FeedCursor})
+			return err
+		},
+		"the endpoint": func(sdk *client.Client) error {
+			_, err := sdk.GetWebhookEndpoint(ctx, endpoint.ID)
+			return err
+		},
+		"the export": func(sdk *client.Client) error {
+			_, err := sdk.GetExport(ctx, export.ID)
+			return err
+		},
 	}
-	var readers sync.WaitGroup
+	var readers, firstAttempts sync.WaitGroup
 	for name, read := range reads {
+		firstAttempts.Add(1)
+		attempted := sync.OnceFunc(firstAttempts.Done)
+		reader, err := client.New(c.URL, c.Key, impatient, client.WithRetryObserver(func(client.Retry) { attempted() }))
+		apptest.Must(t, err)
 		readers.Go(func() {
-			if err := read(); err != nil {
+			defer attempted()
+			if err := read(reader); err != nil {
 				t.Errorf("reading %s: %v", name, err)
 			}
 		})
 	}
-	// The reads may wait, so there is nothing to wait for. A wrong answer comes at once.
-	time.Sleep(2 * time.Second)
+	// Each read is either answered or held back until its client tries again.
+	firstAttempts.Wait()
 	resumeSnapshots()
 	_, err = sdk.CreateOrder(ctx, plainOrder)
 	apptest.Must(t, err)

@@ -139,9 +139,11 @@ func TestAShortS3OutageIsOutlastedAndALastingOneFailsTheJob(t *testing.T) {
 	quickToFail.Stop()
 
 	d.Config.Export.S3RetryTime = time.Hour
+	log := &apptest.Journal{}
+	d.Log = log
 	c = c.At(d.Serve(app.All))
 	id := start(c, "").ID
-	time.Sleep(2 * time.Second) // longer than the driver's own retries
+	log.Await(t, `background job failed.* job="export worker"`)
 	apptest.Must(t, s3.Start(t.Context()))
 	wantOrders(t, await(t, c, id, contract.ExportCompleted), listed(t, c, ""))
 	awaitObjects(t, d, 2)

@@ -38,11 +38,11 @@ func TestAPageFromANewPrimaryHasEveryAcknowledgedDocument(t *testing.T) {
 	resumeSnapshots := teststack.HoldBackSnapshots(t, set, old)
 	must(notes.InsertOne(ctx, bson.M{"_id": "b"}))
 	old.Kill()
-	must(set.Primary(ctx))
+	elected := must(set.Primary(ctx))
 
-	read := make(chan struct{})
+	read := make(chan struct{}, 1)
 	go func() {
-		defer close(read)
+		defer func() { read <- struct{}{} }()
 		ctx, cancel := context.WithTimeout(ctx, time.Minute)
 		defer cancel()
 		page, err := paging.Newest(ctx, &paging.Walk[string, string]{Limit: 10, Count: true}, notes, bson.M{}, bson.Raw.String)
@@ -50,8 +50,10 @@ func TestAPageFromANewPrimaryHasEveryAcknowledgedDocument(t *testing.T) {
 			t.Errorf("got %+v, %v", page, err)
 		}
 	}()
-	// The read may wait, so there is nothing to wait for. A wrong answer comes at once.
-	time.Sleep(2 * time.Second)
+	teststack.Eventually(t, "the read to be answered, or held back by the new primary", func() bool {
+		held := bson.D{{Key: "currentOp", Value: 1}, {Key: "command.readConcern.level", Value: "linearizable"}}
+		return len(read) > 0 || !must(elected.Command(ctx, "admin", held)).Lookup("inprog", "0").IsZero()
+	})
 	resumeSnapshots()
 	must(db.Collection("other").InsertOne(ctx, bson.M{}))
 	<-read
