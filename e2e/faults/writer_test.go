@@ -54,7 +54,8 @@ func (w *writer) note() string {
 }
 
 func (w *writer) order() contract.Order {
-	order := sample.Order(w.random, time.Now())
+	// A sample is delivered days after its creation, and that must not lie in the future.
+	order := sample.Order(w.random, time.Now().AddDate(0, 0, -7))
 	order.ExternalID, order.Note = "", w.note()
 	if w.random.IntN(2) == 0 {
 		order.ExternalID = order.Note

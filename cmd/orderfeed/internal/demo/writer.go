@@ -33,7 +33,8 @@ func (w *writer) run(ctx context.Context, api *client.Client, ids []string) erro
 	random.Shuffle(len(ids), func(i, j int) { ids[i], ids[j] = ids[j], ids[i] })
 	for last := false; !last; {
 		last = w.stopping.Load()
-		created, err := api.CreateOrder(ctx, sample.Order(random, time.Now()))
+		// A sample is delivered days after its creation, and that must not lie in the future.
+		created, err := api.CreateOrder(ctx, sample.Order(random, time.Now().AddDate(0, 0, -7)))
 		if err != nil {
 			return err
 		}
