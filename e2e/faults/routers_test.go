@@ -143,6 +143,10 @@ func shardsAsked(t *testing.T, cluster *localstack.ShardedCluster, c *apptest.Ca
 		primary, err := shard.Primary(ctx)
 		apptest.Must(t, err)
 		primaries[shard.Name] = primary
+		// The profiler's usual 1 MB can roll over while it is read.
+		command(t, primary, db.Name(), bson.D{
+			{Key: "create", Value: "system.profile"}, {Key: "capped", Value: true}, {Key: "size", Value: 64 << 20},
+		})
 		command(t, primary, db.Name(), bson.D{{Key: "profile", Value: 2}})
 	}
 	for _, request := range []contract.ExportRequest{{AsOf: start}, {Since: start}, {Filter: contract.ExportFilter{Status: "PAID"}}} {

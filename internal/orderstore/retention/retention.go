@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"time"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
@@ -29,6 +30,8 @@ func Purge(ctx context.Context, store *orderstore.Store, cutoff time.Time) error
 	if err != nil {
 		return err
 	}
+	// A timeout ends the run. In a fixed order, a tenant that always times out would keep those after it waiting for ever.
+	rand.Shuffle(len(heads), func(i, j int) { heads[i], heads[j] = heads[j], heads[i] })
 	var failures error
 	for _, head := range heads {
 		// A tenant that is being rebuilt is purged next time.

@@ -25,9 +25,6 @@ type Schema struct {
 
 // Ensure creates the collection and its indexes unless they exist. Replicas may race to do so.
 func Ensure(ctx context.Context, db *mongo.Database, schema Schema) (*mongo.Collection, error) {
-	// Building an index or sharding a large collection can take hours.
-	long, cancel := LongCall(ctx)
-	defer cancel()
 	create := options.CreateCollection()
 	if schema.Clustered {
 		create.SetClusteredIndex(bson.D{{Key: "key", Value: Keys("_id")}, {Key: "unique", Value: true}})
@@ -42,6 +39,9 @@ func Ensure(ctx context.Context, db *mongo.Database, schema Schema) (*mongo.Coll
 	}
 	collection := db.Collection(schema.Name)
 	if schema.Sharded && Routed(db) {
+		// Sharding a large collection can take hours.
+		long, cancel := LongCall(ctx)
+		defer cancel()
 		if err := shard(long, collection); err != nil {
 			return nil, fmt.Errorf("shard collection %s on {_id: 1}: %w", schema.Name, err)
 		}
@@ -54,7 +54,8 @@ func Ensure(ctx context.Context, db *mongo.Database, schema Schema) (*mongo.Coll
 				indexes[i].Options = &options.IndexOptionsBuilder{Opts: slices.Clone(index.Options.Opts)}
 			}
 		}
-		if _, err := collection.Indexes().CreateMany(long, indexes); err != nil {
+		create := func(ctx context.Context) ([]string, error) { return collection.Indexes().CreateMany(ctx, indexes) }
+		if _, err := AllowSlow(ctx, create); err != nil {
 			return nil, fmt.Errorf("index collection %s: %w", schema.Name, err)
 		}
 	}
