@@ -16,7 +16,8 @@ func TestEveryLetterCaseOfAnEmailFoldsToOneSpelling(t *testing.T) {
 			t.Errorf("%U folds to %+q, that to %+q, and %U to %+q", letter, folded, FoldEmail(folded), other, FoldEmail(string(other)))
 		}
 	}
-	for email, other := range map[string]string{"straße@x.de": "STRASSE@X.DE", "rené@x.fr": "RENE\u0301@x.fr", "ılgaz@x.tr": "ILGAZ@X.TR"} {
+	same := map[string]string{"straße@x.de": "STRASSE@X.DE", "rené@x.fr": "RENE\u0301@x.fr", "ılgaz@x.tr": "ILGAZ@X.TR"}
+	for email, other := range same {
 		if FoldEmail(email) != FoldEmail(other) {
 			t.Errorf("%q and %q differ", email, other)
 		}
