@@ -2,6 +2,7 @@ package feed_test
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -54,17 +55,33 @@ func (v natsView) awaitCount(count int) jetstream.Stream {
 func (v natsView) messages(count int) (all []jetstream.Msg) {
 	v.t.Helper()
 	stream := v.awaitCount(count)
-	consumer, err := stream.CreateConsumer(v.t.Context(), jetstream.ConsumerConfig{AckPolicy: jetstream.AckNonePolicy})
-	apptest.Must(v.t, err)
+	// A cluster may put the consumer on a server that is just coming back, and lose it there.
+	teststack.Eventually(v.t, "the stream's messages", func() bool {
+		var err error
+		all, err = readAll(v.t.Context(), stream)
+		return err == nil
+	})
+	return all
+}
+
+func readAll(ctx context.Context, stream jetstream.Stream) (all []jetstream.Msg, err error) {
+	consumer, err := stream.CreateConsumer(ctx, jetstream.ConsumerConfig{AckPolicy: jetstream.AckNonePolicy})
+	if err != nil {
+		return nil, err
+	}
 	delivered, err := consumer.Messages()
-	apptest.Must(v.t, err)
+	if err != nil {
+		return nil, err
+	}
 	defer delivered.Stop()
 	for range consumer.CachedInfo().NumPending {
-		message, err := delivered.Next(jetstream.NextMaxWait(time.Minute))
-		apptest.Must(v.t, err)
+		message, err := delivered.Next(jetstream.NextMaxWait(15 * time.Second))
+		if err != nil {
+			return nil, err
+		}
 		all = append(all, message)
 	}
-	return all
+	return all, nil
 }
 
 // wantFeeds checks that the stream holds, besides some foreign messages, exactly the callers' HTTP feeds.

@@ -81,7 +81,7 @@ func TestACallbacksSecretsAreInNoAnswerNoFileAndNoRecord(t *testing.T) {
 	t.Parallel()
 	server := apptest.NewDeployment(t).Serve("export")
 	c := server.Caller("shop")
-	callback := strings.Replace(server.URL, "//", "//user:hunter2@", 1) + "/hunter2?hunter2"
+	callback := strings.Replace(server.URL, "//", "//user:hunter2@", 1) + "/hunter2-Qx7Lp9Zr4?hunter2"
 	accepted := c.Do(http.MethodPost, "/v1/exports", `{"callbackUrl":"`+callback+`"}`).Want(http.StatusAccepted)
 	export, err := c.SDK.WaitExport(t.Context(), apptest.Decode[contract.Export](accepted).ID)
 	apptest.Must(t, err)

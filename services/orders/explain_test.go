@@ -8,6 +8,7 @@ import (
 	"go.mongodb.org/mongo-driver/v2/bson"
 
 	"github.com/orderfeed/orderfeed/app/apptest"
+	"github.com/orderfeed/orderfeed/internal/testkit/teststack"
 )
 
 // explained runs a request, and has MongoDB explain each query on orders that the server made for it.
@@ -116,14 +117,10 @@ func TestASnapshotsPageDoesNotPassOverEveryChangeSince(t *testing.T) {
 	writers.Wait()
 
 	for query, cursor := range queries {
-		// On a slow machine MongoDB may give the first way up, so the least of a few counts.
-		least := changes
-		for range 5 {
+		// On a busy machine MongoDB may give the first way up, so the page is read until it has not.
+		teststack.Eventually(t, query+" to examine about its limit", func() bool {
 			keys, documents, _ := explained(t, c, func() { list(c, query+"&cursor="+cursor) })
-			least = min(least, max(keys, documents))
-		}
-		if least > 3*limit {
-			t.Errorf("%s examined %d keys or documents", query, least)
-		}
+			return max(keys, documents) <= 3*limit
+		})
 	}
 }
