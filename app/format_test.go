@@ -131,7 +131,8 @@ func TestARunningServerStopsWritingWhenTheFormatMovesPastIt(t *testing.T) {
 	setFormat(t, c.Deployment, dbformat.Current+1)
 	teststack.Eventually(t, "the server to notice", func() bool { return c.Get("/readyz").Status != http.StatusOK })
 	for _, path := range []string{"/v1/orders", "/v1/exports"} {
-		if refusal := c.Do(http.MethodPost, path, "{}").WantError(contract.CodeUnavailable); !strings.Contains(refusal.Message, "later release") {
+		refusal := c.Do(http.MethodPost, path, "{}").WantError(contract.CodeUnavailable)
+		if !strings.Contains(refusal.Message, "later release") {
 			t.Errorf("%s: %s", path, refusal.Message)
 		}
 	}

@@ -115,9 +115,12 @@ func TestCheckFindsEachKindOfDamage(t *testing.T) {
 		"an unreadable head": {fault: "head document", damage: func(t *testing.T, api *apptest.Caller, _ string) {
 			setStored(t, api, "order_heads", "shop", bson.M{"seq": "four"})
 		}},
-		"no order any more": {fault: "changed from outside: 1", repair: exitFailed, damage: func(t *testing.T, api *apptest.Caller, key string) {
-			setStored(t, api, "orders", key, bson.M{"total": 1.5})
-		}},
+		"no order any more": {
+			fault: "changed from outside: 1", repair: exitFailed,
+			damage: func(t *testing.T, api *apptest.Caller, key string) {
+				setStored(t, api, "orders", key, bson.M{"total": 1.5})
+			},
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			sh, api := operatorShell(t)
@@ -162,7 +165,8 @@ func TestRepairMendsABackupThatDoesNotShowOneMoment(t *testing.T) {
 			sh.run("sync", "sqlite:orders.db", "--verify")
 			var walked int64
 			for cursor := new(""); cursor != nil; walked++ {
-				cursor = apptest.Decode[contract.Page[contract.Order]](api.Get("/v1/orders?sort=updatedAt&limit=1&cursor=" + *cursor)).Page.NextCursor
+				reply := api.Get("/v1/orders?sort=updatedAt&limit=1&cursor=" + *cursor)
+				cursor = apptest.Decode[contract.Page[contract.Order]](reply).Page.NextCursor
 			}
 			equal(t, "the orders of a walk by updatedAt", walked, api.Head().Count)
 		})

@@ -31,7 +31,8 @@ type devCommand struct {
 }
 
 func (*devCommand) Help() string {
-	return `It needs no settings. MongoDB comes from the PATH, or is installed from conda-forge on the first run. Data and credentials stay in the folder, and commands run beside it find the server by themselves:
+	return `It needs no settings. MongoDB comes from the PATH, or is installed from conda-forge on the first run. ` +
+		`Data and credentials stay in the folder, and commands run beside it find the server by themselves:
 
 	orderfeed dev
 	orderfeed seed --count 10000   # in another terminal`

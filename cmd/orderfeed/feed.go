@@ -37,6 +37,7 @@ func (*feedResetCommand) Run(ctx context.Context, parent *feedCommand, out *term
 		if err != nil {
 			return err
 		}
-		return out.Result(feedResetResult{tenants}, "Started a new history in database %s (tenants: %d). Old feed cursors now get 410.", db.Name(), tenants)
+		return out.Result(feedResetResult{tenants},
+			"Started a new history in database %s (tenants: %d). Old feed cursors now get 410.", db.Name(), tenants)
 	})
 }

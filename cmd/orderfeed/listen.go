@@ -10,7 +10,8 @@ import (
 func listen(address string) (net.Listener, error) {
 	listener, err := net.Listen("tcp", address)
 	if errors.Is(err, syscall.EADDRINUSE) {
-		return nil, fmt.Errorf("%s is already in use; stop what is running there, or choose another port with --listen (port 0 picks a free one)", address)
+		return nil, fmt.Errorf("%s is already in use; stop what is running there, "+
+			"or choose another port with --listen (port 0 picks a free one)", address)
 	}
 	return listener, err
 }

@@ -30,7 +30,8 @@ func (w *writer) addEntry(ctx context.Context, own *version) error {
 	if err := w.api.Do(ctx, http.MethodPost, "/v1/orders/"+own.ID+"/"+list, nil, entry, &answer); err != nil {
 		return fmt.Errorf("add to the %s of %s: %w", list, own, err)
 	}
-	if *own, err = w.acknowledge(answer, order.Note); err != nil {
+	*own, err = w.acknowledge(answer, order.Note)
+	if err != nil {
 		return err
 	}
 	if times := bytes.Count(answer, []byte(strconv.Quote(reference))); times != 1 {

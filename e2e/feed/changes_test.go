@@ -141,7 +141,8 @@ func TestALongPollReturnsTheNextWrite(t *testing.T) {
 		cursor, replies := c.Head().FeedCursor, make(chan *apptest.Reply)
 		go func() { replies <- c.Get("/v1/changes?wait=60&cursor=" + cursor) }()
 		order := c.Create()
-		if got := apptest.Decode[eventPage]((<-replies).Want(http.StatusOK)); len(got.Items) != 1 || got.Items[0].Subject != order.ID || got.Page.HasMore {
+		got := apptest.Decode[eventPage]((<-replies).Want(http.StatusOK))
+		if len(got.Items) != 1 || got.Items[0].Subject != order.ID || got.Page.HasMore {
 			t.Fatalf("got %+v", got)
 		}
 	}

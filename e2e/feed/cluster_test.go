@@ -40,7 +40,8 @@ func startCluster(t *testing.T) *natsCluster {
 			Cluster: server.ClusterOpts{Name: "test", Host: loopback, Port: freePort()},
 		}
 		c.options[name] = options
-		urls, routes = append(urls, fmt.Sprint("nats://", loopback, ":", options.Port)), append(routes, fmt.Sprint("nats://", loopback, ":", options.Cluster.Port))
+		urls = append(urls, fmt.Sprint("nats://", loopback, ":", options.Port))
+		routes = append(routes, fmt.Sprint("nats://", loopback, ":", options.Cluster.Port))
 	}
 	c.url, c.routes = strings.Join(urls, ","), strings.Join(routes, ",")
 	for _, listener := range held {

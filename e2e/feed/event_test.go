@@ -55,7 +55,8 @@ func TestEachVersionIsOneEventOfItsTenantAlone(t *testing.T) {
 			want.PreviousStatus = contract.StatusPending
 		case 5:
 			want.Type, want.Digest, want.Cursor = contract.EventOrderDeleted, 0, c.Head().FeedCursor
-			bodies = append(bodies, fmt.Appendf(nil, `{"id":%q,"version":5,"createdAt":"%s","updatedAt":"%s","deleted":true}`, id, order.CreatedAt, order.UpdatedAt))
+			const tombstone = `{"id":%q,"version":5,"createdAt":"%s","updatedAt":"%s","deleted":true}`
+			bodies = append(bodies, fmt.Appendf(nil, tombstone, id, order.CreatedAt, order.UpdatedAt))
 		}
 		want.Data = bodies[i]
 		encoded, err := httpapi.Marshal(want)

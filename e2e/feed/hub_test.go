@@ -128,7 +128,8 @@ func TestADrainingServerEndsLongPollsWithAnEmptyPageAndStreamsWithAnError(t *tes
 		return d.DB().Collection("order_heads").FindOne(t.Context(), bson.M{"_id": c.Tenant}).Err() == nil
 	})
 	server.Stop()
-	if got := apptest.Decode[eventPage]((<-polls).Want(http.StatusOK)); len(got.Items) != 0 || got.Page.HasMore || got.Page.NextCursor == nil {
+	got := apptest.Decode[eventPage]((<-polls).Want(http.StatusOK))
+	if len(got.Items) != 0 || got.Page.HasMore || got.Page.NextCursor == nil {
 		t.Errorf("the poll ended with %+v", got)
 	}
 	// No heartbeat comes first: the stream's header did not wait for one.

@@ -48,7 +48,8 @@ func (v natsView) await(what string, holds func(jetstream.StreamState) bool) (st
 
 func (v natsView) awaitCount(count int) jetstream.Stream {
 	v.t.Helper()
-	return v.await(fmt.Sprint(count, " messages in the stream"), func(state jetstream.StreamState) bool { return state.Msgs >= uint64(count) })
+	enough := func(state jetstream.StreamState) bool { return state.Msgs >= uint64(count) }
+	return v.await(fmt.Sprint(count, " messages in the stream"), enough)
 }
 
 // messages waits for at least count messages, and returns all that the stream has.
@@ -103,7 +104,8 @@ func (v natsView) wantFeeds(foreign int, callers ...*apptest.Caller) {
 		}
 		event := decodeEvent(v.t, message.Data())
 		tenant := strings.TrimPrefix(event.Source, "/orderfeed/")
-		if len(feeds[tenant]) == 0 || !bytes.Equal(message.Data(), feeds[tenant][0]) || message.Subject() != contract.Subject(tenant, event.Type) {
+		if len(feeds[tenant]) == 0 || !bytes.Equal(message.Data(), feeds[tenant][0]) ||
+			message.Subject() != contract.Subject(tenant, event.Type) {
 			v.t.Fatalf("out of place on %s: %.300s", message.Subject(), message.Data())
 		}
 		feeds[tenant] = feeds[tenant][1:]
@@ -138,7 +140,8 @@ func rawFeed(c *apptest.Caller) (events []json.RawMessage) {
 	unchecked := *c
 	unchecked.HTTP = http.DefaultClient
 	for cursor := ""; ; {
-		got := apptest.Decode[contract.Page[json.RawMessage]](unchecked.Get("/v1/changes?start=oldest&limit=1000&cursor=" + cursor).Want(http.StatusOK))
+		reply := unchecked.Get("/v1/changes?start=oldest&limit=1000&cursor=" + cursor).Want(http.StatusOK)
+		got := apptest.Decode[contract.Page[json.RawMessage]](reply)
 		events, cursor = append(events, got.Items...), *got.Page.NextCursor
 		if !got.Page.HasMore {
 			return events

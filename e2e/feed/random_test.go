@@ -56,7 +56,8 @@ func TestEveryAcknowledgedVersionIsRelayedOnceThroughRandomFaults(t *testing.T) 
 					digests[event.Source] += contract.OrderDigest(event.Subject, versions[event.Subject])
 				}
 				if !owed[event.ID] || event.Sequence != sequences[event.Source] || event.Digest != digests[event.Source] {
-					t.Fatalf("want sequence %d and digest %s of an acknowledged version, got %s", sequences[event.Source], digests[event.Source], message.Data())
+					t.Fatalf("want sequence %d and digest %s of an acknowledged version, got %s",
+						sequences[event.Source], digests[event.Source], message.Data())
 				}
 				delete(owed, event.ID)
 			}

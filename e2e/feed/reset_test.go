@@ -46,7 +46,8 @@ func TestARestoredBackupIsToldToEveryKindOfReader(t *testing.T) {
 			c.Get("/v1/changes?cursor=" + atBackup.FeedCursor).WantError(contract.CodeCursorExpired)
 			c.Get("/v1/changes?start=oldest&until=" + atBackup.FeedCursor).WantError(contract.CodeCursorExpired)
 			pollFrom(c, lost.UpdatedAt).WantError(contract.CodeCursorExpired)
-			if bare := c.Get("/v1/changes").WantError(contract.CodeCursorExpired); !strings.Contains(bare.Message, "restored or reset. Use start=oldest") {
+			bare := c.Get("/v1/changes").WantError(contract.CodeCursorExpired)
+			if !strings.Contains(bare.Message, "restored or reset. Use start=oldest") {
 				t.Errorf("the feed without a cursor says: %s", bare.Message)
 			}
 			reloaded := apptest.Decode[orderPage](c.Get("/v1/orders").Want(http.StatusOK))

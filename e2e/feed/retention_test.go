@@ -92,8 +92,9 @@ func TestWhatWasPurgedIsToldAndTheRestIsWhole(t *testing.T) {
 	if got := page(c, "start=oldest&until="+oldWalk.FeedCursor); len(got.Items) != 0 || got.Page.HasMore {
 		t.Errorf("up to a purged position: %+v", got)
 	}
-	if got := apptest.Decode[orderPage](c.Get("/v1/orders?cursor=" + *keptWalk.Page.NextCursor).Want(http.StatusOK)).Items; len(got) != 1 || got[0].Note != "3" {
-		t.Errorf("the walk at the floor got %+v", got)
+	walked := apptest.Decode[orderPage](c.Get("/v1/orders?cursor=" + *keptWalk.Page.NextCursor).Want(http.StatusOK)).Items
+	if len(walked) != 1 || walked[0].Note != "3" {
+		t.Errorf("the walk at the floor got %+v", walked)
 	}
 	if got := apptest.Decode[orderPage](pollFrom(c, atFloor.UpdatedAt).Want(http.StatusOK)).Items; len(got) != 2 {
 		t.Errorf("the poller at the floor got %+v", got)
@@ -109,12 +110,13 @@ func TestALongHistoryIsPurgedWhileItsTenantWrites(t *testing.T) {
 	c := start(t)
 	store, id := openStore(t, c.Deployment), c.Create().ID
 	rewrite := func(ctx context.Context, times int) error {
-		_, err := commit.New(store, nil).Commit(ctx, commit.Write{Tenant: c.Tenant, OrderID: id, Apply: func(tx *commit.Tx) (response idempotency.Response, err error) {
+		apply := func(tx *commit.Tx) (response idempotency.Response, err error) {
 			for i := 0; i < times && err == nil; i++ {
 				_, err = tx.Replace(contract.Order{ID: id, Note: rand.Text(), CreatedAt: tx.Now()})
 			}
 			return response, err
-		}})
+		}
+		_, err := commit.New(store, nil).Commit(ctx, commit.Write{Tenant: c.Tenant, OrderID: id, Apply: apply})
 		return err
 	}
 	apptest.Must(t, rewrite(t.Context(), 2500))
@@ -191,7 +193,8 @@ func TestSubscribersAreToldOnlyOfPurgedEventsThatTheStreamNeverGot(t *testing.T)
 	c.Create()
 	apptest.Must(t, retention.Purge(t.Context(), store, cutoff))
 	apptest.Must(t, c.NATS.Start(t.Context()))
-	if reset := view.wantOutline("order.created 3", "feed.reset 5", "order.created 6")[1]; reset.Cursor != floor.FeedCursor || reset.Digest != floor.Digest {
+	reset := view.wantOutline("order.created 3", "feed.reset 5", "order.created 6")[1]
+	if reset.Cursor != floor.FeedCursor || reset.Digest != floor.Digest {
 		t.Fatalf("the reset is %+v, want the position %+v", reset, floor)
 	}
 

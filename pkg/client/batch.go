@@ -26,10 +26,11 @@ type Batch struct {
 func (c *Client) CreateOrders(ctx context.Context, orders []contract.Order, opts ...CallOption) (Batch, error) {
 	lines := make([][]byte, len(orders))
 	for i, order := range orders {
-		var err error
-		if lines[i], err = json.Marshal(order); err != nil {
+		line, err := json.Marshal(order)
+		if err != nil {
 			return Batch{}, err
 		}
+		lines[i] = line
 	}
 	return c.CreateOrdersRaw(ctx, lines, opts...)
 }

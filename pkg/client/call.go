@@ -76,10 +76,11 @@ func (c *Client) Do(ctx context.Context, method, path string, query url.Values, 
 	if raw, ok := body.(json.RawMessage); ok {
 		k.body = raw
 	} else if body != nil {
-		var err error
-		if k.body, err = json.Marshal(body); err != nil {
+		encoded, err := json.Marshal(body)
+		if err != nil {
 			return err
 		}
+		k.body = encoded
 	}
 	if method == http.MethodPatch {
 		k.header.Set("Content-Type", "application/merge-patch+json")

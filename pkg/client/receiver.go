@@ -77,7 +77,8 @@ func (h *receiver) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 func (h *receiver) verify(body []byte, header http.Header) (err error) {
 	for _, verifier := range h.verifiers {
-		if err = verifier.Verify(body, header); err == nil {
+		err = verifier.Verify(body, header)
+		if err == nil {
 			break
 		}
 	}

@@ -69,7 +69,8 @@ func TestAUserPagesExportsDownloadsAndRedelivers(t *testing.T) {
 		for _, order := range orders {
 			links = append(links, "#/orders/"+order.ID)
 		}
-		page.until(fmt.Sprintf(`[...document.querySelectorAll("tbody a")].map((link) => link.hash).join() === %q`, strings.Join(links, ",")))
+		const shown = `[...document.querySelectorAll("tbody a")].map((link) => link.hash).join()`
+		page.until(fmt.Sprintf("%s === %q", shown, strings.Join(links, ",")))
 	}
 	shows(newest[:25])
 	page.press("Next")

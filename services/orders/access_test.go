@@ -38,7 +38,8 @@ func TestEveryRouteIsDescribedAndNeedsItsKeyAndScopes(t *testing.T) {
 		}
 	}
 	c.Get("/v1/nothing").WantError(contract.CodeNotFound)
-	if refused := c.Do("DELETE", "/v1/orders", ""); refused.WantError(contract.CodeMethodNotAllowed).TraceID == "" || refused.Header.Get("Allow") != "GET, POST" {
+	refused := c.Do("DELETE", "/v1/orders", "")
+	if refused.WantError(contract.CodeMethodNotAllowed).TraceID == "" || refused.Header.Get("Allow") != "GET, POST" {
 		t.Errorf("got %v", refused.Header)
 	}
 }
@@ -57,12 +58,15 @@ func TestAnotherTenantSeesNothingOnAnyRoute(t *testing.T) {
 			if strings.Contains(route.Path, "{id}") {
 				stranger.Do(route.Method, path, "").WantError(contract.CodeNotFound)
 			} else if route.Method == "GET" && strings.HasPrefix(path, "/v1/") {
-				if body := string(stranger.Get(path).Want(200).Body); strings.Contains(body, "ord_") || strings.Contains(body, before.Digest.String()) {
+				body := string(stranger.Get(path).Want(200).Body)
+				if strings.Contains(body, "ord_") || strings.Contains(body, before.Digest.String()) {
 					t.Errorf("%s showed %s", path, body)
 				}
 			}
 		}
-		for _, query := range []string{"ids=" + secret.ID, "externalId=E", "status=PENDING", "includeDeleted=true", "updatedSince=2000-01-01"} {
+		for _, query := range []string{
+			"ids=" + secret.ID, "externalId=E", "status=PENDING", "includeDeleted=true", "updatedSince=2000-01-01",
+		} {
 			if got := list(stranger, query+"&count=true"); len(got.Items) != 0 || *got.Page.TotalCount != 0 {
 				t.Errorf("%s showed %+v", query, got)
 			}
@@ -76,7 +80,8 @@ func TestAnotherTenantSeesNothingOnAnyRoute(t *testing.T) {
 func TestAKeyIsStoredHashedAndStopsWhenRevoked(t *testing.T) {
 	t.Parallel()
 	c := apptest.Start(t)
-	if me := apptest.Decode[contract.Me](c.Get("/v1/me").Want(200)); me.Tenant != c.Tenant || !slices.Equal(me.Scopes, contract.Scopes) || me.ServerID == "" {
+	me := apptest.Decode[contract.Me](c.Get("/v1/me").Want(200))
+	if me.Tenant != c.Tenant || !slices.Equal(me.Scopes, contract.Scopes) || me.ServerID == "" {
 		t.Fatalf("me is %+v", me)
 	}
 	stored, err := c.DB().Collection("api_keys").FindOne(t.Context(), bson.M{}).Raw()
@@ -98,7 +103,9 @@ func TestTheRateLimitHoldsOneTenantAndSaysWhenToRetry(t *testing.T) {
 		return reply.Status != 200
 	})
 	reply.WantError(contract.CodeRateLimited)
-	for name, want := range map[string]string{"Retry-After": "1", "X-RateLimit-Limit": "2", "X-RateLimit-Remaining": "0", "X-RateLimit-Reset": "1"} {
+	for name, want := range map[string]string{
+		"Retry-After": "1", "X-RateLimit-Limit": "2", "X-RateLimit-Remaining": "0", "X-RateLimit-Reset": "1",
+	} {
 		if got := reply.Header.Get(name); got != want {
 			t.Errorf("%s is %q", name, got)
 		}
@@ -111,7 +118,8 @@ func TestPagesAreCompressedForThoseWhoAsk(t *testing.T) {
 	c := apptest.Start(t)
 	c.Seed(50)
 	plain, packed := c.Get("/v1/orders", "Accept-Encoding", "identity"), c.Get("/v1/orders", "Accept-Encoding", "gzip")
-	if plain.Header.Get("Content-Encoding") != "" || packed.Header.Get("Content-Encoding") != "gzip" || len(packed.Body) > len(plain.Body)/3 {
+	if plain.Header.Get("Content-Encoding") != "" || packed.Header.Get("Content-Encoding") != "gzip" ||
+		len(packed.Body) > len(plain.Body)/3 {
 		t.Fatalf("%d bytes with %v, and %d with %v", len(plain.Body), plain.Header, len(packed.Body), packed.Header)
 	}
 }

@@ -79,7 +79,9 @@ func TestAPageExaminesAboutItsLimitAtAnyDepthAmongTombstones(t *testing.T) {
 			allowed *= 2
 		}
 		pages, _ := walk(t, c, "fields=status&"+query, 70)
-		for _, cursor := range []string{"", *pages[1].Page.NextCursor, *pages[len(pages)-2].Page.NextCursor, *pages[len(pages)-1].Page.PrevCursor} {
+		for _, cursor := range []string{
+			"", *pages[1].Page.NextCursor, *pages[len(pages)-2].Page.NextCursor, *pages[len(pages)-1].Page.PrevCursor,
+		} {
 			keys, documents, plans := explained(t, c, func() { list(c, query+"&limit=20&cursor="+cursor) })
 			if keys > allowed || documents > allowed || strings.Contains(plans, `"SORT"`) {
 				t.Errorf("%s examined %d keys and %d documents: %s", query, keys, documents, plans)

@@ -21,14 +21,16 @@ func FuzzQuery(f *testing.F) {
 		// A cursor carries the selection as JSON, and must match its own request afterwards.
 		var carried selection
 		encoded, _ := json.Marshal(selected)
-		if err := json.Unmarshal(encoded, &carried); err != nil || carried != selected || !reflect.DeepEqual(carried.query("t"), selected.query("t")) {
+		err := json.Unmarshal(encoded, &carried)
+		if err != nil || carried != selected || !reflect.DeepEqual(carried.query("t"), selected.query("t")) {
 			t.Fatalf("%q is %+v, and %+v in a cursor", raw, selected, carried)
 		}
 	})
 }
 
 func FuzzOrderBody(f *testing.F) {
-	f.Add([]byte(`{"currency":"gbp","items":[{"sku":"A","quantity":2,"unitPrice":2.5}],"metadata":{"a":"b"},"shippingAddress":{"city":"x"},"paidAt":"2020-01-01"}`))
+	f.Add([]byte(`{"currency":"gbp","items":[{"sku":"A","quantity":2,"unitPrice":2.5}],` +
+		`"metadata":{"a":"b"},"shippingAddress":{"city":"x"},"paidAt":"2020-01-01"}`))
 	f.Add([]byte(`{"keys":["a"],"orders":[{"currency":"EUR","items":[null]}]}`))
 	f.Fuzz(func(t *testing.T, raw []byte) {
 		if entries, err := readBatch(raw); err == nil && len(entries) == 0 {

@@ -14,23 +14,32 @@ func TestEveryFaultyFieldIsNamedAndNothingIsWritten(t *testing.T) {
 	c := apptest.Start(t)
 	item := func(members string) string { return `{"currency":"GBP","items":[{"sku":"A",` + members + `}]}` }
 	huge := strings.Repeat("9", 32)
-	for body, want := range map[string]string{
-		`{}`: "currency items",
-		`{"currency":"XXQ","items":[{"sku":"A","quantity":1,"unitPrice":1},{},{"sku":7,"quantity":1.5,"unitPrice":"1,50"},3]}`: "currency items[1].quantity items[1].sku items[1].unitPrice items[2].quantity items[2].sku items[2].unitPrice items[3]",
-		`{"currency":{"$ne":null},"items":{},"customerID":"1","status":"LOST"}`:                                                "currency customerID items status",
-		item(`"quantity":0,"unitPrice":"0.0000001"`):                                                                           "items[0].quantity items[0].unitPrice",
-		item(`"quantity":1e400,"unitPrice":1e999999999`):                                                                       "items[0].quantity items[0].unitPrice",
-		item(`"quantity":10,"unitPrice":"` + huge + `"`):                                                                       "items[0].unitPrice",
-		item(`"quantity":1,"unitPrice":` + huge + `},{"sku":"B","quantity":1,"unitPrice":1`):                                   "items",
-		item(strings.Repeat(`"quantity":1,"unitPrice":1},{"sku":"A",`, contract.MaxOrderItems) + `"quantity":1,"unitPrice":1`): "items",
-		apptest.OrderJSON(`"createdAt":"2020-01-03T00:00:00Z","deliveryDate":"2020-01-01"`):                                    "deliveryDate",
-		apptest.OrderJSON(`"deliveryDate":"2020-01-01","note":5`):                                                              "deliveryDate note",
-		apptest.OrderJSON(`"createdAt":"2020-01-03T00:00:00","deliveryDate":"2027-02-30"`):                                     "createdAt deliveryDate",
-		apptest.OrderJSON(`"metadata":{"a":1,"b":{"c":"d"}},"shippingAddress":{"zip":"1"}`):                                    "metadata.a metadata.b shippingAddress.zip",
-		apptest.OrderJSON(`"metadata":{"\u0000":"x"},"externalId":"` + strings.Repeat("é", 256) + `"`):                         "externalId metadata.\x00",
+	tooMany := strings.Repeat(`"quantity":1,"unitPrice":1},{"sku":"A",`, contract.MaxOrderItems)
+	for _, test := range []struct{ body, want string }{
+		{`{}`, "currency items"},
+		{
+			`{"currency":"XXQ","items":[{"sku":"A","quantity":1,"unitPrice":1},{},{"sku":7,"quantity":1.5,"unitPrice":"1,50"},3]}`,
+			"currency items[1].quantity items[1].sku items[1].unitPrice " +
+				"items[2].quantity items[2].sku items[2].unitPrice items[3]",
+		},
+		{`{"currency":{"$ne":null},"items":{},"customerID":"1","status":"LOST"}`, "currency customerID items status"},
+		{item(`"quantity":0,"unitPrice":"0.0000001"`), "items[0].quantity items[0].unitPrice"},
+		{item(`"quantity":1e400,"unitPrice":1e999999999`), "items[0].quantity items[0].unitPrice"},
+		{item(`"quantity":10,"unitPrice":"` + huge + `"`), "items[0].unitPrice"},
+		{item(`"quantity":1,"unitPrice":` + huge + `},{"sku":"B","quantity":1,"unitPrice":1`), "items"},
+		{item(tooMany + `"quantity":1,"unitPrice":1`), "items"},
+		{apptest.OrderJSON(`"createdAt":"2020-01-03T00:00:00Z","deliveryDate":"2020-01-01"`), "deliveryDate"},
+		{apptest.OrderJSON(`"deliveryDate":"2020-01-01","note":5`), "deliveryDate note"},
+		{apptest.OrderJSON(`"createdAt":"2020-01-03T00:00:00","deliveryDate":"2027-02-30"`), "createdAt deliveryDate"},
+		{
+			apptest.OrderJSON(`"metadata":{"a":1,"b":{"c":"d"}},"shippingAddress":{"zip":"1"}`),
+			"metadata.a metadata.b shippingAddress.zip",
+		},
+		{apptest.OrderJSON(`"metadata":{"\u0000":"x"},"externalId":"` + strings.Repeat("é", 256) + `"`), "externalId metadata.\x00"},
 	} {
-		if got := faultyFields(c.Do("POST", "/v1/orders", body).WantError(contract.CodeValidationFailed)); strings.Join(got, " ") != want {
-			t.Errorf("%.200s named %q", body, got)
+		got := faultyFields(c.Do("POST", "/v1/orders", test.body).WantError(contract.CodeValidationFailed))
+		if strings.Join(got, " ") != test.want {
+			t.Errorf("%.200s named %q", test.body, got)
 		}
 	}
 	for _, body := range []string{
@@ -52,10 +61,12 @@ func TestMoneyIsExactAndPrintedForItsCurrency(t *testing.T) {
 	t.Parallel()
 	c := apptest.Start(t)
 	for _, test := range [][4]string{
-		{"GBP", `0.1`, "0.10", "0.30"}, {"GBP", `"2.500"`, "2.50", "7.50"}, {"JPY", `"1e2"`, "100", "300"}, {"kwd", `-1.5`, "-1.500", "-4.500"},
-		{"HRK", `5`, "5.00", "15.00"}, {"USD", `"-0"`, "0.00", "0.00"}, {"USD", `12345678901234567890.123456`, "12345678901234567890.123456", "37037036703703703670.370368"},
+		{"GBP", `0.1`, "0.10", "0.30"}, {"GBP", `"2.500"`, "2.50", "7.50"}, {"JPY", `"1e2"`, "100", "300"},
+		{"kwd", `-1.5`, "-1.500", "-4.500"}, {"HRK", `5`, "5.00", "15.00"}, {"USD", `"-0"`, "0.00", "0.00"},
+		{"USD", `12345678901234567890.123456`, "12345678901234567890.123456", "37037036703703703670.370368"},
 	} {
-		got := order(c.Do("POST", "/v1/orders", fmt.Sprintf(`{"currency":%q,"items":[{"sku":"A","quantity":3.0,"unitPrice":%s}]}`, test[0], test[1])).Want(201))
+		body := fmt.Sprintf(`{"currency":%q,"items":[{"sku":"A","quantity":3.0,"unitPrice":%s}]}`, test[0], test[1])
+		got := order(c.Do("POST", "/v1/orders", body).Want(201))
 		if string(got.Items[0].UnitPrice) != test[2] || string(got.Total) != test[3] {
 			t.Errorf("%v gave %s and %s", test, got.Items[0].UnitPrice, got.Total)
 		}

@@ -227,7 +227,8 @@ func (s *Service) listItems(w http.ResponseWriter, r *httpapi.Request) error {
 		lines = append(lines, line)
 	}
 	page := contract.Page[contract.Item]{Items: make([]contract.Item, len(lines))}
-	page.Page = paging.Finish(walk, lines, line >= 1 && line <= len(items), func(line int) itemKey { return itemKey{version.Number(), line} })
+	keyOf := func(line int) itemKey { return itemKey{version.Number(), line} }
+	page.Page = paging.Finish(walk, lines, line >= 1 && line <= len(items), keyOf)
 	for i, line := range lines {
 		page.Items[i] = items[line-1]
 	}

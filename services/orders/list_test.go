@@ -56,7 +56,8 @@ func TestAWalkHasNoEmptyLastPageAndMissesNoRow(t *testing.T) {
 	for count, wantPages := range map[int]int{0: 1, 9: 1, 10: 1, 11: 2} {
 		c := server.Caller(fmt.Sprint("shop", count))
 		want := c.Seed(count)
-		if pages, orders := walk(t, c, "", 10); len(pages) != wantPages || !slices.Equal(idsOf(orders), want) || pages[0].Page.PrevCursor != nil {
+		pages, orders := walk(t, c, "", 10)
+		if len(pages) != wantPages || !slices.Equal(idsOf(orders), want) || pages[0].Page.PrevCursor != nil {
 			t.Errorf("%d orders gave %d in %d pages", count, len(orders), len(pages))
 		}
 	}
@@ -100,14 +101,17 @@ func TestAWalkSurvivesChangesBetweenItsPages(t *testing.T) {
 	c.Do("DELETE", "/v1/orders/"+ids[4], "").Want(204)
 
 	pages, rest := walk(t, c, "cursor="+*live.Page.NextCursor, 2)
-	if !slices.Equal(idsOf(rest), []string{ids[2], ids[3], ids[5], added.ID}) || rest[1].Note != "changed" || pages[1].FeedCursor != before.FeedCursor {
+	if !slices.Equal(idsOf(rest), []string{ids[2], ids[3], ids[5], added.ID}) || rest[1].Note != "changed" ||
+		pages[1].FeedCursor != before.FeedCursor {
 		t.Errorf("the live walk went on with %v", idsOf(rest))
 	}
-	if _, missed := walk(t, c, "updatedSince="+pages[1].UpdatedAsOf, 50); !slices.Equal(idsOf(missed[len(missed)-4:]), []string{added.ID, ids[3], ids[1], ids[4]}) {
+	_, missed := walk(t, c, "updatedSince="+pages[1].UpdatedAsOf, 50)
+	if !slices.Equal(idsOf(missed[len(missed)-4:]), []string{added.ID, ids[3], ids[1], ids[4]}) {
 		t.Errorf("polling after the walk gave %v", idsOf(missed))
 	}
 	pages, rest = walk(t, c, "count=true&cursor="+*snapshot.Page.NextCursor, 2)
-	if !slices.Equal(idsOf(rest), ids[2:]) || rest[1].Version != 1 || pages[1].FeedCursor != before.FeedCursor || *pages[0].Page.TotalCount != 6 {
+	if !slices.Equal(idsOf(rest), ids[2:]) || rest[1].Version != 1 ||
+		pages[1].FeedCursor != before.FeedCursor || *pages[0].Page.TotalCount != 6 {
 		t.Errorf("the snapshot walk went on with %v", idsOf(rest))
 	}
 }
@@ -119,7 +123,8 @@ func TestTheWayBackFromAnEmptiedPageIsTheLastPage(t *testing.T) {
 	first := list(c, "limit=2")
 	c.Do("DELETE", "/v1/orders/"+ids[2], "").Want(204)
 	empty := list(c, "cursor="+*first.Page.NextCursor)
-	if back := list(c, "cursor="+*empty.Page.PrevCursor); len(empty.Items) != 0 || !slices.Equal(idsOf(back.Items), ids[:2]) || back.Page.HasMore {
+	back := list(c, "cursor="+*empty.Page.PrevCursor)
+	if len(empty.Items) != 0 || !slices.Equal(idsOf(back.Items), ids[:2]) || back.Page.HasMore {
 		t.Fatalf("went back to %+v", back)
 	}
 }
@@ -141,7 +146,9 @@ func TestACursorServesOnlyItsTenantAndQuery(t *testing.T) {
 	c.Caller("another").Get("/v1/orders?cursor=" + cursor).WantError(contract.CodeInvalidCursor)
 
 	replica := c.At(c.Serve("orders"))
-	for query, want := range map[string]int{"cursor=": 3, "cursor=" + cursor: 2, "limit=7&status=pending&sort=createdAt&cursor=" + cursor: 2} {
+	for query, want := range map[string]int{
+		"cursor=": 3, "cursor=" + cursor: 2, "limit=7&status=pending&sort=createdAt&cursor=" + cursor: 2,
+	} {
 		if got := list(replica, query); len(got.Items) != want {
 			t.Errorf("%s gave %d orders", query, len(got.Items))
 		}
@@ -211,7 +218,8 @@ func TestEveryFaultyParameterIsNamed(t *testing.T) {
 			t.Errorf("%s named %v", query, got)
 		}
 	}
-	if failure := c.Get("/v1/orders?customer_id=1").WantError(contract.CodeInvalidParameter); !strings.Contains(failure.Message, `"customerId"`) {
+	failure := c.Get("/v1/orders?customer_id=1").WantError(contract.CodeInvalidParameter)
+	if !strings.Contains(failure.Message, `"customerId"`) {
 		t.Errorf("message is %q", failure.Message)
 	}
 	c.Get("/v1/order-digest?status=PAID").WantError(contract.CodeInvalidParameter)
@@ -236,7 +244,8 @@ func TestAWalkThroughItemsStaysOnItsVersion(t *testing.T) {
 	t.Parallel()
 	c := apptest.Start(t)
 	items := func(skus ...string) string {
-		return `{"currency":"JPY","items":[{"sku":"` + strings.Join(skus, `","quantity":1,"unitPrice":5},{"sku":"`) + `","quantity":1,"unitPrice":5}]}`
+		joined := strings.Join(skus, `","quantity":1,"unitPrice":5},{"sku":"`)
+		return `{"currency":"JPY","items":[{"sku":"` + joined + `","quantity":1,"unitPrice":5}]}`
 	}
 	path := c.Do("POST", "/v1/orders", items("a", "b", "c")).Want(201).Header.Get("Location")
 	get := func(query string) contract.Page[contract.Item] {
@@ -246,7 +255,8 @@ func TestAWalkThroughItemsStaysOnItsVersion(t *testing.T) {
 	c.Do("PUT", path, items("z")).Want(200)
 	second := get("&cursor=" + *first.Page.NextCursor)
 	back := get("&cursor=" + *second.Page.PrevCursor)
-	if !reflect.DeepEqual(second.Items, []contract.Item{{SKU: "c", Quantity: 1, UnitPrice: "5"}}) || second.Page.HasMore || *second.Page.TotalCount != 3 || !reflect.DeepEqual(back.Items, first.Items) {
+	if !reflect.DeepEqual(second.Items, []contract.Item{{SKU: "c", Quantity: 1, UnitPrice: "5"}}) || second.Page.HasMore ||
+		*second.Page.TotalCount != 3 || !reflect.DeepEqual(back.Items, first.Items) {
 		t.Fatalf("pages are %+v, %+v and %+v", first, second, back)
 	}
 }

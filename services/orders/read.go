@@ -31,7 +31,8 @@ func (s *Service) get(w http.ResponseWriter, r *httpapi.Request) error {
 }
 
 func orderResponse(version codec.Version, fields ...string) idempotency.Response {
-	return idempotency.Response{Status: http.StatusOK, ETag: etag(version), Body: version.AppendJSON(make([]byte, 0, len(version)), fields...)}
+	body := version.AppendJSON(make([]byte, 0, len(version)), fields...)
+	return idempotency.Response{Status: http.StatusOK, ETag: etag(version), Body: body}
 }
 
 func (s *Service) digest(w http.ResponseWriter, r *httpapi.Request) error {

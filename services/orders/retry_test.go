@@ -92,7 +92,8 @@ func TestEveryWriteIsReplayedAheadOfItsChecks(t *testing.T) {
 	before := c.Head()
 	for i, write := range writes {
 		again := c.Do(write[0], write[1], write[2], keyHeader, string(rune('a'+i)))
-		if again.Status >= 300 || again.Status != firsts[i].Status || !slices.Equal(again.Body, firsts[i].Body) || again.Header.Get(contract.HeaderIdempotentReplayed) != "true" {
+		if again.Status >= 300 || again.Status != firsts[i].Status || !slices.Equal(again.Body, firsts[i].Body) ||
+			again.Header.Get(contract.HeaderIdempotentReplayed) != "true" {
 			t.Errorf("%v gave %d %s, then %d %s", write, firsts[i].Status, firsts[i].Body, again.Status, again.Body)
 		}
 	}
@@ -132,7 +133,8 @@ func TestAPollerMissesNothingWhenAClockIsBehind(t *testing.T) {
 	c := apptest.Start(t)
 	ids := c.Seed(4)
 	// To this replica, one whose clock is a minute ahead has just written.
-	_, err := c.DB().Collection("order_heads").UpdateByID(t.Context(), c.Tenant, bson.M{"$set": bson.M{"updatedAt": time.Now().Add(time.Minute)}})
+	moveAhead := bson.M{"$set": bson.M{"updatedAt": time.Now().Add(time.Minute)}}
+	_, err := c.DB().Collection("order_heads").UpdateByID(t.Context(), c.Tenant, moveAhead)
 	apptest.Must(t, err)
 	if ahead := c.Create(); time.Until(ahead.UpdatedAt.Time) <= 0 {
 		t.Fatalf("updatedAt went back to %s", ahead.UpdatedAt)
@@ -181,7 +183,8 @@ func TestATransactionLeftOpenByADeadReplicaIsEnded(t *testing.T) {
 	apptest.Must(t, err)
 	defer session.EndSession(t.Context())
 	apptest.Must(t, session.StartTransaction())
-	_, err = d.DB().Collection("order_heads").UpdateByID(mongo.NewSessionContext(t.Context(), session), c.Tenant, bson.M{"$inc": bson.M{"seq": 100}})
+	inSession := mongo.NewSessionContext(t.Context(), session)
+	_, err = d.DB().Collection("order_heads").UpdateByID(inSession, c.Tenant, bson.M{"$inc": bson.M{"seq": 100}})
 	apptest.Must(t, err)
 
 	// MongoDB alone would keep the lock for longer than a request may take.
@@ -201,7 +204,9 @@ func TestAnOutageOfMongoDBIs503AndPassesWithoutARestart(t *testing.T) {
 
 	database.Kill()
 	var callers sync.WaitGroup
-	for _, request := range [][3]string{{"GET", path}, {"GET", "/v1/orders"}, {"GET", "/readyz"}, {"POST", "/v1/orders", apptest.OrderJSON()}} {
+	for _, request := range [][3]string{
+		{"GET", path}, {"GET", "/v1/orders"}, {"GET", "/readyz"}, {"POST", "/v1/orders", apptest.OrderJSON()},
+	} {
 		callers.Go(func() {
 			if reply := c.Do(request[0], request[1], request[2]); reply.Status != 503 || reply.Header.Get("Retry-After") == "" {
 				t.Errorf("%v gave %d %s", request, reply.Status, reply.Body)

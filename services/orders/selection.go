@@ -94,7 +94,8 @@ func readSelection(query *input.Query) selection {
 	if polling {
 		sort = "updatedAt"
 	}
-	sort, s.Descending = strings.CutPrefix(input.Param(query, "sort", sort, input.OneOf("createdAt", "-createdAt", "updatedAt", "-updatedAt")), "-")
+	sort = input.Param(query, "sort", sort, input.OneOf("createdAt", "-createdAt", "updatedAt", "-updatedAt"))
+	sort, s.Descending = strings.CutPrefix(sort, "-")
 	s.ByUpdate, s.IncludeDeleted = sort == "updatedAt", query.Bool("includeDeleted", polling)
 	return s
 }

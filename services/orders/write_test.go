@@ -33,16 +33,19 @@ func TestAnOrderIsCreatedReadChangedAndDeleted(t *testing.T) {
 		t.Fatalf("GET gave %s after %s", got.Body, created.Body)
 	}
 	first := order(created)
-	if first.Total != "12.599" || first.Items[0].UnitPrice != "2.10" || first.Currency != "GBP" || first.CreatedAt.String() != "2020-01-01T00:00:00.000Z" {
+	if first.Total != "12.599" || first.Items[0].UnitPrice != "2.10" || first.Currency != "GBP" ||
+		first.CreatedAt.String() != "2020-01-01T00:00:00.000Z" {
 		t.Fatalf("created %s", created.Body)
 	}
 
 	patched := order(c.Do("PATCH", path, `{"note":null,"metadata":{"a.b":null,"c":"3"},"shippingAddress":{"city":"York"}}`).Want(200))
-	if patched.Version != 2 || patched.Note != "" || fmt.Sprint(patched.Metadata) != "map[$ref:1 c:3]" || patched.ShippingAddress != (contract.Address{City: "York", Country: "GB"}) {
+	if patched.Version != 2 || patched.Note != "" || fmt.Sprint(patched.Metadata) != "map[$ref:1 c:3]" ||
+		patched.ShippingAddress != (contract.Address{City: "York", Country: "GB"}) {
 		t.Fatalf("patched to %+v", patched)
 	}
 	replaced := order(c.Do("PUT", path, apptest.OrderJSON()).Want(200))
-	if replaced.Version != 3 || replaced.ExternalID != "" || replaced.Metadata != nil || replaced.Total != "5.10" || replaced.CreatedAt != first.CreatedAt {
+	if replaced.Version != 3 || replaced.ExternalID != "" || replaced.Metadata != nil ||
+		replaced.Total != "5.10" || replaced.CreatedAt != first.CreatedAt {
 		t.Fatalf("replaced by %+v", replaced)
 	}
 	if head := c.Head(); head.Count != 1 || head.Sequence != 3 || head.Digest != contract.OrderDigest(first.ID, 3) {
@@ -74,7 +77,8 @@ func TestWhatWasReadCanBeSentBackAndChangesNothing(t *testing.T) {
 	if c.Head().Sequence != 1 {
 		t.Error("a write that changed nothing made a version")
 	}
-	if copied := order(c.Do("POST", "/v1/orders", read).Want(201)); strings.Contains(read, copied.ID) || copied.Status != contract.StatusPaid {
+	copied := order(c.Do("POST", "/v1/orders", read).Want(201))
+	if strings.Contains(read, copied.ID) || copied.Status != contract.StatusPaid {
 		t.Errorf("the copy is %+v", copied)
 	}
 }
@@ -93,7 +97,8 @@ func TestEditsRespectVersionStatusAndFixedTimes(t *testing.T) {
 	c.Do("PUT", path, apptest.OrderJSON(), "If-None-Match", "*").WantError(contract.CodeVersionMismatch)
 	c.Do("PATCH", path, `{"currency":"EUR"}`).WantError(contract.CodeInvalidState)
 	c.Do("PATCH", path, `{"items":[{"sku":"B","quantity":1,"unitPrice":1}]}`).WantError(contract.CodeInvalidState)
-	failure := c.Do("PATCH", path, `{"status":"SHIPPED","paidAt":null,"createdAt":"2020-01-01T00:00:00Z"}`).WantError(contract.CodeValidationFailed)
+	forbidden := `{"status":"SHIPPED","paidAt":null,"createdAt":"2020-01-01T00:00:00Z"}`
+	failure := c.Do("PATCH", path, forbidden).WantError(contract.CodeValidationFailed)
 	if got := faultyFields(failure); !slices.Equal(got, []string{"createdAt", "paidAt", "status"}) {
 		t.Errorf("faults are %v", got)
 	}
@@ -110,7 +115,10 @@ func TestEachStatusAllowsOnlyItsTransitions(t *testing.T) {
 		"PAID shipment": "SHIPPED", "PAID cancellation": "CANCELLED",
 		"SHIPPED delivery": "DELIVERED", "SHIPPED payment": "SHIPPED", "DELIVERED payment": "DELIVERED",
 	}
-	times := map[string]string{"approval": "approvedAt", "payment": "paidAt", "shipment": "shippedAt", "delivery": "deliveredAt", "cancellation": "cancelledAt"}
+	times := map[string]string{
+		"approval": "approvedAt", "payment": "paidAt", "shipment": "shippedAt",
+		"delivery": "deliveredAt", "cancellation": "cancelledAt",
+	}
 	for _, status := range contract.Statuses {
 		for step, timeField := range times {
 			path := "/v1/orders/" + c.Create(`"status":"`+string(status)+`","metadata":{"a":"1"}`).ID + "/" + step
@@ -133,7 +141,8 @@ func TestAnExternalIDBelongsToOneLiveOrder(t *testing.T) {
 	t.Parallel()
 	c := apptest.Start(t)
 	holder, other := c.Create(`"externalId":"E"`), c.Create()
-	if failure := c.Do("POST", "/v1/orders", apptest.OrderJSON(`"externalId":"E"`)).WantError(contract.CodeDuplicateExternalID); failure.ExistingID != holder.ID {
+	failure := c.Do("POST", "/v1/orders", apptest.OrderJSON(`"externalId":"E"`)).WantError(contract.CodeDuplicateExternalID)
+	if failure.ExistingID != holder.ID {
 		t.Errorf("existingId is %q", failure.ExistingID)
 	}
 	c.Do("PATCH", "/v1/orders/"+other.ID, `{"externalId":"E"}`).WantError(contract.CodeDuplicateExternalID)
@@ -159,7 +168,8 @@ func TestConcurrentWritesOnTwoReplicasAllApplyOnce(t *testing.T) {
 	}
 	writers.Wait()
 	slices.Sort(statuses)
-	if got := order(c.Get(path)); got.Version != 41 || len(got.Metadata) != 40 || statuses[0] != 201 || statuses[1] != 409 || statuses[39] != 409 {
+	got := order(c.Get(path))
+	if got.Version != 41 || len(got.Metadata) != 40 || statuses[0] != 201 || statuses[1] != 409 || statuses[39] != 409 {
 		t.Fatalf("version %d with %d keys; creates gave %v", got.Version, len(got.Metadata), statuses)
 	}
 }
@@ -169,14 +179,17 @@ func TestABadOrderDoesNotStopItsBatch(t *testing.T) {
 	c := apptest.Start(t)
 	orders := []string{
 		apptest.OrderJSON(`"externalId":"E"`), `{"currency":"GBP"}`, apptest.OrderJSON(`"externalId":"E"`), `7`,
-		apptest.OrderJSON(`"note":"a"`, `"note":"b"`), apptest.OrderJSON(`"note":"` + strings.Repeat("x", contract.MaxOrderBytes) + `"`), apptest.OrderJSON(),
+		apptest.OrderJSON(`"note":"a"`, `"note":"b"`),
+		apptest.OrderJSON(`"note":"` + strings.Repeat("x", contract.MaxOrderBytes) + `"`), apptest.OrderJSON(),
 	}
-	results := apptest.Decode[contract.BatchResponse](c.Do("POST", "/v1/order-batches", `{"orders":[`+strings.Join(orders, ",")+`]}`).Want(200)).Results
+	reply := c.Do("POST", "/v1/order-batches", `{"orders":[`+strings.Join(orders, ",")+`]}`).Want(200)
+	results := apptest.Decode[contract.BatchResponse](reply).Results
 	var statuses []int
 	for _, result := range results {
 		statuses = append(statuses, result.Status)
 	}
-	if !slices.Equal(statuses, []int{201, 422, 409, 422, 400, 413, 201}) || results[2].Error.ExistingID != results[0].ID || c.Head().Count != 2 {
+	if !slices.Equal(statuses, []int{201, 422, 409, 422, 400, 413, 201}) ||
+		results[2].Error.ExistingID != results[0].ID || c.Head().Count != 2 {
 		t.Fatalf("results are %+v", results)
 	}
 	tooMany := `{"orders":[` + strings.Repeat(apptest.OrderJSON()+",", contract.MaxBatchOrders) + apptest.OrderJSON() + `]}`
@@ -190,7 +203,8 @@ func TestABatchKeyCreatesItsOrderOnceWhileTheOrderLives(t *testing.T) {
 	t.Parallel()
 	c := apptest.Start(t)
 	send := func(caller *apptest.Caller, keys ...string) []contract.BatchResult {
-		body := `{"keys":["` + strings.Join(keys, `","`) + `"],"orders":[` + strings.Repeat(apptest.OrderJSON()+",", len(keys)-1) + apptest.OrderJSON() + `]}`
+		orders := strings.Repeat(apptest.OrderJSON()+",", len(keys)-1) + apptest.OrderJSON()
+		body := `{"keys":["` + strings.Join(keys, `","`) + `"],"orders":[` + orders + `]}`
 		return apptest.Decode[contract.BatchResponse](caller.Do("POST", "/v1/order-batches", body).Want(200)).Results
 	}
 	first := send(c, "a", "b", "a")

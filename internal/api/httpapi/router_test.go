@@ -121,7 +121,8 @@ func TestEveryFailureHasTheErrorFormatAndHidesInternalCauses(t *testing.T) {
 	} {
 		var got contract.Error
 		must(t, json.NewDecoder(c.response.Body).Decode(&got))
-		if got.Code != c.want || c.response.StatusCode != c.want.HTTPStatus() || got.TraceID == "" || strings.Contains(got.Message, "HIDDEN") {
+		if got.Code != c.want || c.response.StatusCode != c.want.HTTPStatus() ||
+			got.TraceID == "" || strings.Contains(got.Message, "HIDDEN") {
 			t.Errorf("case %d: got %s and %+v, want %s", i, c.response.Status, got, c.want)
 		}
 	}

@@ -15,7 +15,9 @@ func TestTimesAreReadInEveryUnambiguousSpelling(t *testing.T) {
 			t.Errorf("%q gave %v, %v", text, got, err)
 		}
 	}
-	for _, text := range []string{"2027-01-09T07:30:00", "09/01/2027", "2027-02-30", "1799999999", "0000-01-01", "9999-12-31T23:00:00-02:00"} {
+	for _, text := range []string{
+		"2027-01-09T07:30:00", "09/01/2027", "2027-02-30", "1799999999", "0000-01-01", "9999-12-31T23:00:00-02:00",
+	} {
 		if got, err := ParseTime(text); err == nil {
 			t.Errorf("%q gave %v", text, got)
 		}

@@ -78,7 +78,8 @@ func (v Version) Content() (contract.Digest, error) {
 	content, intact, err := v.compareWithSeal()
 	if err != nil || !intact {
 		return content, contract.Errorf(contract.CodeDigestMismatch,
-			"Order %s is not as it was committed: the database was changed from outside. Ask its operator to run `orderfeed check`.", v.ID())
+			"Order %s is not as it was committed: the database was changed from outside. "+
+				"Ask its operator to run `orderfeed check`.", v.ID())
 	}
 	return content, nil
 }

@@ -10,6 +10,7 @@ var (
 		Name: "orderfeed_commits_total", Help: "Transactions of order writes that committed.",
 	})
 	commitConflicts = promauto.NewCounter(prometheus.CounterOpts{
-		Name: "orderfeed_commit_conflicts_total", Help: "Transactions of order writes that had to be run again, mostly after meeting another replica's.",
+		Name: "orderfeed_commit_conflicts_total",
+		Help: "Transactions of order writes that had to be run again, mostly after meeting another replica's.",
 	})
 )

@@ -20,7 +20,7 @@ import (
 
 // put creates an order with the note or, given an id, changes it.
 func put(t *testing.T, store *testStore, tenant, id, note string) (made codec.Version) {
-	_, err := store.Commit(t.Context(), commit.Write{Tenant: tenant, OrderID: id, Apply: func(tx *commit.Tx) (_ idempotency.Response, err error) {
+	apply := func(tx *commit.Tx) (_ idempotency.Response, err error) {
 		order := contract.Order{ID: id, Status: contract.StatusPending, Note: note, CreatedAt: contract.NewTime(day)}
 		if id == "" {
 			made, err = tx.Create(order, "")
@@ -28,7 +28,8 @@ func put(t *testing.T, store *testStore, tenant, id, note string) (made codec.Ve
 			made, err = tx.Replace(order)
 		}
 		return idempotency.Response{}, err
-	}})
+	}
+	_, err := store.Commit(t.Context(), commit.Write{Tenant: tenant, OrderID: id, Apply: apply})
 	if err != nil {
 		t.Error(err)
 	}
@@ -131,10 +132,15 @@ func TestSeveralOrdersAreFoundWithoutPassingOverThoseBetween(t *testing.T) {
 	}})
 	must(t, err)
 	for _, wanted := range [][]string{{keys[0], keys[len(keys)-1]}, keys} {
-		find := bson.D{{Key: "find", Value: store.Store.Live.Name()}, {Key: "filter", Value: orderstore.AnyOf(wanted)}, {Key: "limit", Value: len(wanted) + 1}}
+		find := bson.D{
+			{Key: "find", Value: store.Store.Live.Name()},
+			{Key: "filter", Value: orderstore.AnyOf(wanted)},
+			{Key: "limit", Value: len(wanted) + 1},
+		}
 		explained, err := store.Store.DB.RunCommand(t.Context(), bson.D{{Key: "explain", Value: find}}).Raw()
 		must(t, err)
-		found, examined := explained.Lookup("executionStats", "nReturned").AsInt64(), explained.Lookup("executionStats", "totalDocsExamined").AsInt64()
+		found := explained.Lookup("executionStats", "nReturned").AsInt64()
+		examined := explained.Lookup("executionStats", "totalDocsExamined").AsInt64()
 		if found != int64(len(wanted)) || examined > 3*found {
 			t.Errorf("%d keys found %d orders and examined %d", len(wanted), found, examined)
 		}

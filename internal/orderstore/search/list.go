@@ -59,7 +59,8 @@ func (r *Reader) listVia(ctx context.Context, q Query, via Sort, limit int, proj
 			p := r.plan(rest, via, from, head)
 			read := p.read
 			if from == replacedOrders {
-				read = replaced{inOrder: p, byReplacement: r.plan(rest, byReplacement, from, head), changes: head.Sequence - q.At.Sequence}.read
+				other := r.plan(rest, byReplacement, from, head)
+				read = replaced{inOrder: p, byReplacement: other, changes: head.Sequence - q.At.Sequence}.read
 			}
 			versions, more, err := read(ctx, limit, projection)
 			if err != nil {

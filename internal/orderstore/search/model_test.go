@@ -68,8 +68,8 @@ func churn(t *testing.T, store *testStore, tenant string) []contract.Order {
 				}
 				mutex.Unlock()
 				order := contract.Order{
-					ID: write.OrderID, Status: contract.Statuses[random.IntN(3)], CustomerID: fmt.Sprint(random.IntN(3)), Note: fmt.Sprint(random.Int()),
-					CreatedAt: contract.NewTime(day.AddDate(0, 0, random.IntN(5))),
+					ID: write.OrderID, Status: contract.Statuses[random.IntN(3)], CustomerID: fmt.Sprint(random.IntN(3)),
+					Note: fmt.Sprint(random.Int()), CreatedAt: contract.NewTime(day.AddDate(0, 0, random.IntN(5))),
 				}
 				addLookups(random, &order)
 				remove, sequence, made := random.IntN(4) == 0, int64(0), contract.Order{}
@@ -77,12 +77,16 @@ func churn(t *testing.T, store *testStore, tenant string) []contract.Order {
 					var version codec.Version
 					if write.OrderID == "" {
 						version, err = tx.Create(order, "")
-					} else if version, err = tx.Get(order.ID); err != nil {
-						return idempotency.Response{}, err
-					} else if order.CreatedAt = ordertest.Decode(t, version).CreatedAt; remove {
-						version, err = tx.Delete(order)
 					} else {
-						version, err = tx.Replace(order)
+						if version, err = tx.Get(order.ID); err != nil {
+							return idempotency.Response{}, err
+						}
+						order.CreatedAt = ordertest.Decode(t, version).CreatedAt
+						if remove {
+							version, err = tx.Delete(order)
+						} else {
+							version, err = tx.Replace(order)
+						}
 					}
 					sequence, made = version.Sequence(), ordertest.Decode(t, version)
 					return idempotency.Response{}, err
@@ -153,7 +157,8 @@ func answer(log []contract.Order, q Query) (orders []string) {
 		o := log[i]
 		matches := (q.Statuses == nil || slices.Contains(q.Statuses, o.Status)) && (q.CustomerID == "" || q.CustomerID == o.CustomerID) &&
 			(q.Email == "" || strings.EqualFold(q.Email, o.Email)) && (q.Reference == "" || hasReference(o, q.Reference))
-		if (o.Deleted && q.Kinds != Live || !o.Deleted && q.Kinds != Deleted && matches) && (q.IDs == nil || slices.Contains(q.IDs, o.ID)) &&
+		ofKind := o.Deleted && q.Kinds != Live || !o.Deleted && q.Kinds != Deleted && matches
+		if ofKind && (q.IDs == nil || slices.Contains(q.IDs, o.ID)) &&
 			within(o.CreatedAt, q.CreatedFrom, q.CreatedBefore) && within(o.UpdatedAt, q.UpdatedSince, q.UpdatedBefore) {
 			orders = append(orders, fmt.Sprint(o.ID, ":", o.Version))
 		}
@@ -174,7 +179,9 @@ func names(versions []codec.Version) (orders []string) {
 func randomQuery(random *rand.Rand, head orderstore.Head, log []contract.Order) Query {
 	q := Query{
 		Tenant: head.Tenant, Kinds: Kinds(random.IntN(3)), Sort: Sort(random.IntN(3)), Descending: random.IntN(2) == 0,
-		At: &orderstore.Position{Epoch: head.Epoch.ID, Sequence: min(random.Int64N(head.Sequence*4/3), head.Sequence), Tag: orderstore.AnyTag},
+		At: &orderstore.Position{
+			Epoch: head.Epoch.ID, Sequence: min(random.Int64N(head.Sequence*4/3), head.Sequence), Tag: orderstore.AnyTag,
+		},
 	}
 	some := func() contract.Order { return log[random.IntN(len(log))] }
 	for _, narrow := range []func(){
@@ -201,10 +208,12 @@ func checkWalk(t *testing.T, store *testStore, q Query, limit int, want []string
 	for more := true; more; {
 		listing, err := store.List(t.Context(), q, limit)
 		must(t, err)
-		if more = listing.More; len(listing.Versions) == 0 && (more || got != nil) {
+		more = listing.More
+		if len(listing.Versions) == 0 && (more || got != nil) {
 			t.Fatalf("%+v gave an empty page", q)
 		}
-		if got = append(got, names(listing.Versions)...); more {
+		got = append(got, names(listing.Versions)...)
+		if more {
 			q.After = KeyOf(listing.Versions[len(listing.Versions)-1])
 		}
 	}
@@ -276,13 +285,14 @@ func TestAWriteThatCannotCommitFailsAlone(t *testing.T) {
 	var writers sync.WaitGroup
 	for i := range 30 {
 		writers.Go(func() {
-			_, err := store.Commit(t.Context(), commit.Write{Tenant: fmt.Sprint("shop", i%2), Apply: func(tx *commit.Tx) (idempotency.Response, error) {
+			apply := func(tx *commit.Tx) (idempotency.Response, error) {
 				_, err := tx.Create(contract.Order{CreatedAt: tx.Now()}, "")
 				if i == 15 {
 					panic("a fault in one write")
 				}
 				return idempotency.Response{}, err
-			}})
+			}
+			_, err := store.Commit(t.Context(), commit.Write{Tenant: fmt.Sprint("shop", i%2), Apply: apply})
 			if (err != nil) != (i == 15) {
 				t.Errorf("write %d: %v", i, err)
 			}

@@ -158,7 +158,9 @@ func (q Query) namesFew() bool {
 func (q Query) index(via Sort, from source) bson.D {
 	switch {
 	case len(q.IDs) > 0:
-		return [...]bson.D{liveOrders: orderstore.StatusIndex, replacedOrders: orderstore.UntilIndex, tombstones: orderstore.DeletedIndex}[from]
+		return [...]bson.D{
+			liveOrders: orderstore.StatusIndex, replacedOrders: orderstore.UntilIndex, tombstones: orderstore.DeletedIndex,
+		}[from]
 	case from != replacedOrders && q.ExternalID != "":
 		return orderstore.ExternalIDIndex
 	case from == liveOrders && q.looksUp():

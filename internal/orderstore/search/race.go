@@ -17,7 +17,10 @@ const (
 // race serves a Query that two indexes suit, such as one sorted by update and filtered by status. Either may have to pass
 // over most of the tenant, and only trying tells which. So a slow read through the first is joined by one through the
 // second, which counts if it succeeds sooner.
-func race[Result any](ctx context.Context, secondReads chan struct{}, first, second Sort, read func(context.Context, Sort) (Result, error)) (Result, error) {
+func race[Result any](
+	ctx context.Context, secondReads chan struct{}, first, second Sort,
+	read func(context.Context, Sort) (Result, error),
+) (Result, error) {
 	type outcome struct {
 		result Result
 		err    error

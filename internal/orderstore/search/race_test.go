@@ -32,12 +32,13 @@ func TestARaceGivesTheSoonerSuccessAndEndsTheOtherRead(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				ended := make(chan Sort, 2)
-				winner, err := race(t.Context(), make(chan struct{}, c.room), ByCreation, ByUpdate, func(ctx context.Context, via Sort) (Sort, error) {
+				readVia := func(ctx context.Context, via Sort) (Sort, error) {
 					defer func() { ended <- via }()
 					own := map[Sort]read{ByCreation: c.first, ByUpdate: c.second}[via]
 					background.Sleep(ctx, own.takes)
 					return via, own.err
-				})
+				}
+				winner, err := race(t.Context(), make(chan struct{}, c.room), ByCreation, ByUpdate, readVia)
 				time.Sleep(headStart)
 				if synctest.Wait(); winner != c.winner || !errors.Is(err, c.err) || len(ended) != c.started {
 					t.Errorf("winner %d, error %v, %d reads ended", winner, err, len(ended))

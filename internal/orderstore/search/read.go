@@ -26,7 +26,8 @@ func (p plan) readWithin(ctx context.Context, allowed time.Duration, limit int, 
 	if projection != nil {
 		stages = append(stages, bson.M{"$project": projection})
 	}
-	timed := options.Aggregate().SetCustom(bson.M{"maxTimeMS": allowed.Milliseconds()}) //nolint:staticcheck // A context's deadline is not sent for a cursor.
+	//nolint:staticcheck // A context's deadline is not sent for a cursor.
+	timed := options.Aggregate().SetCustom(bson.M{"maxTimeMS": allowed.Milliseconds()})
 	cursor, err := p.collection.Aggregate(ctx, stages, timed.SetHint(p.index).SetBatchSize(int32(limit)+2))
 	if err != nil {
 		return nil, false, err

@@ -31,7 +31,8 @@ func (r *Reader) Split(ctx context.Context, tenant string, filter Filter, size i
 			sequences = append(sequences, start+rand.N(stride))
 		}
 		p := r.plan(Query{Tenant: tenant, Filter: filter}, ByCreation, liveOrders, head)
-		sample, err := orderstore.FindAll(ctx, r.store.Live, append(p.filter, bson.E{Key: "tenant", Value: tenant}, bson.E{Key: "seq", Value: bson.M{"$in": sequences}}),
+		sampled := bson.D{{Key: "tenant", Value: tenant}, {Key: "seq", Value: bson.M{"$in": sequences}}}
+		sample, err := orderstore.FindAll(ctx, r.store.Live, append(p.filter, sampled...),
 			options.Find().SetHint(orderstore.SequenceIndex).SetProjection(orderstore.IDIndex))
 		slices.SortFunc(sample, Query{}.compare)
 		step := max(int(int64(size)/stride), 1)

@@ -14,7 +14,9 @@ import (
 
 // Versions returns one order's retained versions, its tombstone included, from the one beyond a version number (0 is
 // the end), and how many there are in all. An order of which nothing is retained is NOT_FOUND.
-func (r *Reader) Versions(ctx context.Context, tenant, id string, beyond int64, descending bool, limit int) (listing Listing, total int64, err error) {
+func (r *Reader) Versions(
+	ctx context.Context, tenant, id string, beyond int64, descending bool, limit int,
+) (listing Listing, total int64, err error) {
 	if !ids.Valid(orderstore.IDPrefix, id) {
 		return listing, 0, orderstore.ErrNoOrder()
 	}

@@ -35,7 +35,8 @@ func Read(ctx context.Context, db *mongo.Database) (int, error) {
 	case err != nil:
 		return 0, fmt.Errorf("read the database's format: %w", err)
 	case stored.Version > Current:
-		return stored.Version, fmt.Errorf("the database has format %d and this release reads up to %d; %w", stored.Version, Current, ErrLater)
+		return stored.Version, fmt.Errorf("the database has format %d and this release reads up to %d; %w",
+			stored.Version, Current, ErrLater)
 	}
 	return stored.Version, nil
 }

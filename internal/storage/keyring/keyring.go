@@ -68,7 +68,8 @@ func Open(ctx context.Context, db *mongo.Database, secret, previousSecret string
 	}
 	master = unwrap(wrappers, stored.WrappedKeys)
 	if master == nil {
-		return nil, errors.New("ORDERFEED_SECRET is not the secret of this database; to change it, give the old one as ORDERFEED_PREVIOUS_SECRET")
+		return nil, errors.New("ORDERFEED_SECRET is not the secret of this database; " +
+			"to change it, give the old one as ORDERFEED_PREVIOUS_SECRET")
 	}
 	if _, err := collection.UpdateOne(ctx, byID, bson.M{"$set": bson.M{"wrappedKeys": wrap(wrappers, master)}}); err != nil {
 		return nil, fmt.Errorf("store the server's key: %w", err)

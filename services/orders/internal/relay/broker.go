@@ -62,7 +62,8 @@ func dialBroker(config Config, urls string, log *slog.Logger) (*broker, error) {
 	}
 	conn, err := nats.Connect(urls, options...)
 	if _, quotesURL := errors.AsType[*url.Error](err); quotesURL {
-		return nil, errors.New("ORDERFEED_NATS_URL is not a list of URLs such as nats://USER:PASSWORD@HOST:4222; percent-encode the password")
+		return nil, errors.New("ORDERFEED_NATS_URL is not a list of URLs such as nats://USER:PASSWORD@HOST:4222; " +
+			"percent-encode the password")
 	} else if err != nil {
 		return nil, fmt.Errorf("NATS settings: %w", err)
 	}
