@@ -181,6 +181,23 @@ func TestAPollerOfATenantThatTheBackupLacksIsTold(t *testing.T) {
 	}
 }
 
+func TestAnEarlierResetDoesNotHideThatTheBackupLacksATenant(t *testing.T) {
+	t.Parallel()
+	d := apptest.NewDeployment(t)
+	_, err := openStore(t, d).ResetFeed(t.Context())
+	apptest.Must(t, err)
+	restore := backUp(d)
+	c := d.Serve("orders").Caller("shop")
+	view := viewNATS(t, c.NATS.SubscriberURL)
+	seen := c.Create().UpdatedAt
+	view.awaitCount(1)
+	c.Stop()
+	restore()
+	c = c.At(c.Serve("orders"))
+	view.wantOutline("order.created 1", "feed.reset 0")
+	pollFrom(c, seen).WantError(contract.CodeCursorExpired)
+}
+
 func TestRestoringABackupFromBeforeTheLastResetIsNoticed(t *testing.T) {
 	t.Parallel()
 	c := start(t)

@@ -82,6 +82,7 @@ type lookup struct {
 type stored struct {
 	sequence uint64
 	id       string
+	time     time.Time
 }
 
 // find asks the stream's leader. The library would ask any replica, perhaps one that lags, if the operator allows that.
@@ -96,8 +97,9 @@ func (b *broker) find(ctx context.Context, wanted lookup) (stored, error) {
 	var answer struct {
 		Error   *jetstream.APIError `json:"error"`
 		Message struct {
-			Sequence uint64 `json:"seq"`
-			Header   []byte `json:"hdrs"`
+			Sequence uint64    `json:"seq"`
+			Header   []byte    `json:"hdrs"`
+			Time     time.Time `json:"time"`
 		} `json:"message"`
 	}
 	if err := json.Unmarshal(reply.Data, &answer); err != nil {
@@ -107,5 +109,5 @@ func (b *broker) find(ctx context.Context, wanted lookup) (stored, error) {
 		return stored{}, answer.Error
 	}
 	header, _ := nats.DecodeHeadersMsg(answer.Message.Header) // A message without headers has no id.
-	return stored{sequence: answer.Message.Sequence, id: header.Get(jetstream.MsgIDHeader)}, nil
+	return stored{sequence: answer.Message.Sequence, id: header.Get(jetstream.MsgIDHeader), time: answer.Message.Time}, nil
 }

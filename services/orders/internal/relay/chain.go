@@ -197,7 +197,7 @@ func (c *chain) check(ctx context.Context) error {
 		return nil
 	}
 	last, err := c.broker.find(ctx, lookup{Sequence: c.end.sequence})
-	if err == nil && last != c.end {
+	if err == nil && last.id != c.end.id {
 		return errStreamChanged
 	}
 	return err

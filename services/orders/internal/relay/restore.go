@@ -33,7 +33,24 @@ func (s *publishSession) showsRestore(ctx context.Context, head orderstore.Head,
 	if !head.Epoch.Reset {
 		return true, nil
 	}
+	if lacked, err := s.backupLacked(ctx, head, at); lacked || err != nil {
+		return lacked, err
+	}
 	// The notes were restored with the orders. If they know of this reset, the stream has moved on to another since.
 	note, err := s.notes.of(ctx, head.Tenant)
 	return note.Epoch == head.Epoch.ID && note.Stream == at.Stream && note.StreamSequence < at.StreamSequence, err
+}
+
+// backupLacked tells whether the tenant has come back as a new one. A new head dates from the last reset of all tenants.
+// If the stream's message from another history is later than that, the reset was not for this restore.
+func (s *publishSession) backupLacked(ctx context.Context, head orderstore.Head, at progress) (bool, error) {
+	if head.Epoch.Start > 0 || at.Stream != s.chain.streamID() {
+		return false, nil
+	}
+	blank, err := s.store.BlankHead(ctx)
+	if err != nil || !head.TombstonesSince.Equal(blank.TombstonesSince) {
+		return false, err
+	}
+	last, err := s.broker.find(ctx, lookup{Sequence: at.StreamSequence})
+	return last.time.After(blank.TombstonesSince), err
 }
