@@ -54,7 +54,8 @@ func Hide(raw string) string {
 
 func looksLikeToken(segment string) bool {
 	unusualInWords := func(r rune) bool { return unicode.IsDigit(r) || unicode.IsUpper(r) }
-	return len(segment) >= shortestToken && strings.ContainsFunc(segment, unusualInWords)
+	isWords := strings.ContainsAny(segment, "-_.") && !strings.ContainsFunc(segment, unusualInWords)
+	return len(segment) >= shortestToken && !isWords
 }
 
 // Seal returns the two forms in which a URL is stored. owner is the id of the record that the URL belongs to.

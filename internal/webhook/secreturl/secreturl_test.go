@@ -16,6 +16,7 @@ func TestAHiddenURLKeepsItsHostAndThePlainPartsOfItsPath(t *testing.T) {
 		"https://shop.test/v2/finished-exports/":  "https://shop.test/v2/finished-exports/",
 		"https://shop.test/T1/aBcDeFgHiJkLmNoP/x": "https://shop.test/T1/***/x",
 		"https://shop.test/0b9f2c1e-77aa-4c0d":    "https://shop.test/***",
+		"https://shop.test/qwertzuiopasdfgh":      "https://shop.test/***",
 		"https://shop.test?token":                 "https://shop.test?***",
 		"https://a:b@shop.test/c?d=e#f":           "https://***@shop.test/c?***#***",
 		"http://[fe80::1%25eth0]:80/hook":         "http://[fe80::1%25eth0]:80/hook",
