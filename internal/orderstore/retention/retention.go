@@ -132,7 +132,10 @@ func (p *purge) deleteBelow(ctx context.Context, mark orderstore.Mark) error {
 			return err
 		}
 		filter := unneeded(batch[len(batch)-1].Int("until"))
-		if _, err := p.store.History.DeleteMany(ctx, filter, options.DeleteMany().SetHint(orderstore.UntilIndex)); err != nil {
+		_, err = mongodb.AllowSlow(ctx, func(ctx context.Context) (*mongo.DeleteResult, error) {
+			return p.store.History.DeleteMany(ctx, filter, options.DeleteMany().SetHint(orderstore.UntilIndex))
+		})
+		if err != nil {
 			return fmt.Errorf("delete old versions: %w", err)
 		}
 		if !more {

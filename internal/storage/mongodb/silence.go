@@ -51,7 +51,7 @@ func LongCall(ctx context.Context) (context.Context, context.CancelFunc) {
 	return context.WithTimeout(ctx, longCallTimeout)
 }
 
-// AllowSlow runs a read or an index build that usually answers at once, but may have to pass over much data. A silent
+// AllowSlow runs a call that is safe to repeat and usually answers at once, but may have to pass over much data. A silent
 // connection is noticed as soon as for any other call. If silence is what ends the read, it is run again as a LongCall,
 // which in a background job the limit on stalls bounds.
 func AllowSlow[Result any](ctx context.Context, read func(context.Context) (Result, error)) (Result, error) {
