@@ -135,6 +135,10 @@ func (t *Parquet) date(text string) parquet.Value {
 
 func (t *Parquet) flush() {
 	for i, column := range t.writer.ColumnWriters() {
+		// The library does pointer arithmetic on an empty slice, which the race detector stops.
+		if len(t.batch[i]) == 0 {
+			continue
+		}
 		_, err := column.WriteRowValues(t.batch[i])
 		t.err = cmp.Or(t.err, err)
 		t.batch[i] = t.batch[i][:0]
