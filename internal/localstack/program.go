@@ -15,6 +15,7 @@ import (
 
 // condaPackage is where a program comes from when the PATH has none.
 type condaPackage struct {
+	// spec names one package, or several with spaces between them.
 	spec string
 	// minMajor is the oldest major version that will do from the PATH; 0 is any.
 	minMajor int
@@ -105,8 +106,8 @@ func (pkg condaPackage) install(ctx context.Context, prefix string, progress io.
 	if err := os.RemoveAll(prefix); err != nil {
 		return err
 	}
-	args := []string{"create", "--yes", "--prefix", prefix, "--override-channels", "--channel", "conda-forge", pkg.spec}
-	p, err := spawn(exec.Command(installer, args...), log)
+	args := []string{"create", "--yes", "--prefix", prefix, "--override-channels", "--channel", "conda-forge"}
+	p, err := spawn(exec.Command(installer, append(args, strings.Fields(pkg.spec)...)...), log)
 	if err != nil {
 		return err
 	}
