@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/orderfeed/orderfeed/cmd/orderfeed/internal/importer"
+	"github.com/orderfeed/orderfeed/cmd/orderfeed/internal/orderfile"
 	"github.com/orderfeed/orderfeed/cmd/orderfeed/internal/terminal"
 	"github.com/orderfeed/orderfeed/pkg/client"
 )
@@ -37,16 +38,20 @@ func (c *importCommand) Validate() error {
 }
 
 func (c *importCommand) Run(ctx context.Context, api *client.Client, out *terminal.Terminal) error {
+	input, err := orderfile.Find(c.Files)
+	if err != nil {
+		return err
+	}
 	began, bar := time.Now(), out.Bar("Importing")
 	summary, err := importer.Run(ctx, api, importer.Config{
-		Paths: c.Files,
-		Label: c.Label,
+		Source: input,
+		Label:  c.Label,
 		Refused: func(refusal importer.Refusal) {
 			causes := faults(refusal.Cause)
 			if len(refusal.Cause.Details) == 0 {
 				causes = append([]string{refusal.Cause.Message}, causes...)
 			}
-			out.Notef("%s, line %d: %s", refusal.File, refusal.Line, strings.Join(causes, "; "))
+			out.Notef("%s: %s", refusal.Place, strings.Join(causes, "; "))
 		},
 		Progress: func(p importer.Progress) {
 			bar.Set(p.Bytes, p.BytesTotal, fmt.Sprint(p.Created+p.AlreadyImported, " orders"))

@@ -9,6 +9,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/orderfeed/orderfeed/cmd/orderfeed/internal/orderfile"
 	"github.com/orderfeed/orderfeed/pkg/client"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
@@ -20,10 +21,15 @@ const (
 	batchWait = 500 * time.Millisecond
 )
 
+// Source gives the orders to import, as an orderfile.Input does.
+type Source interface {
+	Read(emit func(orderfile.Order) error) error
+	Progress() (read, total int64)
+}
+
 // Config says what to import. Its functions are called from Run's goroutine.
 type Config struct {
-	// Paths are files, folders of exports, or "-" for standard input.
-	Paths []string
+	Source Source
 	// Label is part of every key.
 	Label string
 	// Refused is told of each bad line, in the order of the input.
@@ -33,8 +39,7 @@ type Config struct {
 
 // Refusal is a line that made no order.
 type Refusal struct {
-	File  string
-	Line  int
+	Place orderfile.Place
 	Cause *contract.Error
 }
 
@@ -53,20 +58,20 @@ type Progress struct {
 
 // Run imports every line that it can. If a file turns out unreadable, the lines before the fault still land.
 func Run(ctx context.Context, api *client.Client, config Config) (Summary, error) {
-	input, err := findInput(config.Paths)
-	if err != nil {
-		return Summary{}, err
-	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	r := &run{Config: config, api: api, input: input, filling: newBatch(), seen: newTally(tallyInMemory)}
+	r := &run{Config: config, api: api, filling: newBatch(), seen: newTally(tallyInMemory)}
 	defer r.seen.close()
 
 	// Nothing waits for the reader, as a read of a pipe cannot be interrupted.
 	lines, readErr := make(chan line, 32), make(chan error, 1)
 	go func() {
 		defer close(lines)
-		readErr <- input.read(config.Label, func(l line) error {
+		readErr <- config.Source.Read(func(order orderfile.Order) error {
+			l := line{place: order.Place, fault: order.Fault}
+			if l.fault == nil {
+				l.parse(order.JSON, config.Label)
+			}
 			select {
 			case lines <- l:
 				return nil
@@ -84,7 +89,6 @@ func Run(ctx context.Context, api *client.Client, config Config) (Summary, error
 type run struct {
 	Config
 	api      *client.Client
-	input    *input
 	seen     *tally
 	filling  *batch
 	inFlight []*batch // oldest first
@@ -167,13 +171,14 @@ func (r *run) awaitOldest() error {
 		switch {
 		case l.fault != nil:
 			r.summary.Refused++
-			r.Refused(Refusal{l.file, l.number, l.fault})
+			r.Refused(Refusal{l.place, l.fault})
 		case l.existed:
 			r.summary.AlreadyImported++
 		default:
 			r.summary.Created++
 		}
 	}
-	r.Progress(Progress{r.summary, r.input.bytesRead.Load(), r.input.bytesTotal})
+	read, total := r.Source.Progress()
+	r.Progress(Progress{r.summary, read, total})
 	return nil
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/orderfeed/orderfeed/cmd/orderfeed/internal/orderfile"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 
@@ -28,8 +29,7 @@ type lineHash [16]byte
 
 // line is one line of the input that is not blank.
 type line struct {
-	file   string
-	number int
+	place orderfile.Place
 	// order is the line's JSON in one spelling: compact, with sorted names and the fewest escapes.
 	order jsontext.Value
 	// id is set if the line is an order that a server gave out.

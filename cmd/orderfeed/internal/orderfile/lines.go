@@ -1,4 +1,4 @@
-package importer
+package orderfile
 
 import (
 	"bufio"
@@ -20,13 +20,13 @@ const (
 )
 
 // readLines emits each line that is not blank. A file of another kind gets one error, not one for each line.
-func readLines(name string, text io.Reader, label string, emit func(line) error) error {
+func readLines(name string, text io.Reader, emit func(Order) error) error {
 	reader := bufio.NewReaderSize(text, maxLineBytes)
-	var held []line     // the bad lines with which a doubtful file begins
+	var held []Order    // the bad lines with which a doubtful file begins
 	var otherKind error // what the file is, unless a good line comes soon
 	begun := false
 	for number := 1; ; number++ {
-		l := line{file: name, number: number}
+		l := Order{Place: Place{File: name, Line: number}}
 		content, err := reader.ReadSlice('\n')
 		content = bytes.TrimSpace(bytes.TrimPrefix(content, []byte("\ufeff"))) // Joined files have a mark each.
 		if !begun && len(content) > 0 {
@@ -37,20 +37,20 @@ func readLines(name string, text io.Reader, label string, emit func(line) error)
 			}
 		}
 		for errors.Is(err, bufio.ErrBufferFull) {
-			l.refuse("longer than %d MiB; an order may have %d KiB", maxLineBytes>>20, contract.MaxOrderBytes>>10)
+			l.Fault = malformed("longer than %d MiB; an order may have %d KiB", maxLineBytes>>20, contract.MaxOrderBytes>>10)
 			_, err = reader.ReadSlice('\n')
 		}
 		last := errors.Is(err, io.EOF)
 		if err != nil && !last {
 			return fmt.Errorf("line %d cannot be read: %w", number, err)
 		}
-		if l.fault == nil && len(content) > 0 {
-			l.parse(content, label)
+		if l.Fault == nil && len(content) > 0 {
+			l.JSON = bytes.Clone(content)
 		}
-		if l.order != nil {
+		if otherKind != nil && bytes.HasPrefix(l.JSON, []byte("{")) && jsontext.Value(l.JSON).IsValid() {
 			otherKind = nil
 		}
-		if l.order != nil || l.fault != nil {
+		if l.JSON != nil || l.Fault != nil {
 			held = append(held, l)
 		}
 		if otherKind == nil {

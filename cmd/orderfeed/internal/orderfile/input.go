@@ -1,4 +1,4 @@
-package importer
+package orderfile
 
 import (
 	"bufio"
@@ -25,16 +25,16 @@ import (
 
 const standardInput = "-"
 
-// input is the files of one import.
-type input struct {
+// Input is the files of one import.
+type Input struct {
 	paths      []string
 	bytesTotal int64
 	bytesRead  atomic.Int64
 }
 
-// findInput looks at every path first, so that a mistyped one stops the import before it begins.
-func findInput(paths []string) (*input, error) {
-	in := new(input)
+// Find looks at every path first, so that a mistyped one stops the import before it begins.
+func Find(paths []string) (*Input, error) {
+	in := new(Input)
 	for _, path := range paths {
 		if path == standardInput {
 			in.paths = append(in.paths, path)
@@ -54,7 +54,7 @@ func findInput(paths []string) (*input, error) {
 	return in, nil
 }
 
-func (in *input) addExport(dir string) error {
+func (in *Input) addExport(dir string) error {
 	var manifest contract.Manifest
 	data, err := os.ReadFile(filepath.Join(dir, client.ManifestFile))
 	if err == nil {
@@ -102,12 +102,16 @@ func checkPart(path string, part contract.ManifestPart) error {
 }
 
 // Write counts the bytes read.
-func (in *input) Write(data []byte) (int, error) {
+func (in *Input) Write(data []byte) (int, error) {
 	in.bytesRead.Add(int64(len(data)))
 	return len(data), nil
 }
 
-func (in *input) read(label string, emit func(line) error) error {
+// Progress tells how many of the files' bytes are read. total is 0 for a pipe. It may be called during Read.
+func (in *Input) Progress() (read, total int64) { return in.bytesRead.Load(), in.bytesTotal }
+
+// Read emits the orders one by one, and stops at emit's first error.
+func (in *Input) Read(emit func(Order) error) error {
 	for _, path := range in.paths {
 		name, file := "standard input", os.Stdin
 		if path != standardInput {
@@ -118,7 +122,7 @@ func (in *input) read(label string, emit func(line) error) error {
 			}
 			name = path
 		}
-		err := readFile(name, io.TeeReader(file, in), label, emit)
+		err := readFile(name, io.TeeReader(file, in), emit)
 		file.Close()
 		if errors.Is(err, io.ErrUnexpectedEOF) {
 			return fmt.Errorf("%s is truncated: %w", name, err)
@@ -129,13 +133,13 @@ func (in *input) read(label string, emit func(line) error) error {
 	return nil
 }
 
-func readFile(name string, file io.Reader, label string, emit func(line) error) error {
+func readFile(name string, file io.Reader, emit func(Order) error) error {
 	plain, err := decompress(bufio.NewReaderSize(file, 64<<10))
 	if err != nil {
 		return err
 	}
 	defer plain.Close()
-	return readLines(name, transform.NewReader(plain, unicode.BOMOverride(transform.Nop)), label, emit)
+	return readLines(name, transform.NewReader(plain, unicode.BOMOverride(transform.Nop)), emit)
 }
 
 // decompress looks at the first bytes, as a pipe has no file name.
