@@ -38,8 +38,8 @@ func serveGateway(g gateway) error {
 	if err != nil {
 		return err
 	}
-	// DataIntegrityEtag spares an MD5 pass over every upload.
-	opts := posix.PosixOpts{SideCarDir: metadata, DataIntegrityEtag: true}
+	// DataIntegrityEtag spares an MD5 pass over every upload. Without CopyObjectThreshold every copy is refused.
+	opts := posix.PosixOpts{SideCarDir: metadata, DataIntegrityEtag: true, CopyObjectThreshold: 5 << 30}
 	opts.SetNewFilePerm(0o600)
 	backend, err := posix.New(objects, sidecar, opts)
 	if err != nil {

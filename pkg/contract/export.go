@@ -34,6 +34,8 @@ type ExportRequest struct {
 	TimeoutSeconds int    `json:"timeoutSeconds,omitempty"`
 	// EscapeFormulas set to false leaves CSV text that a spreadsheet would run as it is.
 	EscapeFormulas *bool `json:"escapeFormulas,omitempty"`
+	// Announce set to false keeps the export from the webhook endpoints. CallbackURL still gets its webhook.
+	Announce *bool `json:"announce,omitempty"`
 }
 
 // ExportFilter narrows an export, with the values that the order list's parameters of the same names take.
@@ -93,9 +95,11 @@ type Export struct {
 
 // ExportProgress counts what is ready.
 type ExportProgress struct {
-	PartsDone  int   `json:"partsDone"`
-	PartsTotal int   `json:"partsTotal"`
-	Records    int64 `json:"records"`
+	PartsDone  int `json:"partsDone"`
+	PartsTotal int `json:"partsTotal"`
+	// PartsReused counts the ready parts that are copies from an earlier export. They keep their SHA256.
+	PartsReused int   `json:"partsReused"`
+	Records     int64 `json:"records"`
 }
 
 // PartKind says what a part holds.

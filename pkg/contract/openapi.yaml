@@ -1896,6 +1896,9 @@ components:
           maximum: 604800
           description: After this the job fails with `EXPORT_TIMED_OUT`. The default is 3600.
         escapeFormulas: {type: [boolean, 'null'], description: Escapes CSV text that a spreadsheet would run. The default is true.}
+        announce:
+          type: [boolean, 'null']
+          description: With false, the webhook endpoints are not told of the export. `callbackUrl` still is. The default is true.
       examples:
         - {format: csv, filter: {status: PAID, fromDate: '2027-01-01'}}
     ExportStatus:
@@ -1924,10 +1927,11 @@ components:
         state: {$ref: '#/components/schemas/State'}
         progress:
           type: object
-          required: [partsDone, partsTotal, records]
+          required: [partsDone, partsTotal, partsReused, records]
           properties:
             partsDone: {type: integer}
             partsTotal: {type: integer}
+            partsReused: {type: integer, description: The ready parts that are copies from an earlier export. They keep their `sha256`.}
             records: {type: integer}
         recordCount: {type: [integer, 'null'], description: The orders written to the files.}
         deletedCount: {type: [integer, 'null'], description: The tombstones written to the files.}
@@ -1956,7 +1960,7 @@ components:
           sequence: 2
           feedCursor: AT9LhwnPh14JAAAAAAAAAAIkcwWY
           state: {count: 1, digest: 58926b9f1e910df4}
-          progress: {partsDone: 1, partsTotal: 1, records: 1}
+          progress: {partsDone: 1, partsTotal: 1, partsReused: 0, records: 1}
           recordCount: 1
           deletedCount: 0
           digest: 58926b9f1e910df4

@@ -12,7 +12,7 @@ import (
 
 // beginExport takes a repair's snapshot at the replica's own position, where every difference is damage.
 func (s *syncer) beginExport(ctx context.Context, repair bool) error {
-	request := contract.ExportRequest{Format: contract.FormatJSONL, Compression: contract.CompressionZstd}
+	request := contract.ExportRequest{Format: contract.FormatJSONL, Compression: contract.CompressionZstd, Announce: new(false)}
 	if repair {
 		request.AsOf = s.at.Cursor
 	}

@@ -25,6 +25,7 @@ const (
 var (
 	requestFields = []string{
 		"format", "compression", "filter", "fields", "since", "asOf", "callbackUrl", "timeoutSeconds", "escapeFormulas",
+		"announce",
 	}
 	parseFormat      = input.OneOf(contract.FormatJSONL, contract.FormatCSV, contract.FormatParquet)
 	parseCompression = input.OneOf(contract.CompressionGzip, contract.CompressionZstd, contract.CompressionNone)
@@ -59,6 +60,8 @@ func (s *Service) readSpec(r *httpapi.Request) (spec jobs.Spec, err error) {
 			request.TimeoutSeconds = int(body.Int(1, maxTimeoutSeconds))
 		case "escapeFormulas":
 			request.EscapeFormulas = new(body.Bool())
+		case "announce":
+			request.Announce = new(body.Bool())
 		}
 	}
 	if request.Since != "" && request.Filter != (contract.ExportFilter{}) {

@@ -24,6 +24,8 @@ type Notice struct {
 	// CallbackURL and SealedCallbackURL are what secreturl.Seal made for ExportID.
 	CallbackURL       string `bson:"callbackUrl,omitempty"`
 	SealedCallbackURL []byte `bson:"sealedCallbackUrl,omitempty"`
+	// CallbackOnly keeps the notice from the tenant's endpoints.
+	CallbackOnly bool `bson:"callbackOnly,omitempty"`
 	// Body is the JSON of a contract.Webhook.
 	Body []byte `bson:"body"`
 	// Format is set by Add.

@@ -151,8 +151,12 @@ func (s *Store) finish(ctx context.Context, job *Job, status contract.ExportStat
 	if _, _, err := s.advanceQueue(ctx, job.Tenant); err != nil {
 		return err
 	}
+	callbackOnly := job.Request.Announce != nil && !*job.Request.Announce
+	if callbackOnly && job.Request.CallbackURL == "" {
+		return nil
+	}
 	return s.outbox.Add(ctx, outbox.Notice{
 		ExportID: job.ID, Tenant: job.Tenant, Type: webhook.Type, Body: body,
-		CallbackURL: job.Request.CallbackURL, SealedCallbackURL: job.SealedCallbackURL,
+		CallbackURL: job.Request.CallbackURL, SealedCallbackURL: job.SealedCallbackURL, CallbackOnly: callbackOnly,
 	})
 }

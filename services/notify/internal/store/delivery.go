@@ -118,6 +118,9 @@ func (s *Store) Enqueue(ctx context.Context, notices []outbox.Notice) (deliverie
 		if notice.CallbackURL != "" {
 			deliveries = append(deliveries, s.newCallback(notice))
 		}
+		if notice.CallbackOnly {
+			continue
+		}
 		for _, endpoint := range byTenant[notice.Tenant] {
 			// A damaged endpoint may have lost its types. Its delivery fails, which its owner can see.
 			if endpoint.damaged || slices.Contains(endpoint.Events, notice.Type) {
