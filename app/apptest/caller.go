@@ -24,6 +24,9 @@ type Caller struct {
 // Caller makes a key for the tenant. No scopes means all of them.
 func (s *Server) Caller(tenant string, scopes ...contract.Scope) *Caller {
 	s.t.Helper()
+	if len(scopes) == 0 {
+		scopes = contract.Scopes
+	}
 	key, err := apikeys.New(s.DB()).Create(s.t.Context(), tenant, scopes...)
 	Must(s.t, err)
 	return Caller{Tenant: tenant, Key: key}.At(s)

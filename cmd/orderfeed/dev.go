@@ -130,10 +130,12 @@ func (c *devCommand) key(ctx context.Context, database app.Database) (key string
 		keys, path := apikeys.New(db), filepath.Join(c.Dir, "api-key")
 		saved, _ := os.ReadFile(path) // No file is a key that nobody knows.
 		key = string(saved)
-		if _, err := keys.Authenticate(ctx, apikeys.Hash(key)); !contract.HasCode(err, contract.CodeUnauthenticated) {
+		if _, err := keys.Authenticate(ctx, apikeys.Hash(key)); err == nil {
+			return keys.GrantAll(ctx, key)
+		} else if !contract.HasCode(err, contract.CodeUnauthenticated) {
 			return err
 		}
-		key, err = keys.Create(ctx, devTenant)
+		key, err = keys.Create(ctx, devTenant, contract.Scopes...)
 		if err != nil {
 			return err
 		}

@@ -25,7 +25,7 @@ type keysCommand struct {
 
 type keysCreateCommand struct {
 	Tenant  string           `required:"" placeholder:"NAME" help:"Whose orders the key opens: 1 to 64 of a-z, 0-9, _ and -."`
-	Scope   []contract.Scope `help:"orders:read, orders:write, exports or webhooks. Repeat it for several; the default is all."`
+	Scope   []contract.Scope `help:"orders:read, orders:write, exports, webhooks or erasures. Repeatable. Default: all but erasures."`
 	Name    string           `placeholder:"TEXT" help:"What the key is for. keys list shows it."`
 	Expires expiry           `placeholder:"WHEN" help:"End the key after a duration such as 30d, at a UTC date's start, or at a time."`
 }

@@ -26,6 +26,8 @@ func TestEveryCallUsesADocumentedRoute(t *testing.T) {
 		failure(collect(c.OrderItems(ctx, id, client.Paging{}))), failure(collect(c.OrderVersions(ctx, id, client.Paging{}))),
 		failure(c.CreateExport(ctx, contract.ExportRequest{})), failure(c.WaitExport(ctx, id)), failure(c.CancelExport(ctx, id)),
 		c.DeleteExport(ctx, id), failure(collect(c.Exports(ctx, client.ExportQuery{}))),
+		failure(c.PreviewErasure(ctx, contract.ErasureRequest{})), failure(c.CreateErasure(ctx, contract.ErasureRequest{})),
+		failure(c.WaitErasure(ctx, id)), failure(collect(c.Erasures(ctx, client.ErasureQuery{}))),
 		failure(c.CallbackSecret(ctx)), failure(c.RotateCallbackSecret(ctx)),
 		failure(c.CreateWebhookEndpoint(ctx, contract.WebhookEndpointRequest{})), failure(c.GetWebhookEndpoint(ctx, id)),
 		failure(c.PatchWebhookEndpoint(ctx, id, contract.WebhookEndpointRequest{})), c.DeleteWebhookEndpoint(ctx, id),

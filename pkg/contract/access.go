@@ -9,10 +9,11 @@ const (
 	ScopeOrdersWrite Scope = "orders:write"
 	ScopeExports     Scope = "exports"
 	ScopeWebhooks    Scope = "webhooks"
+	ScopeErasures    Scope = "erasures"
 )
 
 // Scopes lists every Scope.
-var Scopes = []Scope{ScopeOrdersRead, ScopeOrdersWrite, ScopeExports, ScopeWebhooks}
+var Scopes = []Scope{ScopeOrdersRead, ScopeOrdersWrite, ScopeExports, ScopeWebhooks, ScopeErasures}
 
 // Me answers GET /v1/me.
 type Me struct {

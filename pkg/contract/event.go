@@ -30,6 +30,7 @@ const (
 	ActionDelivery     Action = "delivery"
 	ActionCancellation Action = "cancellation"
 	ActionRefund       Action = "refund"
+	ActionErasure      Action = "erasure"
 	ActionDelete       Action = "delete"
 )
 

@@ -25,6 +25,7 @@ tags:
   - {name: Changes, description: 'Every version of every order, once, in commit order.'}
   - {name: Exports, description: 'Exact snapshots as JSON Lines, CSV or Parquet files.'}
   - {name: Webhooks, description: Signed notice of finished exports.}
+  - {name: Erasures, description: Removal of a person's data from every copy.}
   - {name: Service, description: 'The caller''s identity, health checks and this description.'}
 paths:
   /v1/orders:
@@ -991,6 +992,99 @@ paths:
         '403': {$ref: '#/components/responses/Forbidden'}
         '422': {$ref: '#/components/responses/ValidationFailed'}
         default: {$ref: '#/components/responses/Error'}
+  /v1/erasures:
+    get:
+      operationId: listErasures
+      tags: [Erasures]
+      summary: List erasures
+      security: [{apiKey: [erasures]}]
+      parameters:
+        - $ref: '#/components/parameters/Limit'
+        - $ref: '#/components/parameters/Cursor'
+        - $ref: '#/components/parameters/Count'
+        - {name: status, in: query, description: Only erasures with this status., schema: {$ref: '#/components/schemas/ErasureStatus'}}
+      responses:
+        '200':
+          description: A page of erasures, newest first.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/ErasurePage'}
+        '400': {$ref: '#/components/responses/BadRequest'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        default: {$ref: '#/components/responses/Error'}
+    post:
+      operationId: createErasure
+      tags: [Erasures]
+      summary: Erase a person's data
+      description: >-
+        Removes the personal fields of every order that has or once had the value, deleted orders too, from every copy
+        that the server holds. Amounts, items, `externalId` and times stay. It cannot be cancelled or undone.
+      security: [{apiKey: [erasures]}]
+      parameters:
+        - $ref: '#/components/parameters/IdempotencyKey'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/ErasureInput'}
+      responses:
+        '202':
+          description: The erasure. Poll it until it is `COMPLETED`.
+          headers:
+            Location: {$ref: '#/components/headers/Location'}
+            Idempotent-Replayed: {$ref: '#/components/headers/IdempotentReplayed'}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Erasure'}
+        '400': {$ref: '#/components/responses/BadRequest'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '422': {$ref: '#/components/responses/ValidationFailed'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/erasures/{id}:
+    parameters:
+      - {name: id, in: path, required: true, description: 'The erasure''s id, `era_…`.', schema: {type: string}}
+    get:
+      operationId: getErasure
+      tags: [Erasures]
+      summary: Get an erasure
+      security: [{apiKey: [erasures]}]
+      responses:
+        '200':
+          description: The erasure.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Erasure'}
+        '400': {$ref: '#/components/responses/BadRequest'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/erasure-previews:
+    post:
+      operationId: previewErasure
+      tags: [Erasures]
+      summary: Count the orders that an erasure would cover
+      description: It changes nothing. It is a POST so that the value stays out of URLs and their logs.
+      security: [{apiKey: [erasures]}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/ErasureInput'}
+      responses:
+        '200':
+          description: The count.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/ErasurePreview'}
+        '400': {$ref: '#/components/responses/BadRequest'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '422': {$ref: '#/components/responses/ValidationFailed'}
+        default: {$ref: '#/components/responses/Error'}
   /v1/me:
     get:
       operationId: getMe
@@ -1061,7 +1155,7 @@ components:
     apiKey:
       type: http
       scheme: bearer
-      description: A key has one tenant, and scopes among `orders:read`, `orders:write`, `exports` and `webhooks`.
+      description: A key has one tenant, and scopes among `orders:read`, `orders:write`, `exports`, `webhooks` and `erasures`.
     eventsToken:
       type: apiKey
       in: query
@@ -1425,7 +1519,7 @@ components:
       properties:
         serverId: {type: string}
         tenant: {type: string}
-        scopes: {type: array, items: {type: string, enum: ['orders:read', 'orders:write', exports, webhooks]}}
+        scopes: {type: array, items: {type: string, enum: ['orders:read', 'orders:write', exports, webhooks, erasures]}}
     # Generated from pkg/contract/order.go: start
     Order:
       type: object
@@ -1461,6 +1555,7 @@ components:
         shippedAt: {$ref: '#/components/schemas/Time', description: 'When the order was shipped.'}
         deliveredAt: {$ref: '#/components/schemas/Time', description: 'When the order was delivered.'}
         cancelledAt: {$ref: '#/components/schemas/Time', description: 'When the order was cancelled.'}
+        erasedAt: {$ref: '#/components/schemas/Time', description: 'When an erasure removed the order''s personal data.'}
         createdAt: {$ref: '#/components/schemas/Time', description: 'When the order was placed. The time of the create, unless that gives another.'}
         updatedAt: {$ref: '#/components/schemas/Time', description: 'When this version was made.'}
         deleted: {type: boolean, enum: [false], description: Never present. Test it to tell an order from a tombstone.}
@@ -1509,6 +1604,7 @@ components:
         shippedAt: {$ref: '#/components/schemas/Time', description: 'When the order was shipped.'}
         deliveredAt: {$ref: '#/components/schemas/Time', description: 'When the order was delivered.'}
         cancelledAt: {$ref: '#/components/schemas/Time', description: 'When the order was cancelled.'}
+        erasedAt: {$ref: '#/components/schemas/Time', description: 'When an erasure removed the order''s personal data.'}
         createdAt: {$ref: '#/components/schemas/Time', description: 'When the order was placed. The time of the create, unless that gives another.'}
         updatedAt: {$ref: '#/components/schemas/Time', description: 'When this version was made.'}
         deleted: {type: boolean, description: 'True in a tombstone.'}
@@ -1569,6 +1665,7 @@ components:
         shippedAt: {$ref: '#/components/schemas/TimeInput', description: 'When the order was shipped.'}
         deliveredAt: {$ref: '#/components/schemas/TimeInput', description: 'When the order was delivered.'}
         cancelledAt: {$ref: '#/components/schemas/TimeInput', description: 'When the order was cancelled.'}
+        erasedAt: {$ref: '#/components/schemas/TimeInput', description: 'Ignored.'}
         createdAt: {$ref: '#/components/schemas/TimeInput', description: 'When the order was placed. The time of the create, unless that gives another.'}
         updatedAt: {$ref: '#/components/schemas/TimeInput', description: 'Ignored.'}
       examples:
@@ -1576,7 +1673,7 @@ components:
     FieldList:
       type: string
       description: Comma-separated names of an order's fields.
-      pattern: '^((id|version|externalId|customerId|email|status|currency|items|charges|taxIncluded|discountTotal|shippingTotal|feeTotal|taxTotal|total|refundedTotal|shippingAddress|billingAddress|deliveryDate|note|metadata|payments|shipments|refunds|approvedAt|paidAt|shippedAt|deliveredAt|cancelledAt|createdAt|updatedAt|deleted)(, ?|$))+$'
+      pattern: '^((id|version|externalId|customerId|email|status|currency|items|charges|taxIncluded|discountTotal|shippingTotal|feeTotal|taxTotal|total|refundedTotal|shippingAddress|billingAddress|deliveryDate|note|metadata|payments|shipments|refunds|approvedAt|paidAt|shippedAt|deliveredAt|cancelledAt|erasedAt|createdAt|updatedAt|deleted)(, ?|$))+$'
     StatusList:
       type: string
       description: Comma-separated statuses.
@@ -1796,7 +1893,7 @@ components:
     Action:
       type: string
       description: 'The kind of request that made the version: `create`, `edit`, `approval`, `payment`, `shipment`, `delivery`,
-        `cancellation`, `refund` or `delete`. More may be added. Absent if the version was stored before actions were recorded.'
+        `cancellation`, `refund`, `erasure` or `delete`. More may be added. Absent if the version was stored before actions were recorded.'
     Actor:
       type: string
       description: The id of the API key that made the version. Absent if the version was stored before actors were recorded.
@@ -2094,6 +2191,57 @@ components:
       required: [count]
       properties:
         count: {type: integer, minimum: 0}
+    ErasureInput:
+      type: object
+      description: Exactly one of the three fields. A value may not be empty or blank.
+      additionalProperties: false
+      minProperties: 1
+      maxProperties: 1
+      properties:
+        customerId: {type: string, maxLength: 255, pattern: '\S'}
+        email: {type: string, maxLength: 255, pattern: '\S', description: Matches in any letter case.}
+        orderIds:
+          type: array
+          description: An id of which the tenant has no order is not counted.
+          minItems: 1
+          maxItems: 1000
+          items: {type: string, pattern: '^ord_'}
+      examples:
+        - {customerId: c7}
+    ErasurePreview:
+      type: object
+      required: [orderCount]
+      properties:
+        orderCount: {type: integer, minimum: 0, description: 'Includes deleted orders, and those that only once had the value.'}
+    ErasureStatus: {type: string, enum: [QUEUED, RUNNING, COMPLETED]}
+    Erasure:
+      type: object
+      description: It never shows the value that it was asked for.
+      required: [id, status, by, actor, orderCount, waitingFor, createdAt, startedAt, completedAt]
+      properties:
+        id: {type: string}
+        status: {$ref: '#/components/schemas/ErasureStatus'}
+        by: {type: string, enum: [customerId, email, orderIds], description: The field that the request gave.}
+        actor: {type: string, description: The id of the API key that asked for it.}
+        orderCount: {type: integer, minimum: 0, description: 0 until the orders have been found.}
+        waitingFor:
+          type: array
+          description: The places that are not clean yet. Empty once the erasure is completed.
+          items:
+            type: object
+            required: [place, reason]
+            properties:
+              place: {type: string, enum: [orders, history, nats, exports, webhooks]}
+              reason: {type: string, description: A sentence for people.}
+        createdAt: {$ref: '#/components/schemas/Time'}
+        startedAt: {$ref: '#/components/schemas/TimeOrNull'}
+        completedAt: {$ref: '#/components/schemas/TimeOrNull'}
+    ErasurePage:
+      type: object
+      required: [items, page]
+      properties:
+        items: {type: array, items: {$ref: '#/components/schemas/Erasure'}}
+        page: {$ref: '#/components/schemas/PageInfo'}
     PageInfo:
       type: object
       required: [limit, hasMore, nextCursor, prevCursor, totalCount]

@@ -136,6 +136,8 @@ type Order struct {
 	DeliveredAt Time `json:"deliveredAt,omitzero" order:"create"`
 	// When the order was cancelled.
 	CancelledAt Time `json:"cancelledAt,omitzero" order:"create"`
+	// When an erasure removed the order's personal data.
+	ErasedAt Time `json:"erasedAt,omitzero" order:"server"`
 	// When the order was placed. The time of the create, unless that gives another.
 	CreatedAt Time `json:"createdAt,omitzero" order:"create,tombstone"`
 	// When this version was made.

@@ -59,6 +59,8 @@ interface Order {
   deliveredAt?: string;
   /** When the order was cancelled. */
   cancelledAt?: string;
+  /** When an erasure removed the order's personal data. */
+  erasedAt?: string;
   /** When the order was placed. The time of the create, unless that gives another. */
   createdAt: string;
   /** When this version was made. */

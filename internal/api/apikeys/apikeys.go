@@ -67,7 +67,7 @@ func Hash(secret string) string {
 // Options are what can be chosen of a new key. Only Tenant is required.
 type Options struct {
 	Tenant string
-	// No Scopes means all of them.
+	// No Scopes means all but erasures, which cannot be undone and so is given only by name.
 	Scopes []contract.Scope
 	// Name tells people what the key is for.
 	Name      string
@@ -103,7 +103,8 @@ func (s *Store) CreateWith(ctx context.Context, chosen Options) (string, error) 
 		return "", err
 	}
 	granted := slices.DeleteFunc(slices.Clone(contract.Scopes), func(scope contract.Scope) bool {
-		return len(chosen.Scopes) > 0 && !slices.Contains(chosen.Scopes, scope)
+		byDefault := len(chosen.Scopes) == 0 && scope != contract.ScopeErasures
+		return !byDefault && !slices.Contains(chosen.Scopes, scope)
 	})
 	secret := secretPrefix + rand.Text() + rand.Text()
 	_, err := s.keys.InsertOne(ctx, Key{
@@ -114,6 +115,14 @@ func (s *Store) CreateWith(ctx context.Context, chosen Options) (string, error) 
 		return "", fmt.Errorf("store the API key: %w", err)
 	}
 	return secret, nil
+}
+
+// GrantAll gives a key every scope, also those that did not exist when it was made.
+func (s *Store) GrantAll(ctx context.Context, secret string) error {
+	if _, err := s.keys.UpdateByID(ctx, Hash(secret), bson.M{"$set": bson.M{"scopes": contract.Scopes}}); err != nil {
+		return fmt.Errorf("give the API key every scope: %w", err)
+	}
+	return nil
 }
 
 // List returns a tenant's keys, or all keys if tenant is empty, oldest first.
