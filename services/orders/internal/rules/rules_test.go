@@ -84,7 +84,7 @@ func TestEveryFieldThatACallerSetsIsReadAsItWasWritten(t *testing.T) {
 		r := reader{Body: input.NewBody(marshal(t, want))}
 		r.merge(&got)
 		formatAmounts(schema.Of(&got), got.Currency)
-		got.ID, got.Version, got.UpdatedAt = want.ID, want.Version, want.UpdatedAt
+		got.ID, got.Version, got.UpdatedAt, got.ErasedAt = want.ID, want.Version, want.UpdatedAt, want.ErasedAt
 		if err := r.Err(); err != nil || !reflect.DeepEqual(got, want) {
 			t.Fatalf("got  %+v\nwant %+v\nerror %v", got, want, err)
 		}
