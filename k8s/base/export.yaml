@@ -10,9 +10,14 @@ spec:
       labels: {app.kubernetes.io/component: export}
     spec:
       serviceAccountName: export
+      # A workbook or a single CSV file is put together here, as it may be larger than the memory.
+      volumes:
+        - {name: tmp, emptyDir: {}}
       containers:
         - name: orderfeed
           args: [serve, export]
+          volumeMounts:
+            - {name: tmp, mountPath: /tmp}
           env:
             - {name: GOMEMLIMIT, value: 640MiB}
             # Without these two, the aws driver uses the pod's own identity.

@@ -8,6 +8,16 @@ const (
 	FormatJSONL   ExportFormat = "jsonl"
 	FormatCSV     ExportFormat = "csv"
 	FormatParquet ExportFormat = "parquet"
+	FormatXLSX    ExportFormat = "xlsx"
+)
+
+// ExportRows says what a row of CSV stands for.
+type ExportRows string
+
+// The kinds of rows.
+const (
+	RowsItems  ExportRows = "items"
+	RowsOrders ExportRows = "orders"
 )
 
 // Compression is how an export's parts are compressed. Parquet compresses inside the file.
@@ -32,19 +42,35 @@ type ExportRequest struct {
 	AsOf           string `json:"asOf,omitempty"`
 	CallbackURL    string `json:"callbackUrl,omitempty"`
 	TimeoutSeconds int    `json:"timeoutSeconds,omitempty"`
-	// EscapeFormulas set to false leaves CSV text that a spreadsheet would run as it is.
+	// EscapeFormulas set to false gives exact CSV for programs: its text is unchanged, and it has no byte-order mark.
 	EscapeFormulas *bool `json:"escapeFormulas,omitempty"`
+	// Rows is for CSV, which has a row for each item by default.
+	Rows ExportRows `json:"rows,omitempty"`
+	// SingleFile makes a CSV export one part, which is not compressed by default. An XLSX export is always one part.
+	SingleFile bool `json:"singleFile,omitempty"`
 	// Announce set to false keeps the export from the webhook endpoints. CallbackURL still gets its webhook.
 	Announce *bool `json:"announce,omitempty"`
 }
 
-// ExportFilter narrows an export, with the values that the order list's parameters of the same names take.
+// EscapesFormulas reports whether the request is for CSV that a spreadsheet will open.
+func (r ExportRequest) EscapesFormulas() bool {
+	return r.Format == FormatCSV && (r.EscapeFormulas == nil || *r.EscapeFormulas)
+}
+
+// ExportFilter narrows an export. A field that is also a parameter of the order list takes the same values.
 type ExportFilter struct {
 	// Status is comma-separated.
 	Status     string `json:"status,omitempty"`
 	CustomerID string `json:"customerId,omitempty"`
 	FromDate   string `json:"fromDate,omitempty"`
 	ToDate     string `json:"toDate,omitempty"`
+	// PaidFrom and PaidTo limit paidAt, as FromDate and ToDate limit createdAt.
+	PaidFrom string `json:"paidFrom,omitempty"`
+	PaidTo   string `json:"paidTo,omitempty"`
+	// Email matches in any letter case.
+	Email string `json:"email,omitempty"`
+	// SKU selects the orders that have such an item, each with all its items.
+	SKU string `json:"sku,omitempty"`
 }
 
 // ExportStatus is where an export stands.
@@ -143,6 +169,7 @@ const (
 	CodeExportTimedOut     Code = "EXPORT_TIMED_OUT"
 	CodeStorageUnavailable Code = "STORAGE_UNAVAILABLE"
 	CodeDigestMismatch     Code = "DIGEST_MISMATCH"
+	CodeExportTooLarge     Code = "EXPORT_TOO_LARGE"
 )
 
 // ExportError says why an export failed.
@@ -167,6 +194,8 @@ type Manifest struct {
 	DeletedCount  int64          `json:"deletedCount"`
 	Digest        Digest         `json:"digest"`
 	Parts         []ManifestPart `json:"parts"`
+	// ByteOrderMark says that each file starts with one, as CSV for spreadsheets does.
+	ByteOrderMark bool `json:"byteOrderMark"`
 }
 
 // ManifestPart is one file of a Manifest.

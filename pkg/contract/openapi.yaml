@@ -23,7 +23,7 @@ tags:
   - {name: Transitions, description: The steps of an order's status.}
   - {name: Entries, description: 'Payments, shipments and refunds. Their lists only grow.'}
   - {name: Changes, description: 'Every version of every order, once, in commit order.'}
-  - {name: Exports, description: 'Exact snapshots as JSON Lines, CSV or Parquet files.'}
+  - {name: Exports, description: 'Exact snapshots as JSON Lines, CSV, Parquet or XLSX files.'}
   - {name: Webhooks, description: Signed notice of finished exports.}
   - {name: Erasures, description: Removal of a person's data from every copy.}
   - {name: Service, description: 'The caller''s identity, health checks and this description.'}
@@ -1953,14 +1953,17 @@ components:
       additionalProperties: false
       not: {required: [since, filter], properties: {filter: {type: object, minProperties: 1}}}
       properties:
-        format: {type: [string, 'null'], enum: [jsonl, csv, parquet, null], description: The default is `jsonl`.}
+        format:
+          type: [string, 'null']
+          enum: [jsonl, csv, parquet, xlsx, null]
+          description: The default is `jsonl`. `xlsx` is one workbook, with the sheets `Orders`, `Items` and `Refunds`.
         compression:
           type: [string, 'null']
           enum: [gzip, zstd, none, null]
-          description: The default is `gzip`. Parquet compresses inside the file.
+          description: The default is `gzip`, or `none` with `singleFile`. Parquet compresses inside the file. `xlsx` takes only `none`.
         filter:
           type: [object, 'null']
-          description: As the parameters of the order list.
+          description: An order must match every field. Those that the order list also has take the same values.
           additionalProperties: false
           properties:
             status:
@@ -1970,6 +1973,10 @@ components:
             customerId: {type: string, minLength: 1, maxLength: 255}
             fromDate: {$ref: '#/components/schemas/TimeFilter'}
             toDate: {$ref: '#/components/schemas/TimeFilter'}
+            paidFrom: {$ref: '#/components/schemas/TimeFilter', description: Paid at or after this date or time.}
+            paidTo: {$ref: '#/components/schemas/TimeFilter', description: 'Paid before this time, or on or before this date.'}
+            email: {type: string, minLength: 1, maxLength: 255, description: In any letter case.}
+            sku: {type: string, minLength: 1, maxLength: 255, description: 'The orders that have such an item, each with all its items.'}
         fields:
           type: [array, 'null']
           minItems: 1
@@ -1981,7 +1988,7 @@ components:
           minLength: 1
           description: >-
             A feed cursor. Exports each order changed after it once: its latest version, or its tombstone in a part of
-            kind `deletions`. Not with `filter`.
+            kind `deletions`. Not with `filter`, `singleFile` or `xlsx`.
         asOf: {type: string, minLength: 1, description: A retained feed cursor at which to take the snapshot.}
         callbackUrl:
           type: [string, 'null']
@@ -1992,12 +1999,23 @@ components:
           minimum: 1
           maximum: 604800
           description: After this the job fails with `EXPORT_TIMED_OUT`. The default is 3600.
-        escapeFormulas: {type: [boolean, 'null'], description: Escapes CSV text that a spreadsheet would run. The default is true.}
+        escapeFormulas:
+          type: [boolean, 'null']
+          description: >-
+            By default CSV is for spreadsheets: it starts with a byte-order mark, and text that a spreadsheet would run is
+            escaped. With false it is exact, and has no mark.
+        rows:
+          type: [string, 'null']
+          enum: [items, orders, null]
+          description: What a row of CSV stands for. The default is `items`.
+        singleFile:
+          type: [boolean, 'null']
+          description: With true, a CSV export has one part. An `xlsx` export always has.
         announce:
           type: [boolean, 'null']
           description: With false, the webhook endpoints are not told of the export. `callbackUrl` still is. The default is true.
       examples:
-        - {format: csv, filter: {status: PAID, fromDate: '2027-01-01'}}
+        - {format: xlsx, filter: {paidFrom: '2026-12-01', paidTo: '2026-12-31'}}
     ExportStatus:
       type: string
       description: '`PARTIAL` is running with some parts ready. Only a whole snapshot is `COMPLETED`.'
@@ -2039,7 +2057,7 @@ components:
           type: [object, 'null']
           required: [code, message]
           properties:
-            code: {type: string, examples: [EXPORT_TIMED_OUT, STORAGE_UNAVAILABLE, DIGEST_MISMATCH, INTERNAL]}
+            code: {type: string, examples: [EXPORT_TIMED_OUT, EXPORT_TOO_LARGE, STORAGE_UNAVAILABLE, DIGEST_MISMATCH, INTERNAL]}
             message: {type: string}
       examples:
         - id: exp_1t4qhg781m000p7kpw1k443mef33h1

@@ -2,7 +2,6 @@ package export_test
 
 import (
 	"bytes"
-	"encoding/csv"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -60,8 +59,7 @@ type csvRow map[string]string
 
 func csvPart(t *testing.T, export contract.Export, part contract.ExportPart) (header string, rows []csvRow) {
 	t.Helper()
-	table, err := csv.NewReader(bytes.NewReader(download(t, export, part))).ReadAll()
-	apptest.Must(t, err)
+	table := ordertest.Cells(t, download(t, export, part))
 	for _, cells := range table[1:] {
 		row := csvRow{}
 		for i, name := range table[0] {

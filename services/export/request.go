@@ -25,9 +25,10 @@ const (
 var (
 	requestFields = []string{
 		"format", "compression", "filter", "fields", "since", "asOf", "callbackUrl", "timeoutSeconds", "escapeFormulas",
-		"announce",
+		"rows", "singleFile", "announce",
 	}
-	parseFormat      = input.OneOf(contract.FormatJSONL, contract.FormatCSV, contract.FormatParquet)
+	parseFormat      = input.OneOf(contract.FormatJSONL, contract.FormatCSV, contract.FormatParquet, contract.FormatXLSX)
+	parseRows        = input.OneOf(contract.RowsItems, contract.RowsOrders)
 	parseCompression = input.OneOf(contract.CompressionGzip, contract.CompressionZstd, contract.CompressionNone)
 )
 
@@ -60,19 +61,21 @@ func (s *Service) readSpec(r *httpapi.Request) (spec jobs.Spec, err error) {
 			request.TimeoutSeconds = int(body.Int(1, maxTimeoutSeconds))
 		case "escapeFormulas":
 			request.EscapeFormulas = new(body.Bool())
+		case "rows":
+			request.Rows = input.Parsed(body, parseRows)
+		case "singleFile":
+			request.SingleFile = body.Bool()
 		case "announce":
 			request.Announce = new(body.Bool())
 		}
 	}
-	if request.Since != "" && request.Filter != (contract.ExportFilter{}) {
-		body.Faults.Add("since", "cannot be combined with filter: an order that left the filter would be missed")
+	if len(body.Faults) == 0 {
+		checkCombination(*request, &body.Faults)
 	}
 	if err := body.Err(); err != nil {
 		return spec, err
 	}
-	request.Format = cmp.Or(request.Format, contract.FormatJSONL)
-	request.Compression = cmp.Or(request.Compression, contract.CompressionGzip)
-	request.TimeoutSeconds = cmp.Or(request.TimeoutSeconds, defaultTimeoutSeconds)
+	fillDefaults(request)
 
 	var faults input.Faults
 	position := func(field, cursor string) *orderstore.Position {
@@ -89,8 +92,42 @@ func (s *Service) readSpec(r *httpapi.Request) (spec jobs.Spec, err error) {
 	return spec, faults.Err(contract.CodeInvalidCursor)
 }
 
+// checkCombination refuses the fields that are valid alone, but could not be followed together.
+func checkCombination(request contract.ExportRequest, faults *input.Faults) {
+	isCSV, isWorkbook := request.Format == contract.FormatCSV, request.Format == contract.FormatXLSX
+	if request.Since != "" && request.Filter != (contract.ExportFilter{}) {
+		faults.Add("since", "cannot be combined with filter: an order that left the filter would be missed")
+	}
+	if request.Since != "" && (isWorkbook || request.SingleFile) {
+		faults.Add("since", "cannot be combined with xlsx or singleFile: the deleted orders need a file of their own")
+	}
+	if request.Rows != "" && !isCSV {
+		faults.Add("rows", "is only for the format csv")
+	}
+	if request.SingleFile && !isCSV && !isWorkbook {
+		faults.Add("singleFile", "is only for the formats csv and xlsx")
+	}
+	if isWorkbook && request.Compression != "" && request.Compression != contract.CompressionNone {
+		faults.Add("compression", "must be left out for xlsx, as a workbook is compressed already")
+	}
+}
+
+func fillDefaults(request *contract.ExportRequest) {
+	request.Format = cmp.Or(request.Format, contract.FormatJSONL)
+	request.SingleFile = request.SingleFile || request.Format == contract.FormatXLSX
+	if request.SingleFile {
+		request.Compression = cmp.Or(request.Compression, contract.CompressionNone)
+	}
+	request.Compression = cmp.Or(request.Compression, contract.CompressionGzip)
+	request.TimeoutSeconds = cmp.Or(request.TimeoutSeconds, defaultTimeoutSeconds)
+	if request.Format == contract.FormatCSV {
+		request.EscapeFormulas = new(request.EscapesFormulas())
+		request.Rows = cmp.Or(request.Rows, contract.RowsItems)
+	}
+}
+
 func readFilter(body *input.Body) (echo contract.ExportFilter, filter search.Filter) {
-	for field := range body.Fields("status", "customerId", "fromDate", "toDate") {
+	for field := range body.Fields("status", "customerId", "fromDate", "toDate", "paidFrom", "paidTo", "email", "sku") {
 		if body.Null() {
 			body.Fault("is null; give a value or leave the field out")
 			continue
@@ -108,13 +145,28 @@ func readFilter(body *input.Body) (echo contract.ExportFilter, filter search.Fil
 			echo.FromDate, filter.CreatedFrom = readTime(body, input.ParseTime)
 		case "toDate":
 			echo.ToDate, filter.CreatedBefore = readTime(body, input.ParseRangeEnd)
+		case "paidFrom":
+			echo.PaidFrom, filter.PaidFrom = readTime(body, input.ParseTime)
+		case "paidTo":
+			echo.PaidTo, filter.PaidBefore = readTime(body, input.ParseRangeEnd)
+		case "email":
+			filter.Email = readText(body, input.MaxIdentifier)
+			echo.Email = filter.Email
+		case "sku":
+			filter.SKU = readText(body, input.MaxIdentifier)
+			echo.SKU = filter.SKU
 		}
 	}
-	if filter.CreatedFrom != nil && filter.CreatedBefore != nil && filter.CreatedBefore.Before(*filter.CreatedFrom) {
+	if isReversed(filter.CreatedFrom, filter.CreatedBefore) {
 		body.Faults.Add("filter.toDate", "is before fromDate")
+	}
+	if isReversed(filter.PaidFrom, filter.PaidBefore) {
+		body.Faults.Add("filter.paidTo", "is before paidFrom")
 	}
 	return echo, filter
 }
+
+func isReversed(start, end *time.Time) bool { return start != nil && end != nil && end.Before(*start) }
 
 // readText refuses an empty string. Taking it as absent would hand a caller with an unset variable every order.
 func readText(body *input.Body, limit int) string {

@@ -8,6 +8,7 @@ import (
 	"math/big"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/parquet-go/parquet-go"
@@ -43,12 +44,27 @@ func AsInTables(order contract.Order) contract.Order {
 	return order
 }
 
+// Cells splits a CSV file into rows of cells, without its byte-order mark.
+func Cells(t rapid.TB, data []byte) [][]string {
+	t.Helper()
+	// encoding/csv drops a carriage return before a line feed, even inside a cell. So it gets a byte that UTF-8 never has.
+	const standIn = "\xff"
+	text := strings.ReplaceAll(strings.TrimPrefix(string(data), tabular.ByteOrderMark), "\r", standIn)
+	table, err := csv.NewReader(strings.NewReader(text)).ReadAll()
+	must(t, err)
+	for _, row := range table {
+		for i, cell := range row {
+			row[i] = strings.ReplaceAll(cell, standIn, "\r")
+		}
+	}
+	return table
+}
+
 // ReadCSV rebuilds the orders of a file with every column and without escaped formulas. It checks each row's line
 // number and line total.
 func ReadCSV(t rapid.TB, data []byte) (orders []contract.Order) {
 	t.Helper()
-	table, err := csv.NewReader(bytes.NewReader(data)).ReadAll()
-	must(t, err)
+	table := Cells(t, data)
 	columns := tabular.Columns(schema.LiveFields(nil))
 	for _, row := range table[1:] {
 		cell := func(name string) string { return row[slices.Index(table[0], name)] }

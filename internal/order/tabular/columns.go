@@ -1,10 +1,12 @@
-// Package tabular maps orders to the rows and columns of CSV and Parquet. Every column follows from package schema.
+// Package tabular maps orders to the rows and columns of CSV, XLSX and Parquet. Every column follows from package
+// schema.
 package tabular
 
 import (
 	"slices"
 	"strings"
 
+	"github.com/orderfeed/orderfeed/pkg/contract"
 	"github.com/orderfeed/orderfeed/pkg/contract/schema"
 )
 
@@ -41,11 +43,14 @@ type Column struct {
 	Objects []*schema.Field
 }
 
-// Columns returns the CSV columns of some of an order's fields.
-func Columns(fields []*schema.Field) []Column {
+// Columns returns the CSV columns of some of an order's fields, with a row for each item.
+func Columns(fields []*schema.Field) []Column { return columnsFor(fields, contract.RowsItems) }
+
+// columnsFor makes the items a list like any other if the rows are orders.
+func columnsFor(fields []*schema.Field, rows contract.ExportRows) []Column {
 	var columns []Column
 	for _, field := range fields {
-		if field != Items {
+		if field != Items || rows == contract.RowsOrders {
 			columns = appendColumns(columns, Column{}, field)
 			continue
 		}

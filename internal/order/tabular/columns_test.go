@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/orderfeed/orderfeed/pkg/contract"
 	"github.com/orderfeed/orderfeed/pkg/contract/schema"
 )
 
@@ -11,7 +12,7 @@ func TestCSVStartsWithTheReleasedColumnsAndHasNoNameTwice(t *testing.T) {
 	const released = "id,version,externalId,customerId,status,currency,lineNumber,sku,name,quantity,unitPrice,lineTotal,total," +
 		"shippingName,shippingLine1,shippingLine2,shippingCity,shippingRegion,shippingPostalCode,shippingCountry," +
 		"deliveryDate,note,metadata,approvedAt,paidAt,shippedAt,deliveredAt,cancelledAt,createdAt,updatedAt"
-	header := string(NewCSV(schema.LiveFields(nil), false).AppendHeader(nil))
+	header := string(NewCSV(schema.LiveFields(nil), contract.RowsItems, false).AppendHeader(nil))
 	if !strings.HasPrefix(header, released) {
 		t.Errorf("the header is %s", header)
 	}

@@ -8,7 +8,10 @@ import (
 	"github.com/orderfeed/orderfeed/pkg/contract/schema"
 )
 
-// CSV writes a row for each item, or for each order if items are not among its fields. Rows have no line end.
+// ByteOrderMark starts a CSV file for spreadsheets, which would otherwise not take it as UTF-8.
+const ByteOrderMark = "\uFEFF"
+
+// CSV writes a row for each item, or for each order if it has no columns of items. Rows have no line end.
 type CSV struct {
 	groups         []columnGroup
 	hasItems       bool
@@ -26,9 +29,9 @@ type columnGroup struct {
 }
 
 // NewCSV makes a table of some of an order's fields. With escapeFormulas, a spreadsheet runs none of its text.
-func NewCSV(fields []*schema.Field, escapeFormulas bool) *CSV {
+func NewCSV(fields []*schema.Field, rows contract.ExportRows, escapeFormulas bool) *CSV {
 	t := &CSV{escapeFormulas: escapeFormulas}
-	for i, column := range Columns(fields) {
+	for i, column := range columnsFor(fields, rows) {
 		next := columnGroup{ofItem: column.OfItem, firstRowOnly: column.FirstRowOnly()}
 		if i == 0 || t.groups[len(t.groups)-1].ofItem != next.ofItem || t.groups[len(t.groups)-1].firstRowOnly != next.firstRowOnly {
 			t.groups = append(t.groups, next)
@@ -40,8 +43,11 @@ func NewCSV(fields []*schema.Field, escapeFormulas bool) *CSV {
 	return t
 }
 
-// AppendHeader appends the names of the columns.
+// AppendHeader appends the names of the columns, after a ByteOrderMark if formulas are escaped.
 func (t *CSV) AppendHeader(row []byte) []byte {
+	if t.escapeFormulas {
+		row = append(row, ByteOrderMark...)
+	}
 	for _, group := range t.groups {
 		for _, column := range group.columns {
 			row = append(append(row, column.Name...), ',')

@@ -105,14 +105,8 @@ func (r *Reader) plan(q Query, via Sort, from source, head orderstore.Head) plan
 	if q.ExternalID != "" {
 		match("externalId", q.ExternalID)
 	}
-	if q.CustomerID != "" && from != tombstones {
-		match("customerId", q.CustomerID)
-	}
-	if q.looksUp() && from != tombstones {
-		p.filter = append(p.filter, bson.E{Key: codec.LookupField, Value: bson.M{"$all": q.lookupKeys()}})
-	}
-	if len(q.Statuses) > 0 && from != tombstones {
-		p.filter = append(p.filter, bson.E{Key: "status", Value: bson.M{"$in": q.Statuses}})
+	if from != tombstones {
+		p.filter = append(p.filter, q.liveConditions()...)
 	}
 	switch from {
 	case liveOrders:
@@ -137,6 +131,33 @@ func (r *Reader) plan(q Query, via Sort, from source, head orderstore.Head) plan
 	}
 	p.sort = mongodb.Keys(fields...)
 	return p
+}
+
+// liveConditions test the fields that a tombstone lacks.
+func (f Filter) liveConditions() (conditions bson.D) {
+	if f.CustomerID != "" {
+		conditions = append(conditions, bson.E{Key: "customerId", Value: f.CustomerID})
+	}
+	if f.looksUp() {
+		conditions = append(conditions, bson.E{Key: codec.LookupField, Value: bson.M{"$all": f.lookupKeys()}})
+	}
+	if len(f.Statuses) > 0 {
+		conditions = append(conditions, bson.E{Key: "status", Value: bson.M{"$in": f.Statuses}})
+	}
+	if f.SKU != "" {
+		conditions = append(conditions, bson.E{Key: "items.sku", Value: f.SKU})
+	}
+	paid := bson.M{}
+	if f.PaidFrom != nil {
+		paid["$gte"] = *f.PaidFrom
+	}
+	if f.PaidBefore != nil {
+		paid["$lt"] = *f.PaidBefore
+	}
+	if len(paid) > 0 {
+		conditions = append(conditions, bson.E{Key: "paidAt", Value: paid})
+	}
+	return conditions
 }
 
 // wantedIDs matches the filter's ids. It goes by prefix, as a key in the history ends in a version.

@@ -10,7 +10,7 @@ import (
 
 // Filter selects orders. An unset field selects all. Ranges include their start and exclude their end.
 type Filter struct {
-	// Statuses, CustomerID, Email and Reference never filter a tombstone out.
+	// Only the ids and the times of creation and update can filter a tombstone out.
 	Statuses      []contract.Status `bson:"statuses,omitempty"`
 	CustomerID    string            `bson:"customerId,omitempty"`
 	Email         string            `bson:"email,omitempty"`     // in any letter case
@@ -21,6 +21,10 @@ type Filter struct {
 	CreatedBefore *time.Time        `bson:"createdBefore,omitempty"`
 	UpdatedSince  *time.Time        `bson:"updatedSince,omitempty"`
 	UpdatedBefore *time.Time        `bson:"updatedBefore,omitempty"`
+	// No index serves these three, so a read passes over all that the other fields select. Only exports use them.
+	PaidFrom   *time.Time `bson:"paidFrom,omitempty"`
+	PaidBefore *time.Time `bson:"paidBefore,omitempty"`
+	SKU        string     `bson:"sku,omitempty"` // of any item
 }
 
 // narrowsUpdates and narrowsIDs tell whether the filter leaves only part of an index that is in update order, and of one

@@ -16,25 +16,37 @@ type options struct {
 	format, compression, fields  string
 	status, customerID, from, to string
 	since, asOf, receiver        string
-	escapeFormulas               bool
+	paidFrom, paidTo, email, sku string
+	rowPerOrder                  bool
+	escapeFormulas, singleFile   bool
 }
 
 func optionsOf(r contract.ExportRequest) options {
 	if len(r.Fields) > 0 {
 		r.Fields = slices.Concat(r.Fields, []string{"id", "version"})
 	}
+	r.Format = contract.ExportFormat(wordSet(string(cmp.Or(r.Format, contract.FormatJSONL))))
+	if r.SingleFile || r.Format == contract.FormatXLSX {
+		r.SingleFile, r.Compression = true, cmp.Or(r.Compression, contract.CompressionNone)
+	}
 	return options{
-		format:         wordSet(string(cmp.Or(r.Format, contract.FormatJSONL))),
+		format:         string(r.Format),
 		compression:    wordSet(string(cmp.Or(r.Compression, contract.CompressionGzip))),
 		fields:         wordSet(strings.Join(r.Fields, ",")),
 		status:         wordSet(r.Filter.Status),
 		customerID:     r.Filter.CustomerID,
 		from:           instant(r.Filter.FromDate, input.ParseTime),
 		to:             instant(r.Filter.ToDate, input.ParseRangeEnd),
+		paidFrom:       instant(r.Filter.PaidFrom, input.ParseTime),
+		paidTo:         instant(r.Filter.PaidTo, input.ParseRangeEnd),
+		email:          r.Filter.Email,
+		sku:            r.Filter.SKU,
+		rowPerOrder:    wordSet(string(r.Rows)) == string(contract.RowsOrders),
+		singleFile:     r.SingleFile,
 		since:          r.Since,
 		asOf:           r.AsOf,
 		receiver:       receiver(r.CallbackURL),
-		escapeFormulas: r.EscapeFormulas == nil || *r.EscapeFormulas,
+		escapeFormulas: r.EscapesFormulas(),
 	}
 }
 

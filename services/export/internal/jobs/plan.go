@@ -43,7 +43,7 @@ func (s *Store) plan(job *Job, idBounds []string) (tasks []Task) {
 		}
 	}
 	small, after := len(bounds) == 0, start
-	for len(bounds) > 0 {
+	for len(bounds) > 0 && !job.Request.SingleFile {
 		slices := min(1<<min(len(tasks), perPart), max(len(bounds)/minRangesLeft, 1), perPart)
 		add(contract.PartOrders, after, bounds[slices-1])
 		after, bounds = bounds[slices-1], bounds[slices:]

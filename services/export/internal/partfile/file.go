@@ -1,13 +1,15 @@
-// Package partfile writes the files of an export, in memory: JSON Lines, CSV or Parquet. A file stands alone, with its
-// own header or schema, and stops taking orders at a size, so memory does not depend on what is exported.
+// Package partfile writes the files of an export: JSON Lines, CSV, Parquet or XLSX. A file stands alone, with its own
+// header or schema. Memory does not depend on what is exported: a file stops taking orders at a size or, if it must hold
+// the whole export, lies on disk.
 package partfile
 
 import (
 	"cmp"
 	"fmt"
-	"sync"
+	"io"
 
 	"github.com/orderfeed/orderfeed/internal/order/codec"
+	"github.com/orderfeed/orderfeed/internal/order/xlsx"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 
@@ -29,10 +31,13 @@ type File struct {
 	err error
 }
 
-// New starts a file that is full at limit bytes.
+// New starts a file that is full at limit bytes. A request for a single file has a limit of its own, at which it fails.
 func New(request contract.ExportRequest, kind contract.PartKind, limit int) *File {
 	out := outputs.Get().(*output)
-	out.data, out.limit = out.data[:0], limit
+	out.data, out.limit, out.onDisk = out.data[:0], limit, request.SingleFile
+	if request.SingleFile {
+		out.limit = maxSingleBytes
+	}
 	return &File{Kind: kind, request: request, output: out, format: newFormat(out, request, kind)}
 }
 
@@ -45,6 +50,9 @@ func (f *File) Add(version codec.Version, row int) int {
 		f.Digest += version.Digest()
 	}
 	next, err := f.format.add(version, row)
+	if err == nil && f.Single() && (next != 0 || f.Full()) {
+		err = errTooLarge("more than 1 GiB")
+	}
 	f.err = cmp.Or(f.err, err)
 	return next
 }
@@ -52,23 +60,37 @@ func (f *File) Add(version codec.Version, row int) int {
 // Blank reports whether nothing has been added.
 func (f *File) Blank() bool { return !f.used }
 
+// Single reports whether the file must hold the whole export.
+func (f *File) Single() bool { return f.request.SingleFile }
+
 // Full reports whether the file should take no more. A blank one never is.
 func (f *File) Full() bool { return f.err != nil || f.used && f.format.size() >= f.output.limit }
 
 // Finish ends the file and returns its bytes, which are valid until Recycle.
-func (f *File) Finish() ([]byte, error) {
-	err := cmp.Or(f.err, f.format.finish())
-	return f.output.data, err
+func (f *File) Finish() (*io.SectionReader, error) {
+	if f.err != nil {
+		return nil, f.err
+	}
+	err := f.format.finish()
+	return f.output.reader(), err
 }
 
-// Recycle hands the file's memory to the next one.
-func (f *File) Recycle() { outputs.Put(f.output) }
+// Recycle hands the file's memory to the next one, and frees its space on disk.
+func (f *File) Recycle() {
+	if book, isBook := f.format.(*workbookFile); isBook {
+		book.table.Discard()
+	}
+	f.output.file.Discard()
+	outputs.Put(f.output)
+}
 
 // ContentType is the media type of the file's bytes.
 func (f *File) ContentType() string {
 	switch {
 	case f.request.Format == contract.FormatParquet:
 		return "application/vnd.apache.parquet"
+	case f.request.Format == contract.FormatXLSX:
+		return xlsx.MediaType
 	case f.request.Compression != contract.CompressionNone:
 		return "application/" + string(f.request.Compression)
 	case f.request.Format == contract.FormatCSV:
@@ -91,23 +113,4 @@ func Extension(request contract.ExportRequest) string {
 // Name is the name under which a part is saved.
 func Name(request contract.ExportRequest, kind contract.PartKind, index int) string {
 	return fmt.Sprintf("%s-%05d%s", kind, index, Extension(request))
-}
-
-// output is a file's bytes, with the buffers and compressors that are too costly to make for each file.
-type output struct {
-	data        []byte
-	limit       int
-	block       []byte
-	compressors map[contract.Compression]compressor
-}
-
-var outputs = sync.Pool{New: func() any { return &output{compressors: map[contract.Compression]compressor{}} }}
-
-// Write doubles the buffer as needed, but not past what a file can reach.
-func (o *output) Write(data []byte) (int, error) {
-	if need := len(o.data) + len(data); need > cap(o.data) {
-		o.data = append(make([]byte, 0, max(need, min(2*need, o.limit+Overshoot))), o.data...)
-	}
-	o.data = append(o.data, data...)
-	return len(data), nil
 }

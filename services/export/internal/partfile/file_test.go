@@ -2,6 +2,7 @@ package partfile
 
 import (
 	"bytes"
+	"io"
 	"reflect"
 	"strings"
 	"testing"
@@ -26,22 +27,30 @@ func encode(order contract.Order) codec.Version {
 	return codec.Encode(&order, codec.Header{Tenant: "shop"})
 }
 
+func finish(t rapid.TB, file *File) []byte {
+	t.Helper()
+	reader, err := file.Finish()
+	if err != nil {
+		t.Fatal(err)
+	}
+	data, err := io.ReadAll(reader)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return data
+}
+
 func TestEveryFieldComesBackFromATable(t *testing.T) {
 	for format, read := range tableReaders {
 		t.Run(string(format), rapid.MakeCheck(func(t *rapid.T) {
 			orders := rapid.SliceOfN(rapid.Custom(ordertest.Draw), 1, 3).Draw(t, "orders")
+			orders[0].Note += rapid.SampledFrom([]string{"", "\r", "\r\n", "\n\r", "a\r\n\r\nb"}).Draw(t, "line breaks")
 			file := newTable(format)
 			defer file.Recycle()
 			for _, order := range orders {
 				file.Add(encode(order), 0)
 			}
-			data, err := file.Finish()
-			if err != nil {
-				t.Fatal(err)
-			}
-			if format == contract.FormatCSV && bytes.Contains(data, []byte("\r\n")) {
-				t.Skip("encoding/csv reads this as a plain line break")
-			}
+			data := finish(t, file)
 			got := read(t, data)
 			if len(got) != len(orders) {
 				t.Fatalf("got %d orders of %d", len(got), len(orders))

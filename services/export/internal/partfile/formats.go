@@ -1,6 +1,9 @@
 package partfile
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/orderfeed/orderfeed/internal/order/codec"
 	"github.com/orderfeed/orderfeed/internal/order/tabular"
 	"github.com/orderfeed/orderfeed/pkg/contract"
@@ -23,8 +26,9 @@ func newFormat(out *output, request contract.ExportRequest, kind contract.PartKi
 	}
 	switch request.Format {
 	case contract.FormatCSV:
-		escapeFormulas := request.EscapeFormulas == nil || *request.EscapeFormulas
-		return newCSVFile(newText(out, request.Compression), tabular.NewCSV(fields, escapeFormulas))
+		return newCSVFile(out, request, fields)
+	case contract.FormatXLSX:
+		return &workbookFile{out: out, table: tabular.NewWorkbook(fields)}
 	case contract.FormatParquet:
 		return &parquetFile{table: tabular.NewParquet(out, fields, request.Compression)}
 	default:
@@ -45,12 +49,19 @@ func (j *jsonLines) add(version codec.Version, _ int) (int, error) {
 
 type csvFile struct {
 	text
-	table *tabular.CSV
-	order contract.Order
+	request contract.ExportRequest
+	table   *tabular.CSV
+	order   contract.Order
+	rows    int64
 }
 
-func newCSVFile(out text, table *tabular.CSV) *csvFile {
-	file := &csvFile{text: out, table: table}
+func newCSVFile(out *output, request contract.ExportRequest, fields []*schema.Field) *csvFile {
+	// As JSON, the items of a large order are more than a spreadsheet's cell holds. So they must be asked for.
+	if request.Rows == contract.RowsOrders && len(request.Fields) == 0 {
+		fields = slices.DeleteFunc(fields, func(field *schema.Field) bool { return field == tabular.Items })
+	}
+	table := tabular.NewCSV(fields, request.Rows, request.EscapesFormulas())
+	file := &csvFile{text: newText(out, request.Compression), request: request, table: table}
 	file.block = table.AppendHeader(file.block)
 	file.endLine()
 	return file
@@ -68,8 +79,9 @@ func (c *csvFile) add(version codec.Version, first int) (int, error) {
 		}
 		c.block = c.table.AppendRow(c.block, row)
 		c.endLine()
+		c.rows++
 	}
-	return 0, nil
+	return 0, cmp.Or(c.err, CheckRows(c.request, c.rows))
 }
 
 type parquetFile struct {
@@ -87,3 +99,19 @@ func (p *parquetFile) add(version codec.Version, _ int) (int, error) {
 
 func (p *parquetFile) size() int     { return p.table.Size() }
 func (p *parquetFile) finish() error { return p.table.Close() }
+
+type workbookFile struct {
+	out   *output
+	table *tabular.Workbook
+	order contract.Order
+}
+
+func (w *workbookFile) add(version codec.Version, _ int) (int, error) {
+	if err := version.Decode(&w.order); err != nil {
+		return 0, err
+	}
+	return 0, w.table.Add(&w.order)
+}
+
+func (w *workbookFile) size() int     { return w.table.Size() }
+func (w *workbookFile) finish() error { return w.table.Save(w.out) }

@@ -25,10 +25,7 @@ func TestEveryParquetValueLiesWithinTheBoundsOfItsPage(t *testing.T) {
 			file.Add(encode(order), 0)
 		}
 	}
-	data, err := file.Finish()
-	if err != nil {
-		t.Fatal(err)
-	}
+	data := finish(t, file)
 	read, err := parquet.OpenFile(bytes.NewReader(data), int64(len(data)))
 	if err != nil {
 		t.Fatal(err)

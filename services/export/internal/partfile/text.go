@@ -68,7 +68,7 @@ func (t *text) flush() {
 	t.block = t.block[:0]
 }
 
-func (t *text) size() int { return len(t.data) + len(t.block) }
+func (t *text) size() int { return t.written() + len(t.block) }
 
 func (t *text) finish() error {
 	t.flush()

@@ -1,7 +1,9 @@
 package worker
 
 import (
+	"bytes"
 	"context"
+	"io"
 
 	"github.com/orderfeed/orderfeed/internal/api/httpapi"
 	"github.com/orderfeed/orderfeed/pkg/contract"
@@ -44,7 +46,8 @@ func (p *Pool) complete(ctx context.Context, claim *jobs.Claim) error {
 	if err != nil {
 		return err
 	}
-	if _, err := p.upload(ctx, job.Folder()+jobs.ManifestFile, "application/json", append(manifest, '\n')); err != nil {
+	data := bytes.NewReader(append(manifest, '\n'))
+	if _, err := p.upload(ctx, job.Folder()+jobs.ManifestFile, "application/json", io.NewSectionReader(data, 0, data.Size())); err != nil {
 		return err
 	}
 	return p.Jobs.Complete(ctx, claim, blank)
@@ -57,7 +60,7 @@ func manifestOf(job jobs.Job, parts []jobs.Part) contract.Manifest {
 		FormatVersion: contract.ManifestFormatVersion, ExportID: job.ID, Request: job.Request,
 		SnapshotAt: job.SnapshotAt(), Sequence: job.At.Sequence, FeedCursor: job.At.Cursor(job.Tenant), State: job.State(),
 		RecordCount: job.Records, DeletedCount: job.Deletions, Digest: job.Written().Digest,
-		Parts: make([]contract.ManifestPart, len(parts)),
+		ByteOrderMark: job.Request.EscapesFormulas(), Parts: make([]contract.ManifestPart, len(parts)),
 	}
 	for i, part := range parts {
 		manifest.Parts[i] = contract.ManifestPart{

@@ -25,6 +25,11 @@ const (
 // makePart writes the start of a task's range, or all of it, to the bucket and publishes it.
 func (p *Pool) makePart(ctx context.Context, claim *jobs.Claim) error {
 	job := &claim.Job
+	if job.Whole() {
+		if err := partfile.CheckRows(job.Request, job.State().Count); err != nil {
+			return err
+		}
+	}
 	file := partfile.New(job.Request, claim.Task.Kind, p.PartBytes)
 	defer file.Recycle()
 	result, err := p.fill(ctx, file, job.Query(claim.Task), claim.Task.From.Row)
@@ -70,7 +75,7 @@ func (p *Pool) fill(ctx context.Context, file *partfile.File, query search.Query
 				pieces = size / pieceBytes
 				p.Foreground.GiveWay(p.Workers)
 			}
-			hasRoom := !file.Full() && file.Records < 2*int64(p.PartOrders)
+			hasRoom := !file.Full() && (file.Single() || file.Records < 2*int64(p.PartOrders))
 			if hasRoom {
 				// An order that spans several files counts in the first.
 				if row == 0 {

@@ -1,11 +1,12 @@
 package worker
 
 import (
-	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
+	"fmt"
+	"io"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -26,15 +27,16 @@ func (p *Pool) uploadPart(ctx context.Context, key string, file *partfile.File) 
 		return nil, err
 	}
 	hash, err := p.upload(ctx, key, file.ContentType(), data)
-	return &jobs.Part{Kind: file.Kind, Key: key, Records: file.Records, Bytes: int64(len(data)), SHA256: hash}, err
+	return &jobs.Part{Kind: file.Kind, Key: key, Records: file.Records, Bytes: data.Size(), SHA256: hash}, err
 }
 
 // upload stores data and returns its SHA-256, which the object store has checked.
-func (p *Pool) upload(ctx context.Context, key, contentType string, data []byte) (string, error) {
-	sum := sha256.Sum256(data)
-	upload := objectstore.Upload{
-		Body: bytes.NewReader(data), Size: int64(len(data)), ContentType: contentType, SHA256: hex.EncodeToString(sum[:]),
+func (p *Pool) upload(ctx context.Context, key, contentType string, data *io.SectionReader) (string, error) {
+	sum := sha256.New()
+	if _, err := io.Copy(sum, data); err != nil {
+		return "", fmt.Errorf("hash a file: %w", err)
 	}
+	upload := objectstore.Upload{Body: data, Size: data.Size(), ContentType: contentType, SHA256: hex.EncodeToString(sum.Sum(nil))}
 	pauses := backoff.NewExponentialBackOff()
 	pauses.MaxInterval = maxUploadPause
 	hash, err := backoff.Retry(ctx, func() (string, error) { return upload.SHA256, p.Bucket.Put(ctx, key, upload) },
