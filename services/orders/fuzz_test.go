@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/orderfeed/orderfeed/internal/api/input"
+	"github.com/orderfeed/orderfeed/internal/order/rules"
 	"github.com/orderfeed/orderfeed/pkg/contract"
-	"github.com/orderfeed/orderfeed/services/orders/internal/rules"
 )
 
 func FuzzQuery(f *testing.F) {

@@ -15,6 +15,7 @@ import (
 	"github.com/orderfeed/orderfeed/internal/api/paging"
 	"github.com/orderfeed/orderfeed/internal/base/background"
 	"github.com/orderfeed/orderfeed/internal/changes"
+	"github.com/orderfeed/orderfeed/internal/order/rules"
 	"github.com/orderfeed/orderfeed/internal/orderstore"
 	"github.com/orderfeed/orderfeed/internal/orderstore/commit"
 	"github.com/orderfeed/orderfeed/internal/orderstore/integrity"
@@ -26,7 +27,6 @@ import (
 	"github.com/orderfeed/orderfeed/pkg/contract"
 	"github.com/orderfeed/orderfeed/services/orders/internal/feedhttp"
 	"github.com/orderfeed/orderfeed/services/orders/internal/relay"
-	"github.com/orderfeed/orderfeed/services/orders/internal/rules"
 )
 
 // maxOrderBody leaves room for an order at the size limit that is indented or has all its text escaped.

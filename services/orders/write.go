@@ -10,9 +10,9 @@ import (
 	"github.com/orderfeed/orderfeed/internal/api/idempotency"
 	"github.com/orderfeed/orderfeed/internal/api/input"
 	"github.com/orderfeed/orderfeed/internal/order/codec"
+	"github.com/orderfeed/orderfeed/internal/order/rules"
 	"github.com/orderfeed/orderfeed/internal/orderstore/commit"
 	"github.com/orderfeed/orderfeed/pkg/contract"
-	"github.com/orderfeed/orderfeed/services/orders/internal/rules"
 )
 
 func (s *Service) create(w http.ResponseWriter, r *httpapi.Request) error {
