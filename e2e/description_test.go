@@ -44,6 +44,9 @@ func variants(schema *openapi3.Schema, value any, probes []any) (all []any) {
 // beyondASchema reports a fault that depends on other fields or on what the server holds.
 func beyondASchema(fault contract.Detail) bool {
 	field := strings.ToLower(fault.Field)
+	if slices.Contains([]string{"cursor", "actions", "fields", "fields[0]", "maxevents", "endpointid"}, field) {
+		return true
+	}
 	return strings.HasSuffix(field, "total") || strings.HasSuffix(field, "discount") || field == "since" || field == "asof"
 }
 

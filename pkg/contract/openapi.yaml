@@ -24,7 +24,7 @@ tags:
   - {name: Entries, description: 'Payments, shipments and refunds. Their lists only grow.'}
   - {name: Changes, description: 'Every version of every order, once, in commit order.'}
   - {name: Exports, description: 'Exact snapshots as JSON Lines, CSV, Parquet or XLSX files.'}
-  - {name: Webhooks, description: Signed notice of finished exports.}
+  - {name: Webhooks, description: Signed notice of order changes and finished exports.}
   - {name: Erasures, description: Removal of a person's data from every copy.}
   - {name: Service, description: 'The caller''s identity, health checks and this description.'}
 paths:
@@ -774,6 +774,7 @@ paths:
       summary: Register an endpoint
       description: >-
         `url` is required. It must be https and public, unless the operator allows its address range.
+        An endpoint with order events also needs the scope `orders:read`, to be created, changed or deleted.
       security: [{apiKey: [webhooks]}]
       parameters:
         - $ref: '#/components/parameters/IdempotencyKey'
@@ -792,6 +793,7 @@ paths:
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
         '409': {$ref: '#/components/responses/Conflict'}
+        '410': {$ref: '#/components/responses/Gone'}
         '422': {$ref: '#/components/responses/ValidationFailed'}
         default: {$ref: '#/components/responses/Error'}
   /v1/webhook-endpoints/{id}:
@@ -817,7 +819,7 @@ paths:
       tags: [Webhooks]
       summary: Change an endpoint
       description: >-
-        An endpoint that answered 410 stays disabled until `enabled` is set again.
+        An endpoint that the server disabled stays so until `enabled` is set again. Set `cursor` to replay or skip order events.
       security: [{apiKey: [webhooks]}]
       parameters:
         - $ref: '#/components/parameters/IdempotencyKey'
@@ -838,6 +840,7 @@ paths:
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
         '404': {$ref: '#/components/responses/NotFound'}
+        '410': {$ref: '#/components/responses/Gone'}
         '422': {$ref: '#/components/responses/ValidationFailed'}
         default: {$ref: '#/components/responses/Error'}
     delete:
@@ -896,11 +899,34 @@ paths:
         '404': {$ref: '#/components/responses/NotFound'}
         '409': {$ref: '#/components/responses/Conflict'}
         default: {$ref: '#/components/responses/Error'}
+  /v1/webhook-endpoints/{id}/retries:
+    parameters:
+      - $ref: '#/components/parameters/EndpointId'
+    post:
+      operationId: retryWebhookEndpoint
+      tags: [Webhooks]
+      summary: Retry order events now
+      description: Ends the wait after a failed request. The endpoint must be enabled and have order events.
+      security: [{apiKey: [webhooks, 'orders:read']}]
+      parameters:
+        - $ref: '#/components/parameters/IdempotencyKey'
+      responses:
+        '202':
+          description: The endpoint.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/WebhookEndpoint'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '409': {$ref: '#/components/responses/Conflict'}
+        default: {$ref: '#/components/responses/Error'}
   /v1/webhook-deliveries:
     get:
       operationId: listWebhookDeliveries
       tags: [Webhooks]
       summary: List deliveries
+      description: Only a key with the scope `orders:read` sees the deliveries of order events.
       security: [{apiKey: [webhooks]}]
       parameters:
         - $ref: '#/components/parameters/Limit'
@@ -934,7 +960,7 @@ paths:
     get:
       operationId: getWebhookDelivery
       tags: [Webhooks]
-      summary: Get a delivery and its attempts
+      summary: Get a delivery with its body and attempts
       security: [{apiKey: [webhooks]}]
       responses:
         '200':
@@ -954,7 +980,8 @@ paths:
       tags: [Webhooks]
       summary: Send a delivery again
       description: >-
-        It keeps its `webhook-id`.
+        It keeps its `webhook-id`. Order events are sent in order, so a finished delivery of them is 409: set the
+        endpoint's `cursor` to its `previousCursor` instead.
       security: [{apiKey: [webhooks]}]
       parameters:
         - $ref: '#/components/parameters/IdempotencyKey'
@@ -974,7 +1001,7 @@ paths:
       operationId: redeliverFailedWebhooks
       tags: [Webhooks]
       summary: Send all failed deliveries again
-      description: One call queues at most 50,000.
+      description: Includes those that wait for a retry. One call queues at most 50,000.
       security: [{apiKey: [webhooks]}]
       parameters:
         - $ref: '#/components/parameters/IdempotencyKey'
@@ -984,12 +1011,13 @@ paths:
             schema: {$ref: '#/components/schemas/RedeliveriesInput'}
       responses:
         '202':
-          description: How many deliveries are pending again.
+          description: How many deliveries are due again, and which were skipped.
           content:
             application/json:
               schema: {$ref: '#/components/schemas/Redeliveries'}
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
         '422': {$ref: '#/components/responses/ValidationFailed'}
         default: {$ref: '#/components/responses/Error'}
   /v1/erasures:
@@ -1150,6 +1178,26 @@ webhooks:
         2XX: {description: Delivered.}
         '410': {description: Disables the endpoint.}
         default: {description: Tried again later. Redirects are not followed.}
+  ordersChanged:
+    post:
+      operationId: receiveOrderWebhook
+      tags: [Webhooks]
+      summary: Orders have changed
+      description: Signed like every webhook. One request is under way at a time, and the next follows only a 2xx.
+      parameters:
+        - {name: webhook-id, in: header, required: true, schema: {type: string}}
+        - {name: webhook-timestamp, in: header, required: true, schema: {type: string}}
+        - {name: webhook-signature, in: header, required: true, schema: {type: string}}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/OrderWebhook'}
+      responses:
+        2XX: {description: Delivered.}
+        '410': {description: 'Disables the endpoint, which keeps its cursor.'}
+        '413': {description: Fewer events are sent at once.}
+        default: {description: Tried again with the same `webhook-id` and events.}
 components:
   securitySchemes:
     apiKey:
@@ -2102,13 +2150,49 @@ components:
         file: {type: string, description: The name under which to save it., examples: [orders-00003.jsonl.gz]}
         url: {type: string, description: 'Presigned, so send no API key. Serves ranges.'}
         urlExpiresAt: {$ref: '#/components/schemas/Time'}
-    WebhookType: {type: string, enum: [export.completed, export.failed, export.cancelled, ping]}
+    WebhookType: {type: string, enum: [export.completed, export.failed, export.cancelled, ping, orders.changed, feed.reset]}
+    WebhookEventType:
+      type: string
+      enum: [export.completed, export.failed, export.cancelled, order.created, order.updated, order.deleted]
+    OrderWebhook:
+      type: object
+      description: A part of the feed. `feed.reset` says that the endpoint's cursor has expired, and has no events.
+      required: [type, timestamp, data]
+      properties:
+        type: {type: string, enum: [orders.changed, feed.reset]}
+        timestamp: {$ref: '#/components/schemas/Time'}
+        data:
+          type: object
+          required: [previousCursor, cursor, events]
+          properties:
+            previousCursor: {type: string, description: The `cursor` of the request before.}
+            cursor: {$ref: '#/components/schemas/FeedCursor'}
+            events: {type: array, items: {$ref: '#/components/schemas/WebhookEvent'}}
+    WebhookEvent:
+      type: object
+      description: An `Event` of the feed whose `data` has only the endpoint's `fields`.
+      required: [specversion, id, source, type, subject, time, datacontenttype, sequence, cursor, digest, data]
+      properties:
+        specversion: {type: string, enum: ['1.0']}
+        id: {type: string}
+        source: {type: string}
+        type: {type: string, enum: [order.created, order.updated, order.deleted]}
+        subject: {type: string, description: The order's id.}
+        time: {$ref: '#/components/schemas/Time'}
+        datacontenttype: {type: string, enum: [application/json]}
+        sequence: {type: string, pattern: '^[0-9]{20}$'}
+        cursor: {$ref: '#/components/schemas/FeedCursor'}
+        digest: {$ref: '#/components/schemas/Digest'}
+        previousstatus: {$ref: '#/components/schemas/Status'}
+        action: {$ref: '#/components/schemas/Action'}
+        actor: {$ref: '#/components/schemas/Actor'}
+        data: {$ref: '#/components/schemas/PartialOrder'}
     Webhook:
       type: object
       description: A summary with no order data and no download link. A ping has no `data`.
       required: [type, timestamp]
       properties:
-        type: {$ref: '#/components/schemas/WebhookType'}
+        type: {type: string, enum: [export.completed, export.failed, export.cancelled, ping]}
         timestamp: {$ref: '#/components/schemas/Time'}
         data:
           type: object
@@ -2147,9 +2231,32 @@ components:
           type: [array, 'null']
           minItems: 1
           maxItems: 100
-          items: {$ref: '#/components/schemas/WebhookType'}
-          description: The types to receive. The default is all.
+          items: {$ref: '#/components/schemas/WebhookEventType'}
+          description: The types to receive. The default is the three of exports. The four fields after `enabled` need an order event here.
         enabled: {type: [boolean, 'null'], description: The default is true.}
+        cursor:
+          type: [string, 'null']
+          minLength: 1
+          description: 'The feed cursor after which to send, or `oldest`, or `now`. The default is `now`.'
+        actions:
+          type: [array, 'null']
+          minItems: 1
+          maxItems: 100
+          items: {type: string, enum: ['*', create, edit, approval, payment, shipment, delivery, cancellation, refund, erasure, delete]}
+          description: 'Sends only the events with these actions. The default is `["*"]`, for all.'
+        fields:
+          type: [array, 'null']
+          minItems: 1
+          maxItems: 100
+          items: {type: string, minLength: 1}
+          description: 'The top-level fields of each order, or `["*"]` for all. The default is `id`, `version`, `externalId` and `status`.'
+        maxEvents: {type: [integer, 'null'], minimum: 1, maximum: 1000, description: The most events in one request. The default is 100.}
+        lag: {type: [integer, 'null'], description: Ignored.}
+        nextAttemptAt: {type: [string, 'null'], description: Ignored.}
+        failureCount: {type: [integer, 'null'], description: Ignored.}
+        failingSince: {type: [string, 'null'], description: Ignored.}
+        lastError: {type: [string, 'null'], description: Ignored.}
+        lastErrorAt: {type: [string, 'null'], description: Ignored.}
         id: {type: [string, 'null'], description: Ignored.}
         disabledReason: {type: [string, 'null'], description: Ignored.}
         createdAt: {type: [string, 'null'], description: Ignored.}
@@ -2162,10 +2269,20 @@ components:
       properties:
         id: {type: string}
         url: {type: string, description: 'Shows `***` for a user and password, a query, and a token in the path.'}
-        events: {type: array, items: {$ref: '#/components/schemas/WebhookType'}}
+        events: {type: array, items: {$ref: '#/components/schemas/WebhookEventType'}}
         enabled: {type: boolean}
         disabledReason: {type: string, description: Set when the server disabled the endpoint.}
         secret: {type: string, pattern: '^whsec_', description: Returned only by creation and rotation.}
+        cursor: {type: string, description: 'The `previousCursor` of the next request. Set only with order events, like the next five fields.'}
+        actions: {type: array, items: {$ref: '#/components/schemas/Action'}, description: Unset if every action is sent.}
+        fields: {type: array, items: {type: string}}
+        maxEvents: {type: integer}
+        lag: {type: integer, minimum: 0, description: How many of the feed's events are neither delivered nor passed over yet.}
+        nextAttemptAt: {$ref: '#/components/schemas/Time'}
+        failureCount: {type: integer, description: Failed attempts since the last success. A success clears it and the next three fields.}
+        failingSince: {$ref: '#/components/schemas/Time'}
+        lastError: {type: string, description: 'Why the last attempt failed, with the start of the receiver''s answer.'}
+        lastErrorAt: {$ref: '#/components/schemas/Time'}
         createdAt: {$ref: '#/components/schemas/Time'}
         updatedAt: {$ref: '#/components/schemas/Time'}
     WebhookDelivery:
@@ -2188,8 +2305,15 @@ components:
               status: {type: integer, description: The receiver's HTTP status; unset when there was no answer.}
               durationMs: {type: integer}
               error: {type: string}
+              response: {type: string, description: The start of the receiver's answer.}
         nextAttemptAt: {$ref: '#/components/schemas/TimeOrNull'}
         createdAt: {$ref: '#/components/schemas/Time'}
+        previousCursor: {type: string, description: 'Set for `orders.changed` and `feed.reset`, like `cursor`.'}
+        cursor: {$ref: '#/components/schemas/FeedCursor'}
+        eventCount: {type: integer}
+        body:
+          description: What was sent. Only a read of one delivery has it, and order events only while the feed keeps them.
+          oneOf: [{$ref: '#/components/schemas/Webhook'}, {$ref: '#/components/schemas/OrderWebhook'}]
       examples:
         - id: msg_1t4qhg7852000qj15z1rwjqxwdgg29
           exportId: exp_1t4qhg781m000p7kpw1k443mef33h1
@@ -2204,11 +2328,22 @@ components:
       additionalProperties: false
       properties:
         since: {$ref: '#/components/schemas/TimeInput'}
+        endpointId: {type: [string, 'null'], minLength: 1, maxLength: 255, description: Only deliveries to this endpoint.}
     Redeliveries:
       type: object
       required: [count]
       properties:
         count: {type: integer, minimum: 0}
+        skipped:
+          type: [array, 'null']
+          description: The endpoints whose failed deliveries were not sent again.
+          items:
+            type: object
+            required: [endpointId, reason, count]
+            properties:
+              endpointId: {type: string}
+              reason: {type: string, enum: [disabled, deleted]}
+              count: {type: integer}
     ErasureInput:
       type: object
       description: Exactly one of the three fields. A value may not be empty or blank.
