@@ -194,11 +194,11 @@ func TestExportAndSyncNameAnOrderThatWasChangedInTheDatabase(t *testing.T) {
 
 func TestAURLIsNeverTakenForALocalPath(t *testing.T) {
 	sh, _ := connected(t)
-	for _, path := range []string{"s3://bucket/nightly", "S3:bucket", "gs:/bucket", "git+ssh://127.0.0.1/x", "file:out", "-"} {
+	for _, path := range []string{"s3://bucket/nightly", "S3:bucket", "gs:/bucket", "git+ssh://127.0.0.1/x", "file:out", "s3://b/a.csv"} {
 		sh.start("export", "--out="+path).exits(exitUsage, "local folder")
 		sh.start("sync", "sqlite:"+path).exits(exitUsage, "local file")
 	}
-	for _, target := range []string{"sqlite://" + sh.path("orders.db"), "sqlite::memory:", "s3://bucket/orders.db"} {
+	for _, target := range []string{"sqlite://" + sh.path("orders.db"), "sqlite::memory:", "sqlite:-", "s3://bucket/orders.db"} {
 		sh.start("sync", target).exits(exitUsage, "local file")
 	}
 	sh.start("import", "s3://bucket/orders.jsonl").exits(exitUsage, "local files")

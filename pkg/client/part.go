@@ -75,8 +75,12 @@ func (p Part) open() (io.ReadCloser, error) {
 	if format := cmp.Or(p.request.Format, contract.FormatJSONL); format != contract.FormatJSONL {
 		return nil, fmt.Errorf("records can be read from a jsonl export, not from %s", format)
 	}
-	data := bytes.NewReader(p.Data)
-	switch cmp.Or(p.request.Compression, contract.CompressionGzip) {
+	return Decompress(bytes.NewReader(p.Data), p.request.Compression)
+}
+
+// Decompress reads a JSON Lines or CSV part, given the compression in its export's request.
+func Decompress(data io.Reader, compression contract.Compression) (io.ReadCloser, error) {
+	switch cmp.Or(compression, contract.CompressionGzip) {
 	case contract.CompressionGzip:
 		return gzip.NewReader(data)
 	case contract.CompressionZstd:
@@ -88,7 +92,7 @@ func (p Part) open() (io.ReadCloser, error) {
 	case contract.CompressionNone:
 		return io.NopCloser(data), nil
 	default:
-		return nil, fmt.Errorf("unknown compression %q", p.request.Compression)
+		return nil, fmt.Errorf("unknown compression %q", compression)
 	}
 }
 
