@@ -18,7 +18,7 @@ import (
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 
-// orderLines has no external ids, and each of its orders three times.
+// orderLines has no external ids, and each of its orders three times. Its import needs a label.
 func orderLines(count int) string {
 	var lines strings.Builder
 	for i := range count {
@@ -43,7 +43,7 @@ func imported(p *program, created, already, refused int64) {
 
 func TestAnImportKilledOnAPipeIsFinishedByRunningItAgain(t *testing.T) {
 	sh, api := connected(t)
-	killed := sh.command("import", "-")
+	killed := sh.command("import", "-", "--label", "a")
 	pipe, err := killed.StdinPipe()
 	apptest.Must(t, err)
 	killed.start()
@@ -53,7 +53,7 @@ func TestAnImportKilledOnAPipeIsFinishedByRunningItAgain(t *testing.T) {
 	killed.kill()
 
 	sh.write("all.jsonl", orderLines(2500))
-	imported(sh.start("import", "all.jsonl").exits(0), 1266, 1234, 0)
+	imported(sh.start("import", "all.jsonl", "--label", "a").exits(0), 1266, 1234, 0)
 	equal(t, "orders", api.Head().Count, 2500)
 }
 
@@ -65,12 +65,12 @@ func TestBadLinesAreNamedAndFixingThemDoublesNothing(t *testing.T) {
 		`{"id":"ord_1","version":2,"deleted":true}`, `{"a":` + strings.Repeat("[", 9998) + strings.Repeat("]", 9998) + `}`, `{},{}`,
 	}
 	sh.write("f", bad[0]+"\n\n"+good+strings.Join(bad[1:], "\n")+"\n"+good)
-	imported(sh.start("import", "f").exits(exitRefused,
+	imported(sh.start("import", "f", "--label", "a").exits(exitRefused,
 		"f, line 1: not a JSON object", "line 6: currency: ", "; items: ", "line 7: longer than", "line 8: not valid JSON",
 		"line 9: not UTF-8", "line 10: the tombstone", "line 11: nested", "line 12: not valid JSON"), 6, 0, 8)
 
 	sh.write("f", apptest.OrderJSON(`"note":"fixed"`)+"\n"+good+good)
-	imported(sh.start("import", "f").exits(0), 1, 6, 0)
+	imported(sh.start("import", "f", "--label", "a").exits(0), 1, 6, 0)
 	imported(sh.start("import", "f", "--label", "tuesday").exits(0), 7, 0, 0)
 	equal(t, "orders", api.Head().Count, 14)
 }
@@ -79,7 +79,7 @@ func TestOfTwoLinesWithOneExternalIDTheEarlierWins(t *testing.T) {
 	sh, _ := connected(t)
 	sh.write("f", orderLines(999)+apptest.OrderJSON(`"externalId":"e"`, `"note":"first"`)+"\n"+
 		apptest.OrderJSON(`"externalId":"e"`, `"note":"second"`))
-	imported(sh.start("import", "f").exits(exitRefused, "line 1001: ", "existing order: ord_"), 1000, 0, 1)
+	imported(sh.start("import", "f", "--label", "a").exits(exitRefused, "line 1001: ", "existing order: ord_"), 1000, 0, 1)
 	equal(t, "the note", parseLines[contract.Order](t, sh.run("orders", "list", "--external-id", "e"))[0].Note, "first")
 }
 
@@ -87,7 +87,7 @@ func TestAFileIsTheSameHoweverItWasSaved(t *testing.T) {
 	sh, _ := connected(t)
 	clean := orderLines(6)
 	sh.write("clean", clean)
-	imported(sh.start("import", "clean").exits(0), 6, 0, 0)
+	imported(sh.start("import", "clean", "--label", "a").exits(0), 6, 0, 0)
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
 	packer, _ := zstd.NewWriter(nil)
 	for name, content := range map[string]string{
@@ -99,7 +99,7 @@ func TestAFileIsTheSameHoweverItWasSaved(t *testing.T) {
 		"file.zst": string(packer.EncodeAll([]byte(clean), nil)),
 	} {
 		sh.write(name, content)
-		imported(sh.start("import", name).exits(0), 0, 6, 0)
+		imported(sh.start("import", name, "--label", "a").exits(0), 0, 6, 0)
 	}
 }
 
@@ -127,18 +127,18 @@ func TestATruncatedArchiveIsNamedAndTheWholeOneFinishesTheJob(t *testing.T) {
 	sh, api := connected(t)
 	whole := gzipped(orderLines(900))
 	sh.write("f.gz", whole[:len(whole)*3/4])
-	sh.start("import", "f.gz").exits(exitFailed, "f.gz is truncated")
+	sh.start("import", "f.gz", "--label", "a").exits(exitFailed, "f.gz is truncated")
 	landed := api.Head().Count
 	sh.write("f.gz", whole)
-	imported(sh.start("import", "f.gz").exits(0), 900-landed, landed, 0)
+	imported(sh.start("import", "f.gz", "--label", "a").exits(0), 900-landed, landed, 0)
 }
 
 func TestRespeltNumbersAndReorderedFieldsDoubleNothing(t *testing.T) {
 	sh, _ := connected(t)
 	sh.write("f", `{"currency":"GBP","note":"a\/b","items":[{"sku":"A","quantity":10.0,"unitPrice":2.50}]}`)
-	imported(sh.start("import", "f").exits(0), 1, 0, 0)
+	imported(sh.start("import", "f", "--label", "a").exits(0), 1, 0, 0)
 	sh.write("f", `{"items": [{"unitPrice": 2.5, "quantity": 10, "sku": "A"}], "note": "a/b", "currency": "GBP"}`)
-	imported(sh.start("import", "f").exits(0), 0, 1, 0)
+	imported(sh.start("import", "f", "--label", "a").exits(0), 0, 1, 0)
 }
 
 func TestALaterExportAddsOnlyTheNewOrders(t *testing.T) {
@@ -153,9 +153,9 @@ func TestALaterExportAddsOnlyTheNewOrders(t *testing.T) {
 	sh.run("export", "--out", "later")
 	other := sh.with("ORDERFEED_API_KEY=" + api.Server.Caller("other").Key)
 	imported(other.start("import", "first").exits(0), 3, 0, 0)
-	imported(other.start("import", "later").exits(0), 1, 3, 0)
+	imported(other.start("import", "later").exits(exitRefused, "--update"), 1, 1, 2)
 	third := sh.with("ORDERFEED_API_KEY=" + api.Server.Caller("third").Key)
-	imported(third.start("import", "first", "later").exits(0), 4, 3, 0)
+	imported(third.start("import", "first", "later").exits(exitRefused), 4, 1, 2)
 }
 
 func TestADamagedExportImportsNothing(t *testing.T) {

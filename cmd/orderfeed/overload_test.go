@@ -38,7 +38,7 @@ func TestImportAndSyncWaitOutOverloadOnEveryRoute(t *testing.T) {
 	sh = sh.with("ORDERFEED_URL=" + proxy.URL)
 
 	sh.write("orders.jsonl", strings.Repeat(apptest.OrderJSON()+"\n", 1500))
-	imported(sh.start("import", "orders.jsonl").exits(0, "429"), 1500, 0, 0)
+	imported(sh.start("import", "orders.jsonl", "--label", "a").exits(0, "429"), 1500, 0, 0)
 	run := parseLines[replica.Run](t, sh.run("sync", "sqlite:orders.db", "--verify"))[0]
 	equal(t, "the content digest", *run.ContentDigest, api.Head().ContentDigest)
 	equal(t, "detours", strings.Join(run.Notes, "\n"), "")

@@ -30,7 +30,9 @@ type Store struct {
 	// Live and History hold codec.Versions.
 	Live, History *mongo.Collection
 	HeadDocuments *mongo.Collection
-	pins, resets  *mongo.Collection
+	// Fingerprints remembers the imports of orders that were deleted or got another external id.
+	Fingerprints *mongo.Collection
+	pins, resets *mongo.Collection
 }
 
 // The indexes. An _id starts with its tenant, so an index that ends in _id needs no tenant field.
@@ -62,6 +64,9 @@ var historySchema = mongodb.Schema{Name: "order_history", Clustered: true, Shard
 	partial(DeletedIndex, bson.M{"deleted": true}),
 	partial(UpdateIndex, bson.M{"deleted": true}),
 	partial(ExternalIDIndex, bson.M{"deleted": true, "externalId": bson.M{"$exists": true}}),
+	// An erasure finds by these the orders that once had a value.
+	partial(CustomerIndex, bson.M{"customerId": bson.M{"$exists": true}}),
+	partial(LookupIndex, bson.M{codec.LookupField: bson.M{"$exists": true}}),
 }}
 
 func partial(keys bson.D, filter bson.M) mongo.IndexModel {
@@ -77,6 +82,7 @@ func Open(ctx context.Context, db *mongo.Database) (*Store, error) {
 		HeadDocuments: setup.Ensure(ctx, mongodb.Schema{Name: "order_heads"}),
 		Live:          setup.Ensure(ctx, OrdersSchema),
 		History:       setup.Ensure(ctx, historySchema),
+		Fingerprints:  setup.Ensure(ctx, mongodb.Schema{Name: "order_fingerprints"}),
 		pins:          setup.Ensure(ctx, mongodb.Schema{Name: "order_pins", Indexes: pinIndexes}),
 		resets:        setup.Ensure(ctx, mongodb.Schema{Name: "order_resets"}),
 	}

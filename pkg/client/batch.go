@@ -1,6 +1,7 @@
 package client
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -39,57 +40,61 @@ func (c *Client) CreateOrders(ctx context.Context, orders []contract.Order, opts
 // JSON value would spoil the request, so it is held back and gets contract.CodeMalformedRequest in its result. The
 // lines, with a byte each and 12 more, must fit contract.MaxBatchBytes.
 func (c *Client) CreateOrdersRaw(ctx context.Context, lines [][]byte, opts ...CallOption) (Batch, error) {
-	return c.createBatch(ctx, lines, nil, opts)
+	return c.SendBatch(ctx, BatchRequest{Orders: lines}, opts...)
 }
 
 // CreateOrdersKeyed is CreateOrdersRaw with a key for each line. While a live order has a line's key, the line creates
 // nothing, and its result has status 200 and that order's id. The keys count towards contract.MaxBatchBytes.
 func (c *Client) CreateOrdersKeyed(ctx context.Context, lines [][]byte, keys []string, opts ...CallOption) (Batch, error) {
-	if len(keys) != len(lines) {
-		return Batch{}, fmt.Errorf("%d keys were given for %d orders", len(keys), len(lines))
+	if len(keys) != len(lines) || slices.Contains(keys, "") {
+		return Batch{}, fmt.Errorf("each of the %d orders needs a key that is not empty; %d were given", len(lines), len(keys))
 	}
-	return c.createBatch(ctx, lines, keys, opts)
+	return c.SendBatch(ctx, BatchRequest{Orders: lines, Keys: keys}, opts...)
 }
 
-func (c *Client) createBatch(ctx context.Context, lines [][]byte, keys []string, opts []CallOption) (Batch, error) {
-	const opening, beforeKeys = `{"orders":[`, `,"keys":`
-	size := len(opening) + len(beforeKeys) + len("][]}")
-	for _, key := range keys {
-		size += len(key) + len(`"",`)
-	}
-	for _, line := range lines {
-		size += len(line) + 1
-	}
-	batch := Batch{Results: make([]contract.BatchResult, len(lines))}
-	body := append(make(json.RawMessage, 0, size), opening...)
-	sent := make([]int, 0, len(lines))
-	var sentKeys []string
+// BatchRequest is all that a batch can say.
+type BatchRequest struct {
+	// Orders are JSON, as for CreateOrdersRaw.
+	Orders [][]byte
+	// Keys and Fingerprints are nil, or have an entry for each order, which is "" for none. An order that was last
+	// imported with the same fingerprint is left alone, whatever has happened to it since.
+	Keys, Fingerprints []string
+	// OnExisting set to contract.OnExistingUpdate replaces whole the orders that exist and differ.
+	OnExisting contract.OnExisting
+	// DryRun gives the results and writes nothing.
+	DryRun bool
+}
+
+// batchRest is a batch's body without its orders.
+type batchRest struct {
+	Keys         []*string           `json:"keys,omitempty"`
+	Fingerprints []*string           `json:"fingerprints,omitempty"`
+	OnExisting   contract.OnExisting `json:"onExisting,omitempty"`
+	DryRun       bool                `json:"dryRun,omitzero"`
+}
+
+// SendBatch creates or replaces up to contract.MaxBatchOrders orders.
+func (c *Client) SendBatch(ctx context.Context, request BatchRequest, opts ...CallOption) (Batch, error) {
+	batch := Batch{Results: make([]contract.BatchResult, len(request.Orders))}
+	var sent []int
 	var checked jsontext.Value
-	for i, line := range lines {
+	for i, line := range request.Orders {
 		if err := jsonv2.Unmarshal(line, &checked); err != nil {
 			fault := contract.Errorf(contract.CodeMalformedRequest, "not valid JSON: %v", err)
 			batch.Results[i] = contract.BatchResult{Status: fault.Code.HTTPStatus(), Error: fault}
-			continue
-		}
-		body = append(append(body, when(len(sent) > 0, ",")...), line...)
-		sent = append(sent, i)
-		if keys != nil {
-			sentKeys = append(sentKeys, keys[i])
+		} else {
+			sent = append(sent, i)
 		}
 	}
 	if len(sent) == 0 {
 		return batch, nil
 	}
-	body = append(body, ']')
-	if keys != nil {
-		list, err := jsonv2.Marshal(sentKeys)
-		if err != nil {
-			return Batch{}, fmt.Errorf("the orders' keys: %w", err)
-		}
-		body = append(append(body, beforeKeys...), list...)
+	body, err := request.encode(sent)
+	if err != nil {
+		return Batch{}, err
 	}
 	opts = append(slices.Clip(opts), Replayed(&batch.Replayed))
-	answer, err := write[contract.BatchResponse](ctx, c, http.MethodPost, "/v1/order-batches", append(body, '}'), opts)
+	answer, err := write[contract.BatchResponse](ctx, c, http.MethodPost, "/v1/order-batches", body, opts)
 	if err != nil {
 		return Batch{}, err
 	}
@@ -100,4 +105,38 @@ func (c *Client) createBatch(ctx context.Context, lines [][]byte, keys []string,
 		batch.Results[sent[i]] = result
 	}
 	return batch, nil
+}
+
+// encode makes the body for the orders with these indexes.
+func (r BatchRequest) encode(sent []int) (json.RawMessage, error) {
+	for _, texts := range [][]string{r.Keys, r.Fingerprints} {
+		if texts != nil && len(texts) != len(r.Orders) {
+			return nil, fmt.Errorf("%d keys or fingerprints were given for %d orders", len(texts), len(r.Orders))
+		}
+	}
+	rest, err := jsonv2.Marshal(batchRest{pickTexts(r.Keys, sent), pickTexts(r.Fingerprints, sent), r.OnExisting, r.DryRun})
+	if err != nil {
+		return nil, fmt.Errorf("the orders' keys and fingerprints: %w", err)
+	}
+	orders := make([][]byte, len(sent))
+	for i, index := range sent {
+		orders[i] = r.Orders[index]
+	}
+	// The orders join the object of the rest as its first member.
+	separator := when(string(rest) != "{}", ",")
+	return slices.Concat([]byte(`{"orders":[`), bytes.Join(orders, []byte(",")), []byte("]"+separator), rest[1:]), nil
+}
+
+// pickTexts returns the texts with these indexes, with nil for an empty one, or nil if all are empty.
+func pickTexts(texts []string, indexes []int) []*string {
+	if !slices.ContainsFunc(texts, func(text string) bool { return text != "" }) {
+		return nil
+	}
+	picked := make([]*string, len(indexes))
+	for i, index := range indexes {
+		if texts[index] != "" {
+			picked[i] = &texts[index]
+		}
+	}
+	return picked
 }

@@ -507,7 +507,7 @@ paths:
     post:
       operationId: createOrderBatch
       tags: [Orders]
-      summary: Create many orders
+      summary: Create or replace many orders
       description: >-
         Up to 1,000 orders or 16 MiB. A bad order does not stop the others; a passing fault fails the whole request.
       security: [{apiKey: ['orders:write']}]
@@ -1898,7 +1898,23 @@ components:
           description: >-
             One key for each order. An order is not created again while a live order has its key, whatever batch it
             came in and however long ago. The orders' contents are not compared.
-          items: {type: string, minLength: 1, maxLength: 255}
+          items: {type: [string, 'null'], minLength: 1, maxLength: 255}
+        fingerprints:
+          type: [array, 'null']
+          description: >-
+            For each order, any text that changes when the order changes at its source, or null. An order that was last
+            sent with the same fingerprint is left alone, whatever has happened to it since, even a deletion. One that
+            equals the stored order is not refused. The order needs an `externalId`, a key, or its `id`.
+          items: {type: [string, 'null'], minLength: 1, maxLength: 255}
+        onExisting:
+          type: string
+          enum: [refuse, update]
+          description: >-
+            With `update`, an order that has the same key or `externalId`, or else the same `id`, is replaced whole. Its
+            `createdAt` cannot change. Unless given, it is `refuse`.
+        dryRun:
+          type: boolean
+          description: Gives the results and writes nothing. A result with status 201 then has no `id`.
       examples:
         - orders: [{currency: GBP, items: [{sku: 85123A, quantity: 6, unitPrice: '2.55'}]}]
     BatchResponse:
@@ -1911,8 +1927,9 @@ components:
             type: object
             required: [status]
             properties:
-              status: {type: integer, description: '201 with `id`; 200 with the `id` of the order that has its key; or another status with `error`.'}
+              status: {type: integer, description: '201 with `id`; 200 with the `id` of the order that was there already; or another status with `error`.'}
               id: {type: string}
+              updated: {type: boolean, description: True if the order that was there has been replaced.}
               error: {$ref: '#/components/schemas/Error'}
     State:
       type: object

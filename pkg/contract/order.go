@@ -251,15 +251,3 @@ type Address struct {
 func Selects(chosen []string, name string) bool {
 	return len(chosen) == 0 || name == "id" || name == "version" || name == "deleted" || slices.Contains(chosen, name)
 }
-
-// BatchResponse answers POST /v1/order-batches with a result for each order, in input order.
-type BatchResponse struct {
-	Results []BatchResult `json:"results"`
-}
-
-// BatchResult has status 201 and an ID; 200 and the ID of the order already created under its key; or an Error.
-type BatchResult struct {
-	Status int    `json:"status"`
-	ID     string `json:"id,omitempty"`
-	Error  *Error `json:"error,omitempty"`
-}

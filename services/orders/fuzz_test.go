@@ -33,7 +33,7 @@ func FuzzOrderBody(f *testing.F) {
 		`"metadata":{"a":"b"},"shippingAddress":{"city":"x"},"paidAt":"2020-01-01"}`))
 	f.Add([]byte(`{"keys":["a"],"orders":[{"currency":"EUR","items":[null]}]}`))
 	f.Fuzz(func(t *testing.T, raw []byte) {
-		if entries, err := readBatch(raw); err == nil && len(entries) == 0 {
+		if b, err := readBatch(raw); err == nil && len(b.entries) == 0 {
 			t.Fatalf("%q is a batch of nothing", raw)
 		}
 		order, err := rules.Draft(input.NewBody(raw))

@@ -21,12 +21,12 @@ func (s *Service) create(w http.ResponseWriter, r *httpapi.Request) error {
 	if invalid != nil && r.IdempotencyKey == nil {
 		return invalid
 	}
-	write := commit.Write{ExternalIDs: []string{draft.ExternalID}}
+	write := commit.Write{ExternalID: draft.ExternalID}
 	return s.commit(w, r, write, func(tx *commit.Tx) (response idempotency.Response, err error) {
 		if invalid != nil {
 			return response, invalid
 		}
-		created, err := createDraft(tx, draft, "")
+		created, err := createDraft(tx, draft, commit.Arrival{})
 		if err != nil {
 			return response, err
 		}
@@ -36,12 +36,12 @@ func (s *Service) create(w http.ResponseWriter, r *httpapi.Request) error {
 	})
 }
 
-func createDraft(tx *commit.Tx, draft contract.Order, key commit.CreateKey) (codec.Version, error) {
+func createDraft(tx *commit.Tx, draft contract.Order, arrival commit.Arrival) (codec.Version, error) {
 	order, err := rules.Dated(draft, tx.Now())
 	if err != nil {
 		return nil, err
 	}
-	return tx.Create(order, key)
+	return tx.Create(order, arrival)
 }
 
 func (s *Service) edit(apply func(contract.Order, []byte) (contract.Order, error)) httpapi.Handler {
@@ -71,7 +71,7 @@ func (s *Service) replace(
 	w http.ResponseWriter, r *httpapi.Request, action contract.Action, externalID string,
 	change func(contract.Order, contract.Time) (contract.Order, error),
 ) error {
-	write := commit.Write{Action: action, OrderID: r.Var("id"), ExternalIDs: []string{externalID}}
+	write := commit.Write{Action: action, OrderID: r.Var("id"), ExternalID: externalID}
 	return s.commit(w, r, write, func(tx *commit.Tx) (response idempotency.Response, err error) {
 		order, err := target(tx, r)
 		if err != nil {

@@ -25,6 +25,8 @@ type Header struct {
 	Actor  string
 	// CreateKey is the hash of the key under which the order was created, if any.
 	CreateKey string
+	// Fingerprint stands for what the order's source held when it was last imported, if it was.
+	Fingerprint string
 }
 
 func (h Header) append(doc []byte, id string) []byte {
@@ -38,6 +40,7 @@ func (h Header) append(doc []byte, id string) []byte {
 	doc = appendText(doc, "previousStatus", h.PreviousStatus)
 	doc = appendText(doc, "action", h.Action)
 	doc = appendText(doc, "actor", h.Actor)
+	doc = appendText(doc, FingerprintField, h.Fingerprint)
 	return appendText(doc, "createKey", h.CreateKey)
 }
 

@@ -24,6 +24,32 @@ func Draft(body *input.Body) (contract.Order, error) {
 	return order, body.Err()
 }
 
+// Names returns an order's externalId or, if it has none, its id. It reads no more of the JSON than it must, and leaves
+// all faults to Draft.
+func Names(order []byte) (externalID, id string) {
+	body := input.NewBody(order)
+	for name := range body.Members() {
+		switch name {
+		case "externalId":
+			externalID = body.Text(input.MaxIdentifier)
+		case "id":
+			id = input.ParsedNumber(body, checkID)
+		default:
+			body.Raw()
+		}
+		if externalID != "" {
+			return externalID, ""
+		}
+	}
+	return "", id
+}
+
+// Given reads only the values that a body gives, each in its one spelling. It does not relate them, as Draft does.
+func Given(body *input.Body) (order contract.Order, err error) {
+	(&reader{Body: body}).merge(&order)
+	return order, body.Err()
+}
+
 // completeDraft sets the totals and the status of an order whose single values are all valid.
 func completeDraft(order *contract.Order) input.Faults {
 	given := *order

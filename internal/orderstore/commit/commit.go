@@ -2,7 +2,7 @@
 // their versions and idempotency records. A lone write waits for nobody.
 //
 // queue.go forms the groups, group.go runs a group's transaction, reads.go fetches what the group depends on, and
-// decide.go and tx.go apply it in memory.
+// decide.go and tx.go apply it in memory. arrival.go tells whether an order of a batch is there already.
 package commit
 
 import (
@@ -45,10 +45,13 @@ type Write struct {
 	Action contract.Action
 	// Key, if set, makes a repeat of the write return its first response.
 	Key *idempotency.Key
-	// OrderID is the order that Apply gets, if any. ExternalIDs and CreateKeys are those that it may give to orders.
-	OrderID     string
-	ExternalIDs []string
-	CreateKeys  []CreateKey
+	// OrderID is the order that Apply gets, if any. ExternalID is the one that it may give to an order.
+	OrderID    string
+	ExternalID string
+	// Arrivals are the orders of a batch.
+	Arrivals []Arrival
+	// DryRun decides the write and stores nothing, not even its Key.
+	DryRun bool
 	// Bytes is the size of the request.
 	Bytes int
 	// Apply decides and makes the change. It is run again after a conflict, so it must leave all but tx alone, and it
@@ -70,6 +73,9 @@ type pending struct {
 // Commit applies a write and returns once it is durable. Concurrent writes share a transaction; a lone one waits for
 // nobody. After a failure that is not a contract.Error, the write may or may not have happened.
 func (c *Committer) Commit(ctx context.Context, write Write) (idempotency.Response, error) {
+	if write.DryRun {
+		return c.try(ctx, write)
+	}
 	p := &pending{Write: write, caller: ctx, done: make(chan struct{})}
 	c.queue.mutex.Lock()
 	c.queue.waiting = append(c.queue.waiting, p)

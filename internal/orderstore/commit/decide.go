@@ -31,7 +31,7 @@ func (c *Committer) decide(group []*pending, found reads) decision {
 	made := 0
 	for _, p := range group {
 		tx := decided.tenants[p.Tenant]
-		if made > maxMadeBytes || found.ordersCut && p.OrderID != "" && tx.orders[p.OrderID] == nil {
+		if made > maxMadeBytes || found.unread[p] || found.ordersCut && p.OrderID != "" && tx.orders[p.OrderID] == nil {
 			p.err = errPostponed
 			continue
 		}
@@ -61,23 +61,17 @@ func (p *pending) keyID() string {
 
 // begin starts a Tx for each of the group's tenants.
 func (found reads) begin(group []*pending) map[string]*Tx {
-	tenants := map[string]*Tx{}
+	tenants, known := map[string]*Tx{}, found.names(group)
 	for _, head := range found.heads {
-		tenants[head.Tenant] = newTx(head, false)
+		tenants[head.Tenant] = newTx(head, false, known[head.Tenant])
 	}
 	for _, p := range group {
 		if tenants[p.Tenant] == nil {
-			tenants[p.Tenant] = newTx(found.blank.For(p.Tenant), true)
+			tenants[p.Tenant] = newTx(found.blank.For(p.Tenant), true, known[p.Tenant])
 		}
 	}
 	for _, order := range found.orders {
 		tenants[order.Tenant()].orders[string(order.ID())] = &slot{key: string(order.Key()), live: order, stored: true}
-	}
-	for _, holder := range found.holders {
-		tenants[holder.Tenant()].holders[holder.Text("externalId")] = string(holder.ID())
-	}
-	for _, order := range found.created {
-		tenants[order.Tenant()].created[createKeyOf(order)] = string(order.ID())
 	}
 	return tenants
 }
@@ -118,6 +112,10 @@ func (c *Committer) batch(decided decision) *mongodb.Batch {
 	for _, tx := range decided.tenants {
 		for _, version := range tx.history {
 			batch.Insert(c.store.History, bson.Raw(version))
+		}
+		for _, kept := range tx.kept {
+			document, _ := bson.Marshal(kept) // It holds strings.
+			batch.Insert(c.store.Fingerprints, document)
 		}
 	}
 	return &batch

@@ -100,6 +100,14 @@ func (g *groupCommit) attempt(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := g.decideFrom(ctx, heads); err != nil {
+		return err
+	}
+	return g.batch(g.decided).Run(ctx)
+}
+
+// decideFrom reads what the group depends on besides the heads, and decides it.
+func (g *groupCommit) decideFrom(ctx context.Context, heads []orderstore.Head) error {
 	found, err := g.read(ctx, g.group, heads)
 	if err != nil {
 		return err
@@ -122,7 +130,7 @@ func (g *groupCommit) attempt(ctx context.Context) error {
 		}
 		g.decided = g.decide(g.group, found)
 	}
-	return g.batch(g.decided).Run(ctx)
+	return nil
 }
 
 // startingHeads locks or reads the heads of those tenants that have one.
@@ -138,6 +146,10 @@ func (g *groupCommit) startingHeads(ctx context.Context) ([]orderstore.Head, err
 		}
 		return []orderstore.Head{head}, err
 	}
+	return g.findHeads(ctx)
+}
+
+func (g *groupCommit) findHeads(ctx context.Context) ([]orderstore.Head, error) {
 	heads, err := g.store.FindHeads(ctx, g.tenants)
 	for _, head := range heads {
 		err = cmp.Or(err, head.Err)

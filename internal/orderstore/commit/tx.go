@@ -1,8 +1,6 @@
 package commit
 
 import (
-	"crypto/sha256"
-	"encoding/base64"
 	"time"
 
 	"github.com/orderfeed/orderfeed/internal/base/ids"
@@ -24,12 +22,12 @@ type Tx struct {
 	action contract.Action
 	actor  string
 
-	// orders and holders know only what the group's writes said that they need, and what they changed.
+	// orders and names know only what the group's writes said that they need, and what they changed.
 	orders  map[string]*slot
-	holders map[string]string // external id to order id
-	created map[CreateKey]string
+	names   names
 	changed []*slot
 	history []codec.Version
+	kept    []keptFingerprint
 	// made is the bytes of all the versions that were made or retired.
 	made int
 }
@@ -42,15 +40,12 @@ type slot struct {
 	changed bool
 }
 
-func newTx(head orderstore.Head, headIsNew bool) *Tx {
+func newTx(head orderstore.Head, headIsNew bool, known names) *Tx {
 	now := contract.NewTime(time.Now()).Time
 	if now.Before(head.Time) {
 		now = head.Time
 	}
-	return &Tx{
-		head: head, now: now, headIsNew: headIsNew, start: head.Mark,
-		orders: map[string]*slot{}, holders: map[string]string{}, created: map[CreateKey]string{},
-	}
+	return &Tx{head: head, now: now, headIsNew: headIsNew, start: head.Mark, orders: map[string]*slot{}, names: known}
 }
 
 // Now is the updatedAt of the transaction's versions: the time, but never earlier than the tenant's last change.
@@ -60,6 +55,10 @@ func (tx *Tx) Now() contract.Time { return contract.Time{Time: tx.now} }
 // fails with DIGEST_MISMATCH, as a new version would pass that change off as committed.
 func (tx *Tx) Get(id string) (codec.Version, error) {
 	slot := tx.orders[id]
+	if slot == nil && tx.names.byID[id] != "" {
+		return nil, contract.Errorf(contract.CodePayloadTooLarge,
+			"The stored orders of this batch pass %d MiB together. Send this order again, in a smaller batch.", maxComparedBytes>>20)
+	}
 	if slot == nil || slot.live == nil {
 		return nil, orderstore.ErrNoOrder()
 	}
@@ -69,90 +68,100 @@ func (tx *Tx) Get(id string) (codec.Version, error) {
 	return slot.live, nil
 }
 
-// CreateKey identifies the input from which an order was made, for as long as the order lives. It lets an import of any
-// size be run again at any time. The zero value is no key.
-type CreateKey string
-
-// NewCreateKey shortens a caller's key to the form that is stored.
-func NewCreateKey(key string) CreateKey {
-	sum := sha256.Sum256([]byte(key))
-	return CreateKey(base64.RawURLEncoding.EncodeToString(sum[:15]))
+// Create stores a new order, giving it its id, version and updatedAt.
+func (tx *Tx) Create(order contract.Order, arrival Arrival) (codec.Version, error) {
+	order.ID = ids.At(orderstore.IDPrefix, order.CreatedAt.Time, tx.head.Sequence+1)
+	return tx.put(&slot{key: tx.head.Tenant + "/" + order.ID}, order, origin{arrival.Key, arrival.Fingerprint})
 }
 
-func createKeyOf(version codec.Version) CreateKey { return CreateKey(version.Text("createKey")) }
-
-// Created returns the id of the live order that was created under the key, or "".
-func (tx *Tx) Created(key CreateKey) string { return tx.created[key] }
-
-// Create stores a new order, giving it its id, version and updatedAt.
-func (tx *Tx) Create(order contract.Order, key CreateKey) (codec.Version, error) {
-	order.ID = ids.At(orderstore.IDPrefix, order.CreatedAt.Time, tx.head.Sequence+1)
-	return tx.put(&slot{key: tx.head.Tenant + "/" + order.ID}, order, key)
+// Holds reports whether the order has the same content as the one that Get returned.
+func (tx *Tx) Holds(order contract.Order) bool {
+	live := tx.orders[order.ID].live
+	order.Version, order.UpdatedAt = live.Number(), contract.Time{Time: live.UpdatedAt()}
+	return live.Holds(&order)
 }
 
 // Replace makes the order the next version of the one that Get returned, unless it has the same content.
 func (tx *Tx) Replace(order contract.Order) (codec.Version, error) {
 	slot := tx.orders[order.ID]
-	order.Version, order.UpdatedAt = slot.live.Number(), contract.Time{Time: slot.live.UpdatedAt()}
-	if slot.live.Holds(&order) {
+	if tx.Holds(order) {
 		return slot.live, nil
 	}
-	return tx.put(slot, order, createKeyOf(slot.live))
+	return tx.succeed(slot, order, originOf(slot.live))
 }
 
 // Delete replaces the order that Get returned with its tombstone, and returns that.
 func (tx *Tx) Delete(order contract.Order) (codec.Version, error) {
-	return tx.put(tx.orders[order.ID], schema.Tombstone(order), "")
+	return tx.succeed(tx.orders[order.ID], schema.Tombstone(order), origin{})
+}
+
+// succeed is put for a change that no import made. If an import could then no longer find the order, the order's
+// fingerprint is kept apart from it.
+func (tx *Tx) succeed(slot *slot, order contract.Order, from origin) (codec.Version, error) {
+	fingerprint := originOf(slot.live).fingerprint
+	if fingerprint == "" || !losesName(slot.live, order) {
+		return tx.put(slot, order, from)
+	}
+	version, err := tx.put(slot, order, origin{key: from.key})
+	if err == nil {
+		tx.kept = append(tx.kept, keptFingerprint{tx.head.Tenant + "/" + string(fingerprint), order.ID})
+		tx.names.byFingerprint[fingerprint] = order.ID
+	}
+	return version, err
 }
 
 // put advances the head by one version.
-func (tx *Tx) put(slot *slot, order contract.Order, key CreateKey) (codec.Version, error) {
-	if holder, taken := tx.holders[order.ExternalID]; taken && holder != order.ID {
+func (tx *Tx) put(slot *slot, order contract.Order, from origin) (codec.Version, error) {
+	if holder, taken := tx.names.byExternalID[order.ExternalID]; taken && holder != order.ID {
 		duplicate := contract.FieldError(contract.CodeDuplicateExternalID,
 			contract.Detail{Field: "externalId", Reason: "is that of order " + holder})
 		duplicate.ExistingID = holder
 		return nil, duplicate
 	}
 	old := slot.live
-	version, head, err := tx.next(old, order, key)
+	version, head, err := tx.next(old, order, from)
 	if err != nil {
 		return nil, err
 	}
 	tx.head = head
 	tx.orders[order.ID] = slot
-	tx.made += len(version) + len(old)
-	if !slot.changed {
-		slot.changed = true
-		tx.changed = append(tx.changed, slot)
-	}
+	tx.made += len(old)
 	if old != nil {
-		delete(tx.holders, old.Text("externalId"))
-		delete(tx.created, createKeyOf(old))
 		tx.history = append(tx.history, old.Retired(head.Sequence))
 	}
 	if order.Deleted {
-		slot.live = nil
+		tx.store(slot, nil)
 		tx.history = append(tx.history, version.Retired(head.Sequence))
-		return version, nil
-	}
-	slot.live = version
-	if key != "" {
-		tx.created[key] = order.ID
-	}
-	if order.ExternalID != "" {
-		tx.holders[order.ExternalID] = order.ID
+	} else {
+		tx.store(slot, version)
 	}
 	return version, nil
 }
 
+// store makes a version the slot's live one.
+func (tx *Tx) store(slot *slot, live codec.Version) {
+	if slot.live != nil {
+		tx.names.remove(slot.live)
+	}
+	if live != nil {
+		tx.names.add(live)
+	}
+	slot.live = live
+	tx.made += len(live)
+	if !slot.changed {
+		slot.changed = true
+		tx.changed = append(tx.changed, slot)
+	}
+}
+
 // next makes the version that follows old, which is nil for a new order, and the head after it.
-func (tx *Tx) next(old codec.Version, order contract.Order, key CreateKey) (codec.Version, orderstore.Head, error) {
+func (tx *Tx) next(old codec.Version, order contract.Order, from origin) (codec.Version, orderstore.Head, error) {
 	head := tx.head
 	head.Sequence++
 	head.Tag, head.Time = orderstore.NewTag(), tx.now
 	header := codec.Header{
-		Tenant: head.Tenant, Sequence: head.Sequence, Tag: head.Tag, PreviousTag: tx.head.Tag, CreateKey: string(key),
-		Action: contract.ActionCreate, Actor: tx.actor,
+		Tenant: head.Tenant, Sequence: head.Sequence, Tag: head.Tag, PreviousTag: tx.head.Tag,
+		Action: contract.ActionCreate, Actor: tx.actor, CreateKey: string(from.key), Fingerprint: string(from.fingerprint),
 	}
 	order.Version, order.UpdatedAt = 1, tx.Now()
 	if old != nil {

@@ -23,7 +23,7 @@ func put(t *testing.T, store *testStore, tenant, id, note string) (made codec.Ve
 	apply := func(tx *commit.Tx) (_ idempotency.Response, err error) {
 		order := contract.Order{ID: id, Status: contract.StatusPending, Note: note, CreatedAt: contract.NewTime(day)}
 		if id == "" {
-			made, err = tx.Create(order, "")
+			made, err = tx.Create(order, commit.Arrival{})
 		} else {
 			made, err = tx.Replace(order)
 		}
@@ -120,7 +120,7 @@ func TestSeveralOrdersAreFoundWithoutPassingOverThoseBetween(t *testing.T) {
 	_, err := store.Commit(t.Context(), commit.Write{Tenant: "shop", Apply: func(tx *commit.Tx) (idempotency.Response, error) {
 		keys = nil
 		for i := range 20 * 256 {
-			made, err := tx.Create(contract.Order{CreatedAt: tx.Now()}, "")
+			made, err := tx.Create(contract.Order{CreatedAt: tx.Now()}, commit.Arrival{})
 			if err != nil {
 				return idempotency.Response{}, err
 			}

@@ -76,7 +76,7 @@ func churn(t *testing.T, store *testStore, tenant string) []contract.Order {
 				write.Apply = func(tx *commit.Tx) (_ idempotency.Response, err error) {
 					var version codec.Version
 					if write.OrderID == "" {
-						version, err = tx.Create(order, "")
+						version, err = tx.Create(order, commit.Arrival{})
 					} else {
 						if version, err = tx.Get(order.ID); err != nil {
 							return idempotency.Response{}, err
@@ -286,7 +286,7 @@ func TestAWriteThatCannotCommitFailsAlone(t *testing.T) {
 	for i := range 30 {
 		writers.Go(func() {
 			apply := func(tx *commit.Tx) (idempotency.Response, error) {
-				_, err := tx.Create(contract.Order{CreatedAt: tx.Now()}, "")
+				_, err := tx.Create(contract.Order{CreatedAt: tx.Now()}, commit.Arrival{})
 				if i == 15 {
 					panic("a fault in one write")
 				}

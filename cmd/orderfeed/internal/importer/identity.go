@@ -1,59 +1,63 @@
 package importer
 
 import (
-	"bytes"
+	"cmp"
 	"crypto/sha256"
+	"encoding/base64"
 	"strconv"
-	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
+	"github.com/orderfeed/orderfeed/internal/order/codec"
+	"github.com/orderfeed/orderfeed/internal/order/money"
+	"github.com/orderfeed/orderfeed/pkg/contract"
+	"github.com/orderfeed/orderfeed/pkg/contract/schema"
 )
 
-// identify hashes what makes a line the same order in another file. That is its id, if it came from a server, since
-// the rest changes with each version. Otherwise it is the whole of order, a formatted object, with numbers in one spelling.
-func identify(order jsontext.Value, label string) (id string, hash lineHash) {
-	// An object and a string both show their own end, so the label needs no separator.
-	sum := func(identity []byte) lineHash {
-		whole := sha256.Sum256(append(identity, label...))
-		return lineHash(whole[:])
-	}
-	content, copied := make([]byte, 0, len(order)+len(label)+32), 0
-	decoder := jsontext.NewDecoder(bytes.NewBuffer(order), jsontext.AllowDuplicateNames(true)) // formatting has checked them
-	for {
-		start := int(decoder.InputOffset())
-		token, err := decoder.ReadToken()
-		if err != nil { // the end, as order is valid
-			return "", sum(append(content, order[copied:]...))
-		}
-		switch end := int(decoder.InputOffset()); {
-		case token.Kind() == '0':
-			number := token.String()
-			content = append(content, order[copied:end-len(number)]...)
-			content = appendNumber(content, number)
-			copied = end
-		case decoder.StackDepth() == 1 && bytes.HasPrefix(order[start:], []byte(`:"ord_`)) && decoder.StackPointer() == "/id":
-			return token.String(), sum(append(content[:0], order[start+1:end]...))
-		}
-	}
+// A key or a fingerprint begins with its format. Servers keep both, so a change in how they are made would double the
+// orders of every file that is imported again.
+const (
+	// formatOne hashes JSON: an order's id, or its whole line.
+	formatOne = "1"
+	// formatTwo hashes an order's value.
+	formatTwo = "2"
+)
+
+// lineHash is long enough that different lines never share one.
+type lineHash [16]byte
+
+// hashWithLabel needs no separator, as each kind of content shows its own end.
+func hashWithLabel(content []byte, label string) lineHash {
+	whole := sha256.Sum256(append(content, label...))
+	return lineHash(whole[:])
 }
 
-// appendNumber writes a JSON number as its significant digits and an exponent, so 2.50, 2.5 and 0.25E1 are all 25e-1.
-// A float would make different prices equal.
-func appendNumber(to []byte, number string) []byte {
-	mantissa, power, hasPower := strings.Cut(strings.ToLower(number), "e")
-	exponent, err := strconv.ParseInt(power, 10, 32)
-	if hasPower && err != nil { // far beyond any order's
-		return append(to, number...)
-	}
-	whole, fraction, _ := strings.Cut(mantissa, ".")
-	digits := strings.TrimLeft(whole+fraction, "-0")
-	significant := strings.TrimRight(digits, "0")
-	if significant == "" {
-		return append(to, '0')
-	}
-	if number[0] == '-' {
-		to = append(to, '-')
-	}
-	exponent += int64(len(digits) - len(significant) - len(fraction))
-	return strconv.AppendInt(append(append(to, significant...), 'e'), exponent, 10)
+// hashValue is the same for every spelling of an order. It changes the order.
+func hashValue(order *contract.Order, label string) lineHash {
+	schema.Of(order).Walk(func(field *schema.Field, record schema.Record) {
+		if field.SetBy == schema.ByServer {
+			field.Clear(record)
+		} else if field.Rate && field.IsSet(record) {
+			*field.Money(record) = money.Format(*field.Money(record), 0)
+		}
+	})
+	return hashWithLabel(append(codec.AppendValue(make([]byte, 0, 2048), order), 0), label)
 }
+
+func formatKey(format string, hash lineHash, equalBefore int64) string {
+	return format + base64.RawURLEncoding.EncodeToString(hash[:]) + strconv.FormatInt(equalBefore, 10)
+}
+
+// key is how the server finds a line's order again. An order with an externalId needs none.
+func (l *line) key(label string) string {
+	switch {
+	case l.externalID != "":
+		return ""
+	case l.id != "":
+		return formatKey(formatOne, hashWithLabel([]byte(`"`+l.id+`"`), label), 0)
+	}
+	return formatKey(formatTwo, l.value, l.equalBefore)
+}
+
+func (l *line) fingerprint() string { return formatKey(formatTwo, l.value, 0) }
+
+// name is the line's externalId or id, or "" if it is known by its value.
+func (l *line) name() string { return cmp.Or(l.externalID, l.id) }

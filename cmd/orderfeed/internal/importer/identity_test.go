@@ -1,7 +1,9 @@
 package importer
 
 import (
+	"fmt"
 	"math/big"
+	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -23,29 +25,60 @@ func TestTheTallyIsExactBeyondItsMemory(t *testing.T) {
 	})
 }
 
-func keyOf(text, label string) string {
-	var l line
-	l.parse([]byte(text), label)
-	return l.key()
+func TestTheTallyKeepsEachNamesFirstValue(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		seen, first := newTally(rapid.IntRange(0, 8).Draw(t, "limit")), map[byte]byte{}
+		defer seen.close()
+		for _, name := range rapid.SliceOf(rapid.ByteMax(12)).Draw(t, "names") {
+			value := rapid.ByteMax(2).Draw(t, "value")
+			_, known := first[name]
+			if !known {
+				first[name] = value
+			}
+			repeated, equal, err := seen.compare(lineHash{name}, lineHash{value})
+			if err != nil || repeated != known || equal != (first[name] == value) {
+				t.Fatalf("name %d: repeated %v, equal %v (%v)", name, repeated, equal, err)
+			}
+		}
+	})
 }
 
-// Servers keep keys, so these must never change. They hold the first 16 bytes of the SHA-256 of {"a":"é","b":15e-1}x
-// and of "ord_1"x.
-func TestAKeyIsTheSameInEveryRelease(t *testing.T) {
-	for text, want := range map[string]string{
-		`{"b": 1.50, "a": "\u00e9"}`: "1lbGGpZLftO0ZnDqTaOm7XA0",
-		`{"a": 1, "id": "ord_1"}`:    "1arPr2b639MfO2GDcOYccpQ0",
+func parsed(text, label string) *line {
+	var l line
+	l.parse([]byte(text), label)
+	return &l
+}
+
+// Servers keep keys and fingerprints, so these must never change.
+func TestKeysAreTheSameInEveryRelease(t *testing.T) {
+	const order = `{"currency":"GBP","createdAt":"2020-01-01","items":[{"sku":"A","quantity":1,"unitPrice":2.5}],"metadata":{"a":"b"}}`
+	for _, c := range [][2]string{
+		{formatKey(formatOne, hashJSON([]byte(`{"b": 1.50, "a": "\u00e9"}`), "x"), 0), "1lbGGpZLftO0ZnDqTaOm7XA0"},
+		{parsed(`{"note": "a", "id": "ord_1"}`, "x").key("x"), "1arPr2b639MfO2GDcOYccpQ0"},
+		{parsed(order, "x").key("x"), "2XwCBjlRn17T3LbuMK8hI8A0"},
 	} {
-		if got := keyOf(text, "x"); got != want {
-			t.Errorf("the key of %s is %s, not %s", text, got, want)
+		if c[0] != c[1] {
+			t.Errorf("the key %s has become %s", c[1], c[0])
 		}
 	}
 }
 
-func TestOnlyTheOrdersOwnIDStandsForItsContent(t *testing.T) {
-	for _, field := range []string{`"id":"17"`, `"metadata":{"id":"ord_1"}`, `"externalId":"ord_1"`} {
-		if keyOf(`{`+field+`,"note":"2.5"}`, "") == keyOf(`{`+field+`,"note":"2.50"}`, "") {
-			t.Errorf("different lines with %s share a key", field)
+func TestAnOrderHasOneValueHoweverItIsSpelt(t *testing.T) {
+	const clean = `{"currency":"GBP","createdAt":"2020-01-01T00:00:00Z","items":[{"sku":"A","quantity":6,"unitPrice":2.5,"taxRate":0.2}]}`
+	for _, c := range []struct {
+		old, spelt string
+		same       bool
+	}{
+		{"2.5", `"2.5"`, true}, {"2.5", `"2.50"`, true}, {"2.5", "25e-1", true}, {":6", ":6.0", true}, {"0.2", `"0.20"`, true},
+		{"GBP", "gbp", true}, {"00Z", "00.000Z", true}, {"T00:00:00Z", "", true}, {"00:00:00Z", "01:00:00+01:00", true},
+		{`{"cur`, `{ "note":null, "email":"", "metadata":{}, "charges":[], "shippingAddress":{}, "cur`, true},
+		{`{"cur`, `{"total":"15.00","version":3,"cur`, true}, {`"A"`, `"\u0041"`, true},
+		{"2.5", "2.51", false}, {`"A"`, `"a"`, false}, {"00Z", "00.001Z", false}, {`"sku"`, `"name"`, false},
+		{`{"cur`, `{"note":" ","cur`, false}, {`{"cur`, `{"unknown":1,"cur`, false},
+	} {
+		spelt := strings.Replace(clean, c.old, c.spelt, 1)
+		if same := parsed(spelt, "").value == parsed(clean, "").value; same != c.same {
+			t.Errorf("%s is the same order: %v", spelt, same)
 		}
 	}
 }
@@ -56,7 +89,7 @@ func TestNumbersShareAKeyExactlyWhenTheyAreEqual(t *testing.T) {
 		byValue, byKey := map[string]string{}, map[string]string{}
 		for _, number := range rapid.SliceOfN(numbers, 30, 30).Draw(t, "numbers") {
 			exact, _ := new(big.Rat).SetString(number)
-			value, key := exact.String(), keyOf(`{"n":[`+number+`]}`, "")
+			value, key := exact.String(), fmt.Sprint(hashJSON([]byte(`{"n":[`+number+`]}`), ""))
 			if byValue[value] != byKey[key] {
 				t.Fatalf("%s equals %q, but has the key of %q", number, byValue[value], byKey[key])
 			}

@@ -1,12 +1,12 @@
-// Package importer streams JSON Lines files into the API.
+// Package importer streams orders into the API, so that any run may be repeated, whatever became of the last one.
 //
-// Each order travels with a key made of its content and the number of equal lines before it, or else of the id that
-// an export gave it, and the server creates no second order for a key. So any run may be repeated, whatever became of
-// the last one or of the other lines.
+// The server knows an order by its externalId, or else by a key made of its id or its value. Each order also travels
+// with a fingerprint of its value. The server leaves alone an order that was last imported with the same one.
 package importer
 
 import (
 	"context"
+	"sync/atomic"
 	"time"
 
 	"github.com/orderfeed/orderfeed/cmd/orderfeed/internal/orderfile"
@@ -30,11 +30,21 @@ type Source interface {
 // Config says what to import. Its functions are called from Run's goroutine.
 type Config struct {
 	Source Source
-	// Label is part of every key.
+	// Label is part of every key and fingerprint. Orders without an externalId or id need one.
 	Label string
+	// Update replaces the orders that have changed. DryRun writes nothing.
+	Update, DryRun bool
+	// Accepted, if set, is told once of each order that is not refused, in the order of the input.
+	Accepted func(Outcome)
 	// Refused is told of each bad line, in the order of the input.
 	Refused  func(Refusal)
 	Progress func(Progress)
+}
+
+// Outcome is an order that was created, updated or already imported.
+type Outcome struct {
+	Place orderfile.Place
+	JSON  []byte
 }
 
 // Refusal is a line that made no order.
@@ -46,6 +56,7 @@ type Refusal struct {
 // Summary counts the lines whose outcome is known.
 type Summary struct {
 	Created         int64 `json:"created"`
+	Updated         int64 `json:"updated"`
 	AlreadyImported int64 `json:"alreadyImported"`
 	Refused         int64 `json:"refused"`
 }
@@ -62,6 +73,7 @@ func Run(ctx context.Context, api *client.Client, config Config) (Summary, error
 	defer cancel()
 	r := &run{Config: config, api: api, filling: newBatch(), seen: newTally(tallyInMemory)}
 	defer r.seen.close()
+	r.batchBytes.Store(batchBytes)
 
 	// Nothing waits for the reader, as a read of a pipe cannot be interrupted.
 	lines, readErr := make(chan line, 32), make(chan error, 1)
@@ -93,6 +105,8 @@ type run struct {
 	filling  *batch
 	inFlight []*batch // oldest first
 	summary  Summary
+	// batchBytes falls when a proxy refuses a batch.
+	batchBytes atomic.Int64
 }
 
 func (r *run) sendAll(ctx context.Context, lines <-chan line) error {
@@ -105,11 +119,8 @@ func (r *run) sendAll(ctx context.Context, lines <-chan line) error {
 			if !more {
 				return r.drain(ctx)
 			}
-			if len(r.filling.lines) == 0 {
-				idle.Reset(batchWait)
-			}
 			err = r.add(ctx, l)
-			if len(r.filling.lines) == 0 {
+			if len(r.filling.lines) == 1 {
 				idle.Reset(batchWait)
 			}
 		case <-idle.C:
@@ -124,18 +135,38 @@ func (r *run) sendAll(ctx context.Context, lines <-chan line) error {
 }
 
 func (r *run) add(ctx context.Context, l line) error {
-	if l.fault == nil && l.id == "" { // lines with one id are one order
-		var err error
-		l.equalBefore, err = r.seen.count(l.hash)
-		if err != nil {
+	if err := r.compareWithEarlier(&l); err != nil {
+		return err
+	}
+	if !r.filling.hasRoomFor(l, int(r.batchBytes.Load())) {
+		if err := r.sendBatch(ctx); err != nil {
 			return err
 		}
 	}
 	r.filling.add(l)
-	if !r.filling.full() {
+	return nil
+}
+
+// compareWithEarlier counts the equal lines before one without a name, and settles a name that came before.
+func (r *run) compareWithEarlier(l *line) error {
+	// In a plain run the server settles a repeated name. With Update the later line would replace the earlier on every
+	// run, and in a dry run the server does not remember the earlier.
+	if l.fault != nil || l.name() != "" && !r.Update && !r.DryRun {
 		return nil
 	}
-	return r.sendBatch(ctx)
+	if l.name() == "" {
+		var err error
+		l.equalBefore, err = r.seen.count(l.value)
+		return err
+	}
+	repeated, equal, err := r.seen.compare(hashWithLabel([]byte(l.name()), ""), l.value)
+	if repeated && equal {
+		l.outcome, l.repeat = alreadyImported, true
+	} else if repeated {
+		l.fault = contract.Errorf(contract.CodeDuplicateExternalID,
+			"%q came before in this import, with other content; import the later one in a run of its own, with --update", l.name())
+	}
+	return err
 }
 
 // sendBatch sends the batch being filled. Batches commit in any order, so it waits for those with which it shares an
@@ -149,7 +180,7 @@ func (r *run) sendBatch(ctx context.Context) error {
 	}
 	r.filling = newBatch()
 	r.inFlight = append(r.inFlight, next)
-	go func() { next.done <- next.send(ctx, r.api) }()
+	go func() { next.done <- r.settle(ctx, next) }()
 	return nil
 }
 
@@ -168,17 +199,27 @@ func (r *run) awaitOldest() error {
 		return err
 	}
 	for _, l := range oldest.lines {
-		switch {
-		case l.fault != nil:
-			r.summary.Refused++
-			r.Refused(Refusal{l.place, l.fault})
-		case l.existed:
-			r.summary.AlreadyImported++
-		default:
-			r.summary.Created++
-		}
+		r.report(l)
 	}
 	read, total := r.Source.Progress()
 	r.Progress(Progress{r.summary, read, total})
 	return nil
+}
+
+func (r *run) report(l line) {
+	switch {
+	case l.fault != nil:
+		r.summary.Refused++
+		r.Refused(Refusal{l.place, l.fault})
+		return
+	case l.outcome == created:
+		r.summary.Created++
+	case l.outcome == updated:
+		r.summary.Updated++
+	default:
+		r.summary.AlreadyImported++
+	}
+	if r.Accepted != nil && !l.repeat {
+		r.Accepted(Outcome{l.place, l.order})
+	}
 }
