@@ -9,16 +9,18 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"time"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
 
 	"github.com/orderfeed/orderfeed/internal/localstack"
+	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 
 func init() {
 	scenarios["import"] = scenario{
-		about: "orderfeed import, relay running, beside mongoimport of the same orders with the same indexes",
+		about: "orderfeed import, relay running, beside mongoimport of the same orders with the same indexes; CSV; a top-up",
 		run:   runImport,
 	}
 }
@@ -30,7 +32,7 @@ func runImport(ctx context.Context, r *rig) error {
 	}
 	file := filepath.Join(r.scratch, "orders.jsonl")
 	defer os.Remove(file)
-	if err := writeSampleFile(file, r.Orders); err != nil {
+	if err := writeSampleFile(file, r.Orders, 0); err != nil {
 		return err
 	}
 	d, server, err := serving(ctx, r.empty, "orders")
@@ -39,6 +41,9 @@ func runImport(ctx context.Context, r *rig) error {
 	}
 	ours, mib, err := d.timeLoad(ctx, d.command(ctx, server, "import", file))
 	if err != nil {
+		return err
+	}
+	if err := timeOtherImports(ctx, r, d, server, ours); err != nil {
 		return err
 	}
 	indexes, err := writeMongoimportFile(ctx, d, file)
@@ -58,14 +63,63 @@ func runImport(ctx context.Context, r *rig) error {
 	return nil
 }
 
-func writeSampleFile(path string, count int) error {
+// timeOtherImports times the orders that the deployment has loaded as a CSV file, and then a top-up of them.
+func timeOtherImports(ctx context.Context, r *rig, d *deployment, loaded *server, first time.Duration) error {
+	table, topUp := filepath.Join(r.scratch, "table"), filepath.Join(r.scratch, "top-up.jsonl")
+	defer os.RemoveAll(table)
+	defer os.Remove(topUp)
+	if err := writeSampleFile(topUp, r.Orders, 100); err != nil {
+		return err
+	}
+	took, _, err := d.timeLoad(ctx, d.command(ctx, loaded, "import", topUp, "--update"))
+	if err != nil {
+		return err
+	}
+	reportSpeedUp("--update with 1% changed", took, "the first import", first)
+
+	exporter, err := d.serve(ctx, "all")
+	if err != nil {
+		return err
+	}
+	export := d.command(ctx, exporter, "export", "--format", "csv", "--compression", "none", "--no-escape-formulas", "--out", table)
+	if _, _, err := runMeasured(export); err != nil {
+		return err
+	}
+	exporter.stop()
+	parts, err := filepath.Glob(filepath.Join(table, "*.csv"))
+	if err != nil {
+		return err
+	}
+	other, server, err := serving(ctx, r.empty, "orders")
+	if err != nil {
+		return err
+	}
+	took, mib, err := other.timeLoad(ctx, other.command(ctx, server, append([]string{"import"}, parts...)...))
+	server.stop()
+	if err == nil {
+		reportWithin("the same orders as CSV", took, "JSON Lines", first)
+		reportMemory("its peak memory", mib)
+	}
+	return err
+}
+
+// writeSampleFile gives each order an external id. Unless changeEvery is 0, one in that many has another note.
+func writeSampleFile(path string, count, changeEvery int) error {
 	file, err := os.Create(path)
 	if err != nil {
 		return err
 	}
 	buffer := bufio.NewWriter(file)
 	encoder := json.NewEncoder(buffer)
-	for batch := range sampleBatches(1, count, nil) {
+	number := 0
+	reshape := func(order *contract.Order) {
+		number++
+		order.ExternalID = strconv.Itoa(100_000_000 + number)
+		if changeEvery > 0 && number%changeEvery == 0 {
+			order.Note = "Changed in the shop"
+		}
+	}
+	for batch := range sampleBatches(1, count, reshape) {
 		for _, order := range batch {
 			_ = encoder.Encode(order) // Flush reports it.
 		}
