@@ -20,6 +20,7 @@ type syncCommand struct {
 	Follow bool   `short:"f" help:"Go on applying changes as they happen, until Ctrl-C."`
 	Verify bool   `help:"Read every row, and repair any order whose content differs from the server's."`
 
+	Delta      deltaFlags `embed:""`
 	Connection `embed:""`
 }
 
@@ -31,6 +32,12 @@ func (*syncCommand) Help() string {
 }
 
 func (c *syncCommand) Validate() error {
+	if c.isDelta() {
+		return c.validateDelta()
+	}
+	if err := c.Delta.refuseGiven(); err != nil {
+		return err
+	}
 	path, ok := strings.CutPrefix(c.Target, sqliteScheme)
 	// Other tools disagree on which file sqlite:///name means.
 	if !ok || path == "" || path == ":memory:" || strings.HasPrefix(path, "//") || !isLocalPath(path) {
@@ -41,6 +48,9 @@ func (c *syncCommand) Validate() error {
 }
 
 func (c *syncCommand) Run(ctx context.Context, api *client.Client, out *terminal.Terminal) (err error) {
+	if c.isDelta() {
+		return c.runDelta(ctx, api, out)
+	}
 	target, err := sqlite.Open(ctx, strings.TrimPrefix(c.Target, sqliteScheme))
 	if err != nil {
 		return err
