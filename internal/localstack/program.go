@@ -31,11 +31,12 @@ var (
 		"mongod": mongoServer, "mongos": mongoServer,
 		"mongodump": mongoTools, "mongoexport": mongoTools, "mongoimport": mongoTools, "mongorestore": mongoTools,
 		string(MinIO): minioServer, string(SeaweedFS): seaweedServer,
+		"nginx": {"nginx=1.31", 0, "https://nginx.org/en/download.html"},
 	}
 	majorVersion = regexp.MustCompile(`version v(\d+)\.`)
 )
 
-// FindProgram returns the path of mongod, mongos, one of MongoDB's tools or an S3Product. It takes the
+// FindProgram returns the path of mongod, mongos, one of MongoDB's tools, nginx or an S3Product. It takes the
 // one on the PATH if that is recent enough, and otherwise installs it from conda-forge into the user's cache, once.
 // Several processes may call it at a time. progress may be nil.
 func FindProgram(ctx context.Context, program string, progress io.Writer) (string, error) {
