@@ -3,6 +3,7 @@ package app
 import (
 	"context"
 
+	"github.com/orderfeed/orderfeed/internal/api/apikeys"
 	"github.com/orderfeed/orderfeed/internal/api/httpapi"
 	"github.com/orderfeed/orderfeed/internal/storage/objectstore"
 	"github.com/orderfeed/orderfeed/internal/webhook/addressguard"
@@ -50,5 +51,6 @@ func buildOrders(_ context.Context, s *Server) (service, error) {
 	s.routes = append(s.routes, console.Routes()...)
 	return orders.New(s.config.Orders, orders.Dependencies{
 		Log: s.log, NATSURL: s.config.NATSURL, Store: s.orders, Ledger: s.ledger, Keys: s.keys, Foreground: s.foreground,
+		APIKeys: apikeys.New(s.db),
 	})
 }

@@ -449,9 +449,9 @@ paths:
         - name: include
           in: query
           description: >-
-            `action`, `actor` or both, comma-separated. Adds them to each version, as in its event. Without it, each version
+            Any of `action`, `actor` and `actorName`, comma-separated. Adds them to each version. Without it, each version
             is the order's exact bytes. A cursor remembers it.
-          schema: {type: string, pattern: '^((action|actor)(,|$))+$', examples: ['action,actor']}
+          schema: {type: string, pattern: '^((action|actor|actorName)(,|$))+$', examples: ['action,actor']}
       responses:
         '200':
           description: A page of versions.
@@ -2440,11 +2440,12 @@ components:
           description: The time of `feedCursor`. Polling with it as `updatedSince` gets every change that the walk may lack.
     OrderVersion:
       type: object
-      description: An OrderOrTombstone. It has `action` and `actor` only if `include` asks for them.
+      description: An OrderOrTombstone. It has `action`, `actor` and `actorName` only if `include` asks for them.
       allOf: [{$ref: '#/components/schemas/OrderOrTombstone'}]
       properties:
         action: {$ref: '#/components/schemas/Action'}
         actor: {$ref: '#/components/schemas/Actor'}
+        actorName: {type: string, description: 'The name of that API key, if it has one.'}
     VersionPage:
       type: object
       required: [items, page]

@@ -154,7 +154,7 @@ func (s *Service) readPage(ctx context.Context, query search.Query, walk *listWa
 
 func (s *Service) listVersions(w http.ResponseWriter, r *httpapi.Request) error {
 	id := r.Var("id")
-	included := input.ListParam(r.Query, "include", input.OneOf("action", "actor"))
+	included := input.ListParam(r.Query, "include", input.OneOf("action", "actor", "actorName"))
 	walk, err := paging.Begin[int64](s.Keys, r, "versions", id, true)
 	if err != nil {
 		return err
@@ -175,13 +175,27 @@ func (s *Service) listVersions(w http.ResponseWriter, r *httpapi.Request) error 
 	if walk.Count {
 		info.TotalCount = &total
 	}
+	var actorNames map[string]string
+	if slices.Contains(walk.Notes.Fields, "actorName") {
+		actorNames, err = s.APIKeys.Names(r.Context(), r.Caller.Tenant, actorsOf(versions))
+		if err != nil {
+			return err
+		}
+	}
 	return paging.Send(w, versions, info, paging.Notes{}, func(json []byte, version codec.Version) []byte {
-		return appendVersion(json, version, walk.Notes.Fields)
+		return appendVersion(json, version, walk.Notes.Fields, actorNames)
 	})
 }
 
+func actorsOf(versions []codec.Version) (actors []string) {
+	for _, version := range versions {
+		actors = append(actors, string(version.Stamp().Actor))
+	}
+	return slices.Compact(actors)
+}
+
 // appendVersion appends the order's JSON, with the included members after its own.
-func appendVersion(json []byte, version codec.Version, included []string) []byte {
+func appendVersion(json []byte, version codec.Version, included []string, actorNames map[string]string) []byte {
 	json = version.AppendJSON(json)
 	if len(included) == 0 {
 		return json
@@ -194,6 +208,7 @@ func appendVersion(json []byte, version codec.Version, included []string) []byte
 	if slices.Contains(included, "actor") {
 		json = codec.AppendMember(json, "actor", stamp.Actor)
 	}
+	json = codec.AppendMember(json, "actorName", []byte(actorNames[string(stamp.Actor)]))
 	return append(json, '}')
 }
 

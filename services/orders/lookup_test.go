@@ -58,7 +58,9 @@ func TestVersionsShowTheirActionAndActorOnRequest(t *testing.T) {
 	t.Parallel()
 	c := apptest.Start(t)
 	path := "/v1/orders/" + c.Create().ID
-	colleague := c.Caller(c.Tenant)
+	named, err := apikeys.New(c.DB()).CreateWith(t.Context(), apikeys.Options{Tenant: c.Tenant, Name: `The "front" desk`})
+	apptest.Must(t, err)
+	colleague := apptest.Caller{Tenant: c.Tenant, Key: named}.At(c.Server)
 	approved := colleague.Do("POST", path+"/approval", "").Want(200).Body
 	c.Do("DELETE", path, "").Want(204)
 	keys, err := apikeys.New(c.DB()).List(t.Context(), c.Tenant)
@@ -73,6 +75,7 @@ func TestVersionsShowTheirActionAndActorOnRequest(t *testing.T) {
 		"":                     string(approved),
 		"include=action":       members + `,"action":"approval"}`,
 		"include=actor,action": both,
+		"include=actorName":    members + `,"actorName":"The \"front\" desk"}`,
 	} {
 		if got := string(versions(query).Items[1]); got != want {
 			t.Errorf("with %q the version is\n%s, want\n%s", query, got, want)

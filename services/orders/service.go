@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/orderfeed/orderfeed/internal/api/admission"
+	"github.com/orderfeed/orderfeed/internal/api/apikeys"
 	"github.com/orderfeed/orderfeed/internal/api/httpapi"
 	"github.com/orderfeed/orderfeed/internal/api/idempotency"
 	"github.com/orderfeed/orderfeed/internal/api/paging"
@@ -54,6 +55,7 @@ type Dependencies struct {
 	Store   *orderstore.Store
 	Ledger  *idempotency.Ledger
 	Keys    *keyring.Keyring
+	APIKeys *apikeys.Store
 	// Foreground is told of each request but the feed's, which may last for days.
 	Foreground *background.Foreground
 }
