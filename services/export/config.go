@@ -28,6 +28,9 @@ type Config struct {
 	PartBytes    int           `name:"export-part-bytes" env:"ORDERFEED_EXPORT_PART_BYTES" default:"12582912" help:"Size at which a part ends early. Each worker holds one part in memory."`
 	S3RetryTime  time.Duration `name:"export-s3-patience" env:"ORDERFEED_EXPORT_S3_PATIENCE" default:"2m" help:"How long an upload is retried before its export fails."`
 	CORSOrigins  []string      `name:"cors-origins" env:"ORDERFEED_CORS_ORIGINS" placeholder:"ORIGIN" help:"Web origins, or *, whose pages may read an export's eventsUrl."`
+
+	// Release names this build. An export reuses only parts that the same release wrote.
+	Release string `kong:"-"`
 }
 
 func (c Config) workers() int {

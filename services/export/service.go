@@ -65,11 +65,17 @@ func New(ctx context.Context, config Config, with Dependencies) (*Service, error
 	} else if err != nil {
 		return nil, err
 	}
+	writer, err := worker.Fingerprint(config.Release)
+	if err != nil {
+		return nil, err
+	}
 	limits := jobs.Limits{
-		Running: config.RunningLimit, Queued: config.QueueLimit, PartOrders: config.PartOrders, Retention: config.Retention,
+		Running: config.RunningLimit, Queued: config.QueueLimit, Retention: config.Retention,
+		PartOrders: config.PartOrders, PartBytes: config.PartBytes,
 	}
 	store, err := jobs.Open(ctx, limits, jobs.Dependencies{
 		DB: with.DB, Orders: with.Orders, Ledger: with.Ledger, Keys: with.Keys, PublicURL: with.PublicURL,
+		Writer: writer,
 	})
 	if err != nil {
 		return nil, err

@@ -55,6 +55,7 @@ func TestCountsAroundAPartsBoundaryCompleteWithAManifest(t *testing.T) {
 		if export.Progress != (contract.ExportProgress{PartsDone: parts, PartsTotal: parts, Records: int64(count)}) {
 			t.Errorf("%d orders: got %+v", count, export.Progress)
 		}
+		deleteExport(c, export.ID)
 		c.Create()
 	}
 }

@@ -37,7 +37,8 @@ func (v *view) show(ctx context.Context, job jobs.Job) (contract.Export, error) 
 		ExpiresAt: contract.NewTime(job.ExpiresAt), SnapshotAt: job.SnapshotAt(),
 		Sequence: job.At.Sequence, FeedCursor: job.At.Cursor(job.Tenant), State: job.State(),
 		Progress: contract.ExportProgress{
-			PartsDone: job.PartsDone, PartsTotal: job.PartsTotal(), Records: job.Records + job.Deletions,
+			PartsDone: job.PartsDone, PartsTotal: job.PartsTotal(), PartsReused: job.PartsReused,
+			Records: job.Records + job.Deletions,
 		},
 	}
 	lifetime := v.service.linkLifetime(job)

@@ -18,6 +18,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 	"github.com/aws/smithy-go"
+	"github.com/aws/smithy-go/encoding/httpbinding"
 	"github.com/aws/smithy-go/logging"
 	"github.com/aws/smithy-go/middleware"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
@@ -86,15 +87,35 @@ func awsClient(loaded aws.Config, endpoint string) *s3.Client {
 	})
 }
 
-func (d *awsDriver) put(ctx context.Context, key string, upload Upload) error {
-	_, err := d.client.PutObject(ctx, &s3.PutObjectInput{
+func (d *awsDriver) put(ctx context.Context, key string, upload Upload) (string, error) {
+	result, err := d.client.PutObject(ctx, &s3.PutObjectInput{
 		Bucket:        d.bucket,
 		Key:           &key,
 		Body:          io.NewSectionReader(upload.Body, 0, upload.Size),
 		ContentLength: &upload.Size,
 		ContentType:   &upload.ContentType,
 	}, withPayloadHash(cmp.Or(upload.SHA256, "UNSIGNED-PAYLOAD")))
-	return err
+	if err != nil {
+		return "", err
+	}
+	return aws.ToString(result.ETag), nil
+}
+
+func (d *awsDriver) copy(ctx context.Context, from, to string) (string, error) {
+	source := httpbinding.EscapePath(*d.bucket+"/"+from, false)
+	result, err := d.client.CopyObject(ctx, &s3.CopyObjectInput{Bucket: d.bucket, Key: &to, CopySource: &source})
+	if err != nil || result.CopyObjectResult == nil {
+		return "", err
+	}
+	return aws.ToString(result.CopyObjectResult.ETag), nil
+}
+
+func (d *awsDriver) get(ctx context.Context, key string) (io.ReadCloser, error) {
+	result, err := d.client.GetObject(ctx, &s3.GetObjectInput{Bucket: d.bucket, Key: &key})
+	if err != nil {
+		return nil, err
+	}
+	return result.Body, nil
 }
 
 // withPayloadHash signs a request with a known hash, so that the SDK does not read the body to find it.

@@ -60,12 +60,23 @@ func minioClient(cfg Config, endpoint string, tune func(*http.Transport)) (*mini
 	})
 }
 
-func (d *minioDriver) put(ctx context.Context, key string, upload Upload) error {
+func (d *minioDriver) put(ctx context.Context, key string, upload Upload) (string, error) {
 	// Core sends one request and signs the given hash; DisableContentSha256 stops it from hashing chunks as well.
-	_, err := minio.Core{Client: d.client}.PutObject(ctx, d.bucket, key,
+	result, err := minio.Core{Client: d.client}.PutObject(ctx, d.bucket, key,
 		io.NewSectionReader(upload.Body, 0, upload.Size), upload.Size, "", upload.SHA256,
 		minio.PutObjectOptions{ContentType: upload.ContentType, DisableContentSha256: true})
-	return err
+	return result.ETag, err
+}
+
+func (d *minioDriver) copy(ctx context.Context, from, to string) (string, error) {
+	result, err := d.client.CopyObject(ctx,
+		minio.CopyDestOptions{Bucket: d.bucket, Object: to}, minio.CopySrcOptions{Bucket: d.bucket, Object: from})
+	return result.ETag, err
+}
+
+func (d *minioDriver) get(ctx context.Context, key string) (io.ReadCloser, error) {
+	body, _, _, err := minio.Core{Client: d.client}.GetObject(ctx, d.bucket, key, minio.GetObjectOptions{})
+	return body, err
 }
 
 func (d *minioDriver) head(ctx context.Context, key string) error {

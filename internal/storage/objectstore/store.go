@@ -26,7 +26,9 @@ type Store struct {
 
 // driver sends S3's requests with one client library.
 type driver interface {
-	put(ctx context.Context, key string, upload Upload) error
+	put(ctx context.Context, key string, upload Upload) (etag string, err error)
+	copy(ctx context.Context, from, to string) (etag string, err error)
+	get(ctx context.Context, key string) (io.ReadCloser, error)
 	// head reads an object's metadata.
 	head(ctx context.Context, key string) error
 	presignGet(ctx context.Context, key, fileName string, ttl time.Duration) (Link, error)
@@ -89,11 +91,18 @@ func open(ctx context.Context, cfg Config, stallTimeout time.Duration) (Store, e
 // Put stores an object with a single request, replacing any under the same key. A Put that failed may still have
 // stored it.
 func (s Store) Put(ctx context.Context, key string, upload Upload) error {
+	_, err := s.PutObject(ctx, key, upload)
+	return err
+}
+
+// PutObject is Put for an object that may be copied later. The upload needs its SHA256.
+func (s Store) PutObject(ctx context.Context, key string, upload Upload) (Object, error) {
 	upload.Body = watchedBody{ReaderAt: upload.Body, onRead: func() { background.Alive(ctx) }}
-	if err := s.driver.put(ctx, key, upload); err != nil {
-		return fmt.Errorf("put %s: %w", key, err)
+	etag, err := s.driver.put(ctx, key, upload)
+	if err != nil {
+		return Object{}, fmt.Errorf("put %s: %w", key, err)
 	}
-	return nil
+	return Object{Key: key, Size: upload.Size, SHA256: upload.SHA256, ETag: bareETag(etag)}, nil
 }
 
 // watchedBody reports each read, so that a long upload over a slow link does not count as a stalled job.

@@ -15,14 +15,14 @@ import (
 // slowDriver takes one byte a second.
 type slowDriver struct{ driver }
 
-func (slowDriver) put(ctx context.Context, _ string, upload Upload) error {
+func (slowDriver) put(ctx context.Context, _ string, upload Upload) (string, error) {
 	body := io.NewSectionReader(upload.Body, 0, upload.Size)
 	for background.Sleep(ctx, time.Second) {
 		if count, _ := body.Read(make([]byte, 1)); count == 0 {
-			return nil
+			return "", nil
 		}
 	}
-	return ctx.Err()
+	return "", ctx.Err()
 }
 
 func TestAnUploadThatKeepsMovingMayOutlastTheStallLimit(t *testing.T) {

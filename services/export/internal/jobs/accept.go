@@ -8,7 +8,6 @@ import (
 	"github.com/orderfeed/orderfeed/internal/api/idempotency"
 	"github.com/orderfeed/orderfeed/internal/base/ids"
 	"github.com/orderfeed/orderfeed/internal/orderstore"
-	"github.com/orderfeed/orderfeed/internal/orderstore/search"
 	"github.com/orderfeed/orderfeed/internal/webhook/secreturl"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
@@ -30,13 +29,6 @@ func (s *Store) add(ctx context.Context, call Call, spec Spec) (idempotency.Resp
 	if err != nil {
 		return idempotency.Response{}, err
 	}
-	var idBounds []string
-	if slice := max(s.limits.PartOrders/slicesPerPart, 1); spec.Since == nil && head.Count > int64(slice) {
-		idBounds, err = search.New(s.Orders).Split(ctx, call.Tenant, spec.Filter, slice)
-		if err != nil {
-			return idempotency.Response{}, err
-		}
-	}
 	id, now := ids.New("exp_"), time.Now()
 	draft := Job{
 		ID: id, Tenant: call.Tenant, Status: contract.ExportQueued, Revision: 1, Format: secreturl.Format,
@@ -50,17 +42,25 @@ func (s *Store) add(ctx context.Context, call Call, spec Spec) (idempotency.Resp
 	if draft.At == head.Position() {
 		draft.SnapshotContent = &head.SignedContent
 	}
+	draft.Shape, err = s.shapeOf(&draft)
+	if err != nil {
+		return idempotency.Response{}, err
+	}
+	found, err := s.survey(ctx, &draft, head)
+	if err != nil {
+		return idempotency.Response{}, err
+	}
 	defer s.listeners.tell(id)
 	return s.Ledger.Do(ctx, call.Key, func(ctx context.Context) (idempotency.Response, error) {
 		job := draft
-		if err := s.insert(ctx, &job, idBounds); err != nil {
+		if err := s.insert(ctx, &job, found); err != nil {
 			return idempotency.Response{}, err
 		}
 		return call.Respond(ctx, job)
 	})
 }
 
-func (s *Store) insert(ctx context.Context, job *Job, idBounds []string) (err error) {
+func (s *Store) insert(ctx context.Context, job *Job, found survey) (err error) {
 	pin := orderstore.Pin{ID: job.ID, Tenant: job.Tenant, From: job.At, ExpiresAt: job.Deadline.Add(pinGrace)}
 	if job.Since != nil {
 		pin.From = *job.Since
@@ -81,7 +81,7 @@ func (s *Store) insert(ctx context.Context, job *Job, idBounds []string) (err er
 	case queued >= s.limits.Queued:
 		return s.errQueueFull()
 	}
-	if _, err := s.tasks.InsertMany(ctx, s.plan(job, idBounds)); err != nil {
+	if _, err := s.tasks.InsertMany(ctx, s.plan(job, found)); err != nil {
 		return fmt.Errorf("add an export's tasks: %w", err)
 	}
 	if job.Status == contract.ExportRunning {

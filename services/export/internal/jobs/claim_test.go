@@ -42,7 +42,7 @@ func TestOnlyATasksHolderPublishesAndOnlyWhileItsJobRuns(t *testing.T) {
 	must(store.Accept(ctx, call, Spec{Request: contract.ExportRequest{TimeoutSeconds: 600}}))
 	publish := func(claim *Claim, key string, want error) {
 		t.Helper()
-		err := store.Publish(ctx, claim, Result{Part: &Part{Key: key, Records: 1}, Rest: &RangeStart{}})
+		err := store.Publish(ctx, claim, Result{Parts: []Part{{Key: key, Records: 1}}, Rest: &RangeStart{}})
 		if !errors.Is(err, want) {
 			t.Errorf("%s: got %v, want %v", key, err, want)
 		}

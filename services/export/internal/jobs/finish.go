@@ -22,13 +22,13 @@ var webhookTypes = map[contract.ExportStatus]contract.WebhookType{
 	contract.ExportCancelled: contract.WebhookExportCancelled,
 }
 
-// Complete ends a job whose manifest is in the bucket. blank, if set, is a last part without records.
-func (s *Store) Complete(ctx context.Context, claim *Claim, blank *Part) error {
+// Complete ends a job whose manifest is in the bucket. blank may hold a last part without records.
+func (s *Store) Complete(ctx context.Context, claim *Claim, blank []Part) error {
 	return countOutcome(contract.ExportCompleted, s.change(ctx, claim.Job.ID, func(ctx context.Context, job *Job) error {
 		if job.Damaged {
 			return errDamaged
 		}
-		if err := s.addPart(ctx, job, Result{Part: blank}); err != nil {
+		if err := s.addParts(ctx, job, blank); err != nil {
 			return err
 		}
 		return s.finish(ctx, job, contract.ExportCompleted)
@@ -89,6 +89,7 @@ func (s *Store) Cancel(ctx context.Context, call Call, id string) (idempotency.R
 func (s *Store) Delete(ctx context.Context, call Call, id string) (idempotency.Response, error) {
 	return s.stop(ctx, call, id, func(job *Job) error {
 		job.Deleted, job.ExpiresAt, job.SweepAt = true, time.Now(), time.Now().Add(firstSweep)
+		job.Shape = "" // The search for a base need not pass over it.
 		return nil
 	})
 }

@@ -29,11 +29,16 @@ type Job struct {
 	// SnapshotContent has the bits of the tenant's content digest at At. Only the head's is known.
 	SnapshotContent *int64 `bson:"snapshotContent,omitempty"`
 
+	// Shape is equal for jobs that can share parts. It is empty if this job has none to share.
+	Shape string `bson:"shape,omitempty"`
+
 	// Pending counts the ranges that are not parts yet.
 	Pending   RangeCounts `bson:"pending"`
 	PartsDone int         `bson:"partsDone"`
-	Records   int64       `bson:"records"`
-	Deletions int64       `bson:"deletions"`
+	// PartsReused counts those of the ready parts that are copies.
+	PartsReused int   `bson:"partsReused,omitempty"`
+	Records     int64 `bson:"records"`
+	Deletions   int64 `bson:"deletions"`
 	// SignedDigest and SignedContent have the bits of the digest and the content digest of the records so far. A job
 	// of database format 1 has no SnapshotContent, and its SignedContent lacks the parts that were made then.
 	SignedContent int64                 `bson:"content"`
@@ -79,17 +84,6 @@ func (c *RangeCounts) add(kind contract.PartKind, count int) {
 	} else {
 		c.Orders += count
 	}
-}
-
-// Part is a file that is ready. Parts are numbered as they become ready, so an empty range leaves no hole.
-type Part struct {
-	JobID   string            `bson:"job"`
-	Index   int               `bson:"index"`
-	Kind    contract.PartKind `bson:"kind"`
-	Key     string            `bson:"key"`
-	Records int64             `bson:"records"`
-	Bytes   int64             `bson:"bytes"`
-	SHA256  string            `bson:"sha256"`
 }
 
 // PartsTotal is an estimate until the job ends: a range may turn out empty, or fill several parts.

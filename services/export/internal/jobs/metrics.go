@@ -20,6 +20,9 @@ var (
 	bytesWritten = promauto.NewCounter(prometheus.CounterOpts{
 		Name: "orderfeed_export_bytes_total", Help: "Bytes of the parts that this replica made ready.",
 	})
+	partsReused = promauto.NewCounter(prometheus.CounterOpts{
+		Name: "orderfeed_export_reused_parts_total", Help: "Parts that this server process copied from an earlier export.",
+	})
 	jobsEnded = promauto.NewCounterVec(prometheus.CounterOpts{
 		Name: "orderfeed_export_jobs_total", Help: "Exports that this replica ended, by outcome.",
 	}, []string{"outcome"})
@@ -27,6 +30,16 @@ var (
 		Name: "orderfeed_export_queued_jobs", Help: "Exports of all tenants that wait to start. Every replica reports the same.",
 	})
 )
+
+func countParts(parts []Part, copied bool) {
+	for _, part := range parts {
+		recordsWritten.Add(float64(part.Records))
+		bytesWritten.Add(float64(part.Bytes))
+	}
+	if copied {
+		partsReused.Add(float64(len(parts)))
+	}
+}
 
 // countOutcome counts a job whose last transaction returned err, if that committed.
 func countOutcome(status contract.ExportStatus, err error) error {

@@ -14,24 +14,31 @@ import (
 // ErrTooLate says that a worker's result was refused: its job has ended, or another worker took its task.
 var ErrTooLate = errors.New("the task is no longer this worker's")
 
-// Result is what a worker made of a range.
+// Result is what a worker made of a task.
 type Result struct {
-	// Part is nil if the range was empty. Its object is in the bucket.
-	Part *Part
-	// Digest and Content are the two digests of the versions that start in the part.
-	Digest, Content contract.Digest
-	// Rest is set if the part filled up before the range ended.
+	// Parts have their objects in the bucket. An empty range gives none.
+	Parts []Part
+	// Rest is set if a part filled up before the task's range ended.
 	Rest *RangeStart
+	// NotCopied are the ranges of those of the task's Copies that must be written after all.
+	NotCopied []IDRange
 }
 
-// Publish makes a result part of its job and gives up the claim. After ErrTooLate nothing refers to the part's object;
+// Publish makes a result part of its job and gives up the claim. After ErrTooLate nothing refers to the parts' objects;
 // after any other error something may.
 func (s *Store) Publish(ctx context.Context, claim *Claim, result Result) error {
+	copied := len(claim.Task.Copies) > 0
 	err := s.change(ctx, claim.Job.ID, func(ctx context.Context, job *Job) error {
 		if time.Now().After(job.Deadline) {
 			return ErrTooLate
 		}
-		if err := s.addPart(ctx, job, result); err != nil {
+		if copied {
+			job.PartsReused += len(result.Parts)
+		}
+		if err := s.addParts(ctx, job, result.Parts); err != nil {
+			return err
+		}
+		if err := s.addWrites(ctx, job, claim.Task, result.NotCopied); err != nil {
 			return err
 		}
 		if err := s.replaceTask(ctx, claim, nextTask(job, claim.Task, result.Rest)); err != nil {
@@ -39,30 +46,50 @@ func (s *Store) Publish(ctx context.Context, claim *Claim, result Result) error 
 		}
 		return s.save(ctx, job)
 	})
-	if err == nil && result.Part != nil {
-		recordsWritten.Add(float64(result.Part.Records))
-		bytesWritten.Add(float64(result.Part.Bytes))
+	if err == nil {
+		countParts(result.Parts, copied)
 	}
 	return err
 }
 
-func (s *Store) addPart(ctx context.Context, job *Job, result Result) error {
-	if result.Part == nil {
+func (s *Store) addParts(ctx context.Context, job *Job, parts []Part) error {
+	if len(parts) == 0 {
 		return nil
 	}
-	part := *result.Part
-	part.JobID, part.Index = job.ID, job.PartsDone
-	job.Status, job.PartsDone = contract.ExportPartial, job.PartsDone+1
-	if part.Kind == contract.PartDeletions {
-		job.Deletions += part.Records
-	} else {
-		job.Records += part.Records
-		job.SignedDigest += int64(result.Digest)
-		job.SignedContent += int64(result.Content)
+	numbered := make([]Part, len(parts))
+	for i, part := range parts {
+		part.JobID, part.Index = job.ID, job.PartsDone
+		numbered[i] = part
+		job.Status, job.PartsDone = contract.ExportPartial, job.PartsDone+1
+		if part.Kind == contract.PartDeletions {
+			job.Deletions += part.Records
+		} else {
+			job.Records += part.Records
+			job.SignedDigest += part.SignedDigest
+			job.SignedContent += part.SignedContent
+		}
 	}
-	_, err := s.parts.InsertOne(ctx, part)
-	if err != nil {
-		return fmt.Errorf("add a part: %w", err)
+	if _, err := s.parts.InsertMany(ctx, numbered); err != nil {
+		return fmt.Errorf("add an export's parts: %w", err)
+	}
+	return nil
+}
+
+// addWrites adds a task for each range that a finished task could not copy.
+func (s *Store) addWrites(ctx context.Context, job *Job, done Task, ranges []IDRange) error {
+	if len(ranges) == 0 {
+		return nil
+	}
+	tasks := make([]Task, len(ranges))
+	for i, orders := range ranges {
+		tasks[i] = orders.Task()
+		tasks[i].ID, tasks[i].JobID, tasks[i].Rank = fmt.Sprintf("%s/%02d", done.ID, i), job.ID, done.Rank+i
+	}
+	job.Pending.add(contract.PartOrders, len(tasks))
+	if _, err := s.tasks.InsertMany(ctx, tasks); mongo.IsDuplicateKeyError(err) {
+		return ErrTooLate
+	} else if err != nil {
+		return fmt.Errorf("add the tasks for parts that were not copied: %w", err)
 	}
 	return nil
 }
@@ -73,7 +100,7 @@ func nextTask(job *Job, done Task, rest *RangeStart) *Task {
 		done.From, done.Rank, done.Quick = *rest, done.Rank+1, false
 		return &done
 	}
-	job.Pending.add(done.Kind, -1)
+	job.Pending.add(done.Kind, -done.ranges())
 	if job.Pending.Total() == 0 {
 		return &Task{ID: done.ID, JobID: done.JobID, Rank: -1, Quick: true, Manifest: true}
 	}

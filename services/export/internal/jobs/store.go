@@ -22,9 +22,9 @@ import (
 
 // Limits shape the jobs of every tenant.
 type Limits struct {
-	Running, Queued int
-	PartOrders      int
-	Retention       time.Duration
+	Running, Queued       int
+	PartOrders, PartBytes int
+	Retention             time.Duration
 }
 
 // Dependencies is what a Store works with.
@@ -35,6 +35,8 @@ type Dependencies struct {
 	Keys   *keyring.Keyring
 	// PublicURL starts the links in webhooks.
 	PublicURL string
+	// Writer is equal in processes that write the same files for the same orders. A part of another writer is not reused.
+	Writer string
 }
 
 // Store holds the jobs. It is safe for concurrent use, by any number of processes.
@@ -50,6 +52,8 @@ type Store struct {
 
 var unfinished = bson.M{"$in": []contract.ExportStatus{contract.ExportQueued, contract.ExportRunning, contract.ExportPartial}}
 
+var baseIndex = mongodb.Keys("shape", "at.seq", "_id")
+
 // Open prepares the Store's collections, and upgrades what an earlier release stored in them.
 func Open(ctx context.Context, limits Limits, with Dependencies) (*Store, error) {
 	notices, err := outbox.Open(ctx, with.DB)
@@ -63,7 +67,8 @@ func Open(ctx context.Context, limits Limits, with Dependencies) (*Store, error)
 	}
 	s := &Store{
 		Dependencies: with, limits: limits, outbox: notices,
-		jobs:   ensure("exports", index("tenant", "_id"), index("status", "tenant", "_id"), index("sweepAt")),
+		jobs: ensure("exports",
+			index("tenant", "_id"), index("status", "tenant", "_id"), index("sweepAt"), mongo.IndexModel{Keys: baseIndex}),
 		tasks:  ensure("export_tasks", index("queued", "turn", "_id"), index("job")),
 		parts:  ensure("export_parts", index("job", "index")),
 		queues: ensure("export_queues"),

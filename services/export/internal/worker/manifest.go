@@ -31,16 +31,16 @@ func (p *Pool) complete(ctx context.Context, claim *jobs.Claim) error {
 		return err
 	}
 	// A table's reader needs its columns even when there is no row.
-	var blank *jobs.Part
+	var blank []jobs.Part
 	if job.Records == 0 && job.Request.Format != contract.FormatJSONL {
 		file := partfile.New(job.Request, contract.PartOrders, p.PartBytes)
 		defer file.Recycle()
-		blank, err = p.uploadPart(ctx, job.Folder()+"orders-none"+partfile.Extension(job.Request), file)
+		part, err := p.uploadPart(ctx, job.Folder()+"orders-none"+partfile.Extension(job.Request), file)
 		if err != nil {
 			return err
 		}
-		blank.Index = len(parts)
-		parts = append(parts, *blank)
+		part.Index = len(parts)
+		blank, parts = []jobs.Part{part}, append(parts, part)
 	}
 	manifest, err := httpapi.Marshal(manifestOf(job, parts))
 	if err != nil {

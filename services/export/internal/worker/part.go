@@ -6,20 +6,11 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/orderfeed/orderfeed/internal/base/background"
+	"github.com/orderfeed/orderfeed/internal/order/codec"
 	"github.com/orderfeed/orderfeed/internal/orderstore/search"
-	"github.com/orderfeed/orderfeed/internal/storage/mongodb"
+	"github.com/orderfeed/orderfeed/pkg/contract"
 	"github.com/orderfeed/orderfeed/services/export/internal/jobs"
 	"github.com/orderfeed/orderfeed/services/export/internal/partfile"
-)
-
-const (
-	// firstChunk is how many orders are read before their size is known, and maxChunk the most in any read.
-	firstChunk, maxChunk = 32, 8000
-	// A read of chunkBytes keeps a processor for less than a millisecond, so it hardly delays a request that wants it.
-	chunkBytes = 512 << 10
-	// pieceBytes is what a worker writes between two chances to give way, in well under a millisecond.
-	pieceBytes = 96 << 10
 )
 
 // makePart writes the start of a task's range, or all of it, to the bucket and publishes it.
@@ -32,71 +23,68 @@ func (p *Pool) makePart(ctx context.Context, claim *jobs.Claim) error {
 	}
 	file := partfile.New(job.Request, claim.Task.Kind, p.PartBytes)
 	defer file.Recycle()
-	result, err := p.fill(ctx, file, job.Query(claim.Task), claim.Task.From.Row)
+	content, rest, err := p.fill(ctx, file, job, claim.Task)
 	if err != nil {
 		return err
 	}
-	result.Digest = file.Digest
 	if file.Blank() {
-		return p.Jobs.Publish(ctx, claim, result)
+		return p.publish(ctx, claim, jobs.Result{})
 	}
-	attempt := strings.ToLower(rand.Text()[:16])
-	key := job.Folder() + string(claim.Task.Kind) + "-" + attempt + partfile.Extension(job.Request)
-	result.Part, err = p.uploadPart(ctx, key, file)
+	part, err := p.uploadPart(ctx, newKey(claim), file)
 	if err != nil {
 		return err
 	}
-	err = p.Jobs.Publish(ctx, claim, result)
+	part.SignedContent = int64(content)
+	if job.Shape != "" {
+		part.Range = claim.Task.RangeBefore(rest)
+	}
+	return p.publish(ctx, claim, jobs.Result{Parts: []jobs.Part{part}, Rest: rest})
+}
+
+// newKey names the object of one attempt at a part.
+func newKey(claim *jobs.Claim) string {
+	attempt := strings.ToLower(rand.Text()[:16])
+	return claim.Job.Folder() + string(claim.Task.Kind) + "-" + attempt + partfile.Extension(claim.Job.Request)
+}
+
+// publish removes the result's objects if the job refuses it.
+func (p *Pool) publish(ctx context.Context, claim *jobs.Claim, result jobs.Result) error {
+	err := p.Jobs.Publish(ctx, claim, result)
 	if errors.Is(err, jobs.ErrTooLate) {
-		_ = p.Bucket.Delete(ctx, []string{key}) // If this fails, a sweep removes the object.
+		var keys []string
+		for _, part := range result.Parts {
+			keys = append(keys, part.Key)
+		}
+		_ = p.Bucket.Delete(ctx, keys) // If this fails, a sweep removes the objects.
 	}
 	return err
 }
 
-// fill adds a query's versions to the file until it is full, starting at a CSV row of the first. It sets the result's
-// Content and Rest, and fails at a version that was changed from outside.
-func (p *Pool) fill(ctx context.Context, file *partfile.File, query search.Query, row int) (jobs.Result, error) {
-	var result jobs.Result
-	for limit := firstChunk; ; {
-		// A filter that few orders match can make one read pass over most of a large tenant.
-		chunk, err := mongodb.AllowSlow(ctx, func(ctx context.Context) (search.Listing, error) {
-			return p.Search.List(ctx, query, limit)
-		})
-		if err != nil || len(chunk.Versions) == 0 {
-			return result, err
+// fill adds a task's versions to the file until it is full. It returns the content digest of those that start in the
+// file, and where the task must go on if the file had no room for all.
+func (p *Pool) fill(
+	ctx context.Context, file *partfile.File, job *jobs.Job, task jobs.Task,
+) (content contract.Digest, rest *jobs.RangeStart, err error) {
+	row := task.From.Row
+	var lastWhole codec.Version
+	err = p.read(ctx, job.Query(task), func(version codec.Version, sealed contract.Digest) bool {
+		hasRoom := !file.Full() && (file.Single() || file.Records < 2*int64(p.PartOrders))
+		if hasRoom {
+			// An order that spans several files counts in the first.
+			if row == 0 {
+				content += sealed
+			}
+			row = file.Add(version, row)
 		}
-		size, pieces := 0, 0
-		for i, version := range chunk.Versions {
-			content, err := version.Content()
-			if err != nil {
-				return result, err
-			}
-			if size/pieceBytes > pieces {
-				pieces = size / pieceBytes
-				p.Foreground.GiveWay(p.Workers)
-			}
-			hasRoom := !file.Full() && (file.Single() || file.Records < 2*int64(p.PartOrders))
-			if hasRoom {
-				// An order that spans several files counts in the first.
-				if row == 0 {
-					result.Content += content
-				}
-				row = file.Add(version, row)
-			}
-			if !hasRoom || row != 0 {
-				if i > 0 {
-					query.After = search.KeyOf(chunk.Versions[i-1])
-				}
-				result.Rest = &jobs.RangeStart{After: query.After, Row: row}
-				return result, nil
-			}
-			size += len(version)
+		if hasRoom && row == 0 {
+			lastWhole = version
+			return true
 		}
-		background.Progress(ctx)
-		if !chunk.More {
-			return result, nil
+		rest = &jobs.RangeStart{After: task.From.After, Row: row}
+		if lastWhole != nil {
+			rest.After = search.KeyOf(lastWhole)
 		}
-		query.After = search.KeyOf(chunk.Versions[len(chunk.Versions)-1])
-		limit = min(chunkBytes/(size/len(chunk.Versions))+1, maxChunk)
-	}
+		return false
+	})
+	return content, rest, err
 }

@@ -87,10 +87,14 @@ func (p *Pool) runTask(ctx context.Context, claim *jobs.Claim) (err error) {
 	if err := claim.Check(); err != nil {
 		return err
 	}
-	if claim.Task.Manifest {
+	switch {
+	case claim.Task.Manifest:
 		return p.complete(ctx, claim)
+	case len(claim.Task.Copies) > 0:
+		return p.copyParts(ctx, claim)
+	default:
+		return p.makePart(ctx, claim)
 	}
-	return p.makePart(ctx, claim)
 }
 
 // failIfPermanent fails the job for an error that another attempt would meet again.

@@ -21,30 +21,31 @@ import (
 // maxUploadPause bounds how long after an outage's end an export goes on.
 const maxUploadPause = 3 * time.Second
 
-func (p *Pool) uploadPart(ctx context.Context, key string, file *partfile.File) (*jobs.Part, error) {
+func (p *Pool) uploadPart(ctx context.Context, key string, file *partfile.File) (jobs.Part, error) {
 	data, err := file.Finish()
 	if err != nil {
-		return nil, err
+		return jobs.Part{}, err
 	}
-	hash, err := p.upload(ctx, key, file.ContentType(), data)
-	return &jobs.Part{Kind: file.Kind, Key: key, Records: file.Records, Bytes: data.Size(), SHA256: hash}, err
+	object, err := p.upload(ctx, key, file.ContentType(), data)
+	part := jobs.Part{Kind: file.Kind, Records: file.Records, SignedDigest: int64(file.Digest), Writer: p.Jobs.Writer}
+	return part.StoredAs(object), err
 }
 
-// upload stores data and returns its SHA-256, which the object store has checked.
-func (p *Pool) upload(ctx context.Context, key, contentType string, data *io.SectionReader) (string, error) {
+// upload stores data with its SHA-256, which the object store checks.
+func (p *Pool) upload(ctx context.Context, key, contentType string, data *io.SectionReader) (objectstore.Object, error) {
 	sum := sha256.New()
 	if _, err := io.Copy(sum, data); err != nil {
-		return "", fmt.Errorf("hash a file: %w", err)
+		return objectstore.Object{}, fmt.Errorf("hash a file: %w", err)
 	}
 	upload := objectstore.Upload{Body: data, Size: data.Size(), ContentType: contentType, SHA256: hex.EncodeToString(sum.Sum(nil))}
 	pauses := backoff.NewExponentialBackOff()
 	pauses.MaxInterval = maxUploadPause
-	hash, err := backoff.Retry(ctx, func() (string, error) { return upload.SHA256, p.Bucket.Put(ctx, key, upload) },
+	object, err := backoff.Retry(ctx, func() (objectstore.Object, error) { return p.Bucket.PutObject(ctx, key, upload) },
 		backoff.WithBackOff(pauses), backoff.WithMaxElapsedTime(p.UploadRetryTime),
 		backoff.WithNotify(func(err error, _ time.Duration) { background.Failure(ctx, err) }))
 	if err != nil {
-		return "", errors.Join(err, contract.Errorf(contract.CodeStorageUnavailable,
+		return object, errors.Join(err, contract.Errorf(contract.CodeStorageUnavailable,
 			"The object store did not take the export's files. Start the export again later."))
 	}
-	return hash, nil
+	return object, nil
 }

@@ -1,0 +1,95 @@
+package export_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"testing"
+	"time"
+
+	"go.mongodb.org/mongo-driver/v2/bson"
+
+	"github.com/orderfeed/orderfeed/app/apptest"
+	"github.com/orderfeed/orderfeed/pkg/contract"
+)
+
+// randomShop changes a tenant's orders at random.
+type randomShop struct {
+	*apptest.Caller
+	t      *testing.T
+	random *rand.Rand
+	// ids are those of the live orders, sorted.
+	ids []string
+}
+
+func (s *randomShop) change() {
+	place := s.random.IntN(len(s.ids))
+	switch s.random.IntN(5) {
+	case 0:
+		s.ids = append(s.ids, s.Create().ID)
+	case 1:
+		neighbour, err := s.SDK.GetOrder(s.t.Context(), s.ids[place])
+		apptest.Must(s.t, err)
+		s.ids = append(s.ids, s.Create(fmt.Sprintf(`"createdAt":%q`, neighbour.CreatedAt)).ID)
+	case 2:
+		annotate(s.Caller, s.ids[place], fmt.Sprint(s.random.Int()))
+	case 3:
+		// An order that can no longer be cancelled stays as it is.
+		s.Do("POST", "/v1/orders/"+s.ids[place]+"/cancellation", "")
+	default:
+		end := min(place+1+s.random.IntN(8), len(s.ids))
+		for _, id := range s.ids[place:end] {
+			remove(s.Caller, id)
+		}
+		s.ids = slices.Delete(s.ids, place, end)
+	}
+	slices.Sort(s.ids)
+}
+
+func TestEveryRepeatEqualsAFreshExportThroughWritesLostBasesAndKills(t *testing.T) {
+	t.Parallel()
+	seed := rand.Uint64()
+	t.Logf("seed %d", seed)
+	d, random := repeatDeployment(t), rand.New(rand.NewPCG(seed, 0))
+	// Some parts of CSV end early, by their bytes.
+	d.Config.Export.PartBytes = 40_000
+	shop := &randomShop{Caller: d.Serve("orders").Caller("shop"), t: t, random: random}
+	shop.ids = shop.Seed(200)
+	c := shop.At(d.Serve("export"))
+	requests := []string{`{}`, `{"format":"csv"}`, `{"filter":{"status":"PENDING,PAID,SHIPPED,DELIVERED"}}`}
+	reused := 0
+	for round := range 18 {
+		for range random.IntN(3) {
+			shop.change()
+		}
+		request := requests[round%len(requests)]
+		var id string
+		if round == 9 {
+			c.Stop()
+			doomed := d.Spawn("export")
+			id = start(shop.At(doomed.Server), request).ID
+			time.Sleep(time.Duration(random.IntN(40)) * time.Millisecond)
+			doomed.Kill()
+			c = shop.At(d.Serve("export"))
+			// The test need not wait for the leases to run out.
+			_, err := d.DB().Collection("export_tasks").UpdateMany(t.Context(), bson.M{}, bson.M{"$unset": bson.M{"lease": ""}})
+			apptest.Must(t, err)
+		} else {
+			id = start(c, request).ID
+		}
+		shop.change()
+		if random.IntN(6) == 0 {
+			for _, other := range apptest.Decode[contract.Page[contract.Export]](c.Get("/v1/exports")).Items {
+				if other.ID != id && random.IntN(2) == 0 {
+					deleteExport(c, other.ID)
+				}
+			}
+		}
+		export := await(t, c, id, contract.ExportCompleted)
+		wantSameAsFresh(t, c, export)
+		reused += export.Progress.PartsReused
+	}
+	if reused == 0 {
+		t.Error("no part was reused")
+	}
+}
