@@ -55,7 +55,7 @@ func (s *syncer) fetch(ctx context.Context, t *table, sound map[string]string, e
 			}
 			f.result.export = update.Export
 			for _, part := range update.Ready {
-				if path, held := sound[part.SHA256]; held {
+				if path, held := sound[part.SHA256]; held && hasAllStats(t.live[path]) {
 					f.result.kept[path] = true
 				} else {
 					group.Go(func() error { return f.addPart(ctx, update.Export, part) })

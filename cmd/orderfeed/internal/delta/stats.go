@@ -18,14 +18,37 @@ var statsFields = schema.Order.Where(func(field *schema.Field) bool {
 	return field == schema.ID || !field.Personal && slices.Contains(kinds, field.Kind)
 })
 
-// statsColumns names those of a table's columns that have statistics.
+// statsColumns names the columns of a table whose statistics engines should use. deltalake 1.5 overlooks every column
+// after a struct of which no field is named. So a struct's fields that are not personal are named too.
 func statsColumns(columns columnType) (names []string) {
 	for _, c := range columns.Fields {
-		if slices.Contains(schema.Names(statsFields), c.Name) {
+		field := schema.Order.Field(c.Name)
+		if slices.Contains(statsFields, field) {
 			names = append(names, c.Name)
+		}
+		if field == nil || field.Kind != schema.Object {
+			continue
+		}
+		for _, inner := range c.Type.Fields {
+			if known := field.Type.Field(inner.Name); known != nil && !known.Personal {
+				names = append(names, c.Name+"."+inner.Name)
+			}
 		}
 	}
 	return names
+}
+
+// hasAllStats is false for a file that an earlier release added with statistics for fewer columns. It must not stay, as
+// deltalake 1.5 drops a file's rows under a filter on a column that statsColumns names and the file has nothing for.
+func hasAllStats(file addedFile) bool {
+	var stats fileStats
+	if json.Unmarshal([]byte(file.Stats), &stats) != nil {
+		return false
+	}
+	return !slices.ContainsFunc(statsFields, func(field *schema.Field) bool {
+		_, counted := stats.NullCount[field.Name]
+		return !counted
+	})
 }
 
 // fileStats has an entry in each map for a column. One that is all null has no bounds.
@@ -45,6 +68,7 @@ func statsOf(file *parquet.File) fileStats {
 	for _, field := range statsFields {
 		leaf, found := file.Schema().Lookup(field.Name)
 		if !found {
+			stats.NullCount[field.Name] = stats.NumRecords
 			continue
 		}
 		var bounds []parquet.Value

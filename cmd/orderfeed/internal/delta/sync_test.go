@@ -55,19 +55,27 @@ func TestReplacedFilesGoWhenTheirTimeIsUpThoughNothingChanges(t *testing.T) {
 	})
 }
 
+// syncTwoCheckpoints commits changes as versions 10 and 20. Another engine's notes of its progress fill the others.
+func (l lake) syncTwoCheckpoints(options Options) {
+	for version := l.table().version + 1; version <= 2*checkpointInterval; version++ {
+		if version%checkpointInterval == 0 {
+			l.Create()
+			l.sync(options)
+		} else {
+			l.write(commitPath(version), encodeCommit([]action{{Txn: &transaction{AppID: "stream", Version: version}}}))
+		}
+	}
+}
+
 func TestTheLogHasCheckpointsAndStaysShort(t *testing.T) {
 	l := inFolder(t)
 	l.sync(keepADay)
-	l.commit(action{Txn: &transaction{AppID: "stream", Version: 7}})
-	for l.table().version < 2*checkpointInterval {
-		l.Create()
-		l.sync(keepADay)
-	}
+	l.syncTwoCheckpoints(keepADay)
 	table := l.table()
 	equal(t, "the newest checkpoint", table.checkpoint, 2*checkpointInterval)
 	equal(t, "the log's first file within a day", logFolder+table.logFiles[0].Name, commitPath(0))
 	equal(t, "files that the checkpoint knows", len(table.live)+len(table.removed), len(l.dataFiles()))
-	equal(t, "another engine's transaction", table.transactions["stream"].Version, 7)
+	equal(t, "another engine's transaction", table.transactions["stream"].Version, 19)
 
 	apptest.Must(t, l.storage.Delete(t.Context(), []string{lastCheckpointPath}))
 	l.sync(Options{})
@@ -206,4 +214,13 @@ func TestTheLogHoldsNoTextOfUsers(t *testing.T) {
 	if log := string(l.read(commitPath(0))); strings.Contains(log, "secret") || !strings.Contains(log, "minValues") {
 		t.Fatal(log)
 	}
+}
+
+func TestAFileWithStatisticsForFewerColumnsIsReplaced(t *testing.T) {
+	l := inFolder(t)
+	l.Create()
+	l.sync(Options{})
+	l.write(commitPath(0), bytes.ReplaceAll(l.read(commitPath(0)), []byte(`\"paidAt\":1,`), nil))
+	equal(t, "files fetched", l.sync(Options{Release: "later"}).FilesFetched, 1)
+	l.wantCurrentAndTidy()
 }
