@@ -1,6 +1,7 @@
 package localstack
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net"
@@ -44,7 +45,8 @@ func spawn(cmd *exec.Cmd, log *os.File) (*process, error) {
 		_ = guard.Wait() // It always ends by its own signal.
 	}
 	cmd.Stdout, cmd.Stderr = log, log
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: guard.Process.Pid}
+	cmd.SysProcAttr = cmp.Or(cmd.SysProcAttr, new(syscall.SysProcAttr))
+	cmd.SysProcAttr.Setpgid, cmd.SysProcAttr.Pgid = true, guard.Process.Pid
 	if err := cmd.Start(); err != nil {
 		stopGuard()
 		return nil, err
@@ -87,9 +89,11 @@ func (p *process) await(ctx context.Context, address string, ready func(context.
 }
 
 // stop asks the process to end, even if it is paused, and waits.
-func (p *process) stop() error {
+func (p *process) stop() error { return p.stopWith(syscall.SIGTERM) }
+
+func (p *process) stopWith(signal syscall.Signal) error {
 	p.expected.Store(true)
-	p.signal(syscall.SIGTERM)
+	p.signal(signal)
 	p.signal(syscall.SIGCONT)
 	select {
 	case <-p.exited:

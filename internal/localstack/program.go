@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 )
 
@@ -21,23 +22,26 @@ type condaPackage struct {
 	minMajor int
 	// download is where to get it by hand.
 	download string
+	// refusesRoot says that root must run it as another user, who cannot reach root's own folders.
+	refusesRoot bool
 }
 
 var (
-	mongoServer = condaPackage{"mongodb=8.0", 8, "https://www.mongodb.com/try/download/community"}
-	mongoTools  = condaPackage{"mongo-tools", 0, "https://www.mongodb.com/try/download/database-tools"}
+	mongoServer = condaPackage{spec: "mongodb=8.0", minMajor: 8, download: "https://www.mongodb.com/try/download/community"}
+	mongoTools  = condaPackage{spec: "mongo-tools", download: "https://www.mongodb.com/try/download/database-tools"}
 
 	packageOf = map[string]condaPackage{
 		"mongod": mongoServer, "mongos": mongoServer,
 		"mongodump": mongoTools, "mongoexport": mongoTools, "mongoimport": mongoTools, "mongorestore": mongoTools,
 		string(MinIO): minioServer, string(SeaweedFS): seaweedServer,
-		"nginx": {"nginx=1.31", 0, "https://nginx.org/en/download.html"},
+		"postgres": postgresServer, "psql": postgresClient,
+		"nginx": {spec: "nginx=1.31", download: "https://nginx.org/en/download.html"},
 	}
-	majorVersion = regexp.MustCompile(`version v(\d+)\.`)
+	majorVersion = regexp.MustCompile(`(?:version v|\(PostgreSQL\) )(\d+)\.`)
 )
 
-// FindProgram returns the path of mongod, mongos, one of MongoDB's tools, nginx or an S3Product. It takes the
-// one on the PATH if that is recent enough, and otherwise installs it from conda-forge into the user's cache, once.
+// FindProgram returns the path of mongod, mongos, one of MongoDB's tools, postgres, psql, nginx or an S3Product. It takes
+// the one on the PATH if that is recent enough, and otherwise installs it from conda-forge into the user's cache, once.
 // Several processes may call it at a time. progress may be nil.
 func FindProgram(ctx context.Context, program string, progress io.Writer) (string, error) {
 	pkg, known := packageOf[program]
@@ -51,7 +55,7 @@ func FindProgram(ctx context.Context, program string, progress io.Writer) (strin
 	if progress == nil {
 		progress = io.Discard
 	}
-	cache, err := os.UserCacheDir()
+	cache, err := pkg.cacheDir()
 	if err != nil {
 		return "", fmt.Errorf("%w, and there is no cache folder to install it in: %w", unusable, err)
 	}
@@ -63,6 +67,14 @@ func FindProgram(ctx context.Context, program string, progress io.Writer) (strin
 	return filepath.Join(prefix, "bin", program), nil
 }
 
+func (pkg condaPackage) cacheDir() (string, error) {
+	if pkg.refusesRoot && unprivileged() != nil {
+		const shared = "/var/cache"
+		return shared, os.MkdirAll(filepath.Join(shared, name), 0o755)
+	}
+	return os.UserCacheDir()
+}
+
 func (pkg condaPackage) onPath(ctx context.Context, program string) (string, error) {
 	path, err := exec.LookPath(program)
 	if err != nil {
@@ -71,7 +83,11 @@ func (pkg condaPackage) onPath(ctx context.Context, program string) (string, err
 	if pkg.minMajor == 0 {
 		return path, nil
 	}
-	banner, err := exec.CommandContext(ctx, path, "--version").Output()
+	command := exec.CommandContext(ctx, path, "--version")
+	if pkg.refusesRoot {
+		command.SysProcAttr = &syscall.SysProcAttr{Credential: unprivileged()}
+	}
+	banner, err := command.Output()
 	if err != nil {
 		return "", fmt.Errorf("%s does not run (%w)", path, err)
 	}

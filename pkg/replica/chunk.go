@@ -33,6 +33,12 @@ func (c *chunk) add(orderJSON []byte) error {
 	return nil
 }
 
+func (c *chunk) addDigests(other chunk) {
+	c.state.Count += other.state.Count
+	c.state.Digest += other.state.Digest
+	c.content += other.content
+}
+
 func (c *chunk) addTo(load *Load) {
 	load.Staged.Count += c.state.Count
 	load.Staged.Digest += c.state.Digest

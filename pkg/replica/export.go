@@ -1,10 +1,13 @@
 package replica
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"iter"
 	"slices"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/orderfeed/orderfeed/pkg/client"
 	"github.com/orderfeed/orderfeed/pkg/contract"
@@ -35,21 +38,29 @@ func (s *syncer) stageExport(ctx context.Context) error {
 		return err
 	}
 	s.journal.expect(export.State.Count - begun.Staged.Count)
-	parts := ahead(ctx, 1, func(ctx context.Context) iter.Seq2[client.Part, error] {
-		return s.sdk.ExportParts(ctx, begun.ExportID, begun.Parts...)
-	})
-	for part, err := range parts {
-		if err != nil {
-			return err
-		}
-		load := *s.at.Load
-		load.Parts = append(slices.Clip(load.Parts), part.Index)
-		chunks := ahead(ctx, chunksAhead, func(context.Context) iter.Seq2[chunk, error] { return chunksOf(part) })
-		if err := s.stage(ctx, load, chunks); err != nil {
-			return err
-		}
+	if err := s.stageParts(ctx, begun); err != nil {
+		return err
 	}
 	return checkStaged(*s.at.Load, export)
+}
+
+func (s *syncer) stageParts(ctx context.Context, begun Load) error {
+	stager := s.newStager()
+	loaders, loading := errgroup.WithContext(ctx)
+	loaders.SetLimit(stager.loaders)
+	for part, err := range s.sdk.ExportParts(loading, begun.ExportID, begun.Parts...) {
+		if err != nil {
+			return cmp.Or(loaders.Wait(), err)
+		}
+		loaders.Go(func() error {
+			if err := loading.Err(); err != nil {
+				return err
+			}
+			chunks := ahead(loading, chunksAhead, func(context.Context) iter.Seq2[chunk, error] { return chunksOf(part) })
+			return stager.stage(loading, chunks, func(load *Load) { load.Parts = append(slices.Clip(load.Parts), part.Index) })
+		})
+	}
+	return loaders.Wait()
 }
 
 func checkStaged(load Load, export contract.Export) error {

@@ -15,6 +15,10 @@ const (
 	maxIdlePages = 10
 	// saveInterval is how often a follower saves its Run, so that readers of the target can see its lag.
 	saveInterval = 5 * time.Second
+	// commitBytes of events make a commit large enough that its cost no longer matters.
+	commitBytes = 8 << 20
+	// eventOverhead is about what an event takes in memory besides its order.
+	eventOverhead = 400
 )
 
 // catchUp applies the feed up to the server's present head, checks the running digest, and returns that head.
@@ -48,7 +52,7 @@ func (s *syncer) catchUp(ctx context.Context) (contract.HeadState, error) {
 
 func (s *syncer) applyUntil(ctx context.Context, head contract.HeadState) error {
 	batches := ahead(ctx, 1, func(ctx context.Context) iter.Seq2[client.EventBatch, error] {
-		return s.sdk.ChangeBatches(ctx, client.FeedQuery{Cursor: s.at.Cursor, Until: head.FeedCursor})
+		return joinFullPages(s.sdk.ChangeBatches(ctx, client.FeedQuery{Cursor: s.at.Cursor, Until: head.FeedCursor}))
 	})
 	idle := 0
 	for batch, err := range batches {
@@ -78,6 +82,33 @@ func (s *syncer) applyUntil(ctx context.Context, head contract.HeadState) error 
 	return nil
 }
 
+// joinFullPages makes larger batches while the replica is far behind.
+func joinFullPages(pages iter.Seq2[client.EventBatch, error]) iter.Seq2[client.EventBatch, error] {
+	return func(yield func(client.EventBatch, error) bool) {
+		var joined client.EventBatch
+		bytes := 0
+		for page, err := range pages {
+			if err != nil {
+				if len(joined.Events) == 0 || yield(joined, nil) {
+					yield(client.EventBatch{}, err)
+				}
+				return
+			}
+			joined = client.EventBatch{Events: append(joined.Events, page.Events...), Cursor: page.Cursor, HasMore: page.HasMore}
+			for _, event := range page.Events {
+				bytes += len(event.Data) + eventOverhead
+			}
+			if page.HasMore && len(page.Events) == contract.MaxPageLimit && bytes < commitBytes {
+				continue
+			}
+			if !yield(joined, nil) {
+				return
+			}
+			joined, bytes = client.EventBatch{}, 0
+		}
+	}
+}
+
 // follow applies live events. It returns nil when the stream is idle though the server has moved on, so that catchUp
 // can tell a race from a stall.
 func (s *syncer) follow(ctx context.Context) error {
@@ -90,6 +121,9 @@ func (s *syncer) follow(ctx context.Context) error {
 		before := s.at.Sequence
 		s.journal.expect(int64(len(batch.Events)))
 		if err := s.apply(ctx, batch); err != nil {
+			return err
+		}
+		if err := s.scrub(ctx); err != nil {
 			return err
 		}
 		if s.at.Sequence == before {

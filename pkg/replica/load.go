@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"iter"
 	"net/http"
 
 	"github.com/orderfeed/orderfeed/pkg/client"
@@ -109,35 +108,5 @@ func (s *syncer) beginLoad(ctx context.Context, load Load) error {
 	if abandoned != nil {
 		s.deleteExport(ctx, abandoned.ExportID)
 	}
-	return nil
-}
-
-// stage commits one part or page. load is what the Load is afterwards, apart from the digests of the new records.
-func (s *syncer) stage(ctx context.Context, load Load, chunks iter.Seq2[chunk, error]) error {
-	next := s.at
-	next.Load = &load
-	var sourceErr error
-	err := s.target.Update(ctx, func(tx Tx) (Checkpoint, error) {
-		for chunk, err := range chunks {
-			if err != nil {
-				sourceErr = err
-				return next, err
-			}
-			if err := tx.Stage(ctx, chunk.records); err != nil {
-				return next, err
-			}
-			chunk.addTo(&load)
-			s.journal.record(func(run *Run) { run.Read += int64(len(chunk.records)) })
-		}
-		return next, nil
-	})
-	if sourceErr != nil {
-		return sourceErr
-	}
-	if err != nil {
-		return targetError{fmt.Errorf("staging a snapshot: %w", err)}
-	}
-	s.at = next
-	s.journal.record(func(run *Run) { run.Pages++ })
 	return nil
 }

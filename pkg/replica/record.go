@@ -34,6 +34,17 @@ func (r Record) RemoveFrom(state *contract.State) {
 	}
 }
 
+// Erased reports whether an erasure has removed the order's personal data.
+func (r Record) Erased() bool {
+	if !strings.Contains(r.Data, `"erasedAt"`) {
+		return false
+	}
+	var order struct {
+		ErasedAt string `json:"erasedAt"`
+	}
+	return json.Unmarshal([]byte(r.Data), &order) == nil && order.ErasedAt != ""
+}
+
 // Row describes a stored record. It is Edited if Data does not name the record's id and version.
 func (r Record) Row() Row {
 	named, err := parseRecord(r.Data)

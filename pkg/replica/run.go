@@ -1,6 +1,9 @@
 package replica
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/orderfeed/orderfeed/pkg/client"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
@@ -48,6 +51,17 @@ type Run struct {
 	Stopped Stop `json:"stopped"`
 	// Error is the text of the error that Sync returned.
 	Error string `json:"error,omitempty"`
+}
+
+// withoutCauses is the run as a target stores it. The cause of a refusal may quote personal data, and the record of a
+// run would keep that past an erasure.
+func (r Run) withoutCauses() Run {
+	r.Exceptions = slices.Clone(r.Exceptions)
+	for i := range r.Exceptions {
+		r.Error = strings.TrimSuffix(r.Error, ": "+r.Exceptions[i].Cause)
+		r.Exceptions[i].Cause = ""
+	}
+	return r
 }
 
 // Counts sorts records by what they did to the table.

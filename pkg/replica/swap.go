@@ -11,16 +11,16 @@ func Swap(ctx context.Context, tx Tx, load Load) (Outcome, error) {
 	if err := tx.ClearTombstonesAndExceptions(ctx); err != nil {
 		return Outcome{}, fmt.Errorf("clearing tombstones and exceptions: %w", err)
 	}
+	adopted := false
 	if !load.Repair { // a repair must name the orders that it changes
-		adopted, err := tx.AdoptStage(ctx)
+		var err error
+		adopted, err = tx.AdoptStage(ctx)
 		if err != nil {
 			return Outcome{}, fmt.Errorf("swapping the snapshot in: %w", err)
 		}
-		if adopted {
-			return Outcome{Counts: Counts{New: load.Staged.Count}}, nil
-		}
 	}
-	outcome := Outcome{Counts: Counts{Unchanged: load.Staged.Count}}
+	var outcome Outcome
+	unwritten := load.Staged.Count
 	for changes, err := range tx.Differences(ctx) {
 		if err != nil {
 			return Outcome{}, fmt.Errorf("comparing the snapshot with the replica: %w", err)
@@ -31,7 +31,7 @@ func Swap(ctx context.Context, tx Tx, load Load) (Outcome, error) {
 		}
 		for _, change := range changes {
 			if !change.Deleted {
-				outcome.Unchanged--
+				unwritten--
 			}
 		}
 		room := MaxNamed - len(outcome.Changed)
@@ -39,6 +39,11 @@ func Swap(ctx context.Context, tx Tx, load Load) (Outcome, error) {
 	}
 	if err := tx.DropStage(ctx); err != nil {
 		return Outcome{}, fmt.Errorf("removing the staged snapshot: %w", err)
+	}
+	if adopted {
+		outcome.New += unwritten
+	} else {
+		outcome.Unchanged = unwritten
 	}
 	return outcome, nil
 }

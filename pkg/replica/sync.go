@@ -69,6 +69,10 @@ type syncer struct {
 
 	at        Checkpoint // as committed
 	canExport bool
+	// atUnknown says that the target was away, and that at must be read again.
+	atUnknown bool
+	// scrubAfter spares a follower a wait in each batch while a reader keeps the target from being scrubbed.
+	scrubAfter time.Time
 
 	// What is still to do, or need not be done again in a later round.
 	reloadFor         error // why a new snapshot is due, until one is swapped in
@@ -82,13 +86,7 @@ type syncer struct {
 }
 
 func (s *syncer) run(ctx context.Context) error {
-	at, err := s.target.Checkpoint(ctx)
-	if err != nil {
-		return err
-	}
-	if err := s.target.SaveRun(ctx, s.committed(at, Counts{})); err != nil {
-		return err
-	}
+	s.atUnknown = true
 	for {
 		err := s.round(ctx)
 		switch {
@@ -105,7 +103,8 @@ func (s *syncer) run(ctx context.Context) error {
 			s.reloads++
 			s.journal.note("repairing, as %v", err)
 			s.reloadFor = err
-		case s.options.Follow && client.IsTemporary(err):
+		case s.options.Follow && (client.IsTemporary(err) || errors.Is(err, ErrUnavailable)):
+			s.atUnknown = errors.Is(err, ErrUnavailable)
 			if err := s.waitOut(ctx, err); err != nil {
 				return err
 			}
@@ -117,6 +116,11 @@ func (s *syncer) run(ctx context.Context) error {
 
 // round loads a snapshot if one is due, catches up, checks the table and follows. After an error, run may start another.
 func (s *syncer) round(ctx context.Context) error {
+	if s.atUnknown {
+		if err := s.readCheckpoint(ctx); err != nil {
+			return err
+		}
+	}
 	if err := s.identify(ctx); err != nil {
 		return err
 	}
@@ -146,6 +150,9 @@ func (s *syncer) round(ctx context.Context) error {
 				return err
 			}
 		}
+		if err := s.scrub(ctx); err != nil {
+			return err
+		}
 		if !s.options.Follow {
 			return nil
 		}
@@ -153,6 +160,15 @@ func (s *syncer) round(ctx context.Context) error {
 			return err
 		}
 	}
+}
+
+func (s *syncer) readCheckpoint(ctx context.Context) error {
+	at, err := s.target.Checkpoint(ctx)
+	if err != nil {
+		return err
+	}
+	s.atUnknown = false
+	return s.target.SaveRun(ctx, s.committed(at, Counts{}))
 }
 
 // identify comes before every load, since an expired cursor may mean that another server has taken the address.
@@ -235,5 +251,5 @@ func (s *syncer) finish(ctx context.Context, err error) (Run, error) {
 			run.Error = err.Error()
 		}
 	})
-	return run, cmp.Or(err, s.target.SaveRun(ctx, run))
+	return run, cmp.Or(err, s.target.SaveRun(ctx, run.withoutCauses()))
 }

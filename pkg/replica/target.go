@@ -2,6 +2,7 @@ package replica
 
 import (
 	"context"
+	"errors"
 	"iter"
 
 	"github.com/orderfeed/orderfeed/pkg/contract"
@@ -25,6 +26,34 @@ type Target interface {
 	// SaveRun adds or replaces the record of a run.
 	SaveRun(ctx context.Context, run Run) error
 }
+
+// ParallelTarget is a Target that can stage several parts of a snapshot at once.
+type ParallelTarget interface {
+	Target
+	// Loaders is how many calls of UpdateStage may run at once.
+	Loaders() int
+	// UpdateStage is Update for a change that only calls Stage. It calls change once.
+	UpdateStage(ctx context.Context, change func(Tx) (Checkpoint, error)) error
+}
+
+// Scrubber is a Target whose files keep traces of the values that were replaced or deleted.
+type Scrubber interface {
+	Target
+	// Scrub removes the traces of erased and deleted orders. Sync calls it whenever it has caught up, so it should be
+	// quick if there are none. It returns ErrBusy if readers keep it from finishing.
+	Scrub(ctx context.Context) error
+}
+
+// The errors with which a Target tells Sync how to go on.
+var (
+	// ErrUnavailable is a fault that ends by itself, such as a restart of the store. A follower waits, and then reads
+	// the checkpoint again, since a commit that failed in this way may still have happened.
+	ErrUnavailable = errors.New("the replica's store is unavailable")
+	ErrBusy        = errors.New("a reader of the replica keeps old values from being removed")
+)
+
+// KeptRuns is how many records of runs a Target keeps: a week of runs a minute apart.
+const KeptRuns = 10_000
 
 // Tx is one transaction of a Target. No call names an order twice.
 type Tx interface {
@@ -51,7 +80,7 @@ type Tx interface {
 	// Stage adds records to the stage.
 	Stage(ctx context.Context, records []Record) error
 	// AdoptStage is a shortcut for a first load: the stage becomes the table. It must decline if the table has rows, or
-	// has rules that could refuse one. It may always decline.
+	// if its rules refuse one. It may always decline. Differences then yields only the records that it left out.
 	AdoptStage(ctx context.Context) (adopted bool, err error)
 	// Differences yields, in batches, the changes that would make the rows equal to the stage, with deletions first.
 	// A row differs if any stored value does, even at an equal version. The caller writes rows between batches.
@@ -95,7 +124,7 @@ type Exception struct {
 	Version int64  `json:"version"`
 	// Deleted says that what was refused is the order's deletion.
 	Deleted bool   `json:"deleted,omitempty"`
-	Cause   string `json:"cause"`
+	Cause   string `json:"cause,omitempty"`
 }
 
 func (e Exception) record() Record { return Record{ID: e.ID, Version: e.Version, Deleted: e.Deleted} }

@@ -120,6 +120,7 @@ func (o *Outcome) write(ctx context.Context, tx Tx, changes []Change) (accepted,
 	}
 	accepted = make([]Record, 0, len(changes))
 	var exceptions []Exception
+	var unerased []Change
 	for i, change := range changes {
 		o.touchedRows = o.touchedRows || change.HasRow
 		if causes[i] == "" {
@@ -131,6 +132,15 @@ func (o *Outcome) write(ctx context.Context, tx Tx, changes []Change) (accepted,
 		refused = append(refused, change.Record)
 		exceptions = append(exceptions,
 			Exception{ID: change.ID, Version: change.Version, Deleted: change.Deleted, Cause: causes[i]})
+		if change.HasRow && change.Erased() {
+			unerased = append(unerased, Change{Record: Record{ID: change.ID, Version: change.Version, Deleted: true}, HasRow: true})
+		}
+	}
+	// A refused update leaves the earlier row, which must not outlive an erasure. The exception stands in its place.
+	if len(unerased) > 0 {
+		if _, err := tx.WriteRows(ctx, unerased); err != nil {
+			return nil, nil, fmt.Errorf("removing the earlier rows of erased orders: %w", err)
+		}
 	}
 	if err := tx.SaveExceptions(ctx, exceptions); err != nil {
 		return nil, nil, fmt.Errorf("saving exceptions: %w", err)

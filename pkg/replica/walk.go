@@ -50,15 +50,15 @@ func (s *syncer) stageWalk(ctx context.Context) error {
 }
 
 func (s *syncer) stagePage(ctx context.Context, page contract.Page[json.RawMessage]) error {
-	load := *s.at.Load
-	load.Cursor, load.NextPage = page.FeedCursor, *cmp.Or(page.Page.NextCursor, new(""))
 	var orders chunk
 	for _, order := range page.Items {
 		if err := orders.add(order); err != nil {
 			return err
 		}
 	}
-	err := s.stage(ctx, load, func(yield func(chunk, error) bool) { yield(orders, nil) })
+	err := s.newSerialStager().stage(ctx, func(yield func(chunk, error) bool) { yield(orders, nil) }, func(load *Load) {
+		load.Cursor, load.NextPage = page.FeedCursor, *cmp.Or(page.Page.NextCursor, new(""))
+	})
 	if err == nil && !page.Page.HasMore {
 		s.journal.expect(0) // the head's count was only near the snapshot's
 	}

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"slices"
+	"strings"
 
 	"github.com/orderfeed/orderfeed/pkg/contract"
 	"github.com/orderfeed/orderfeed/pkg/replica"
@@ -192,4 +193,21 @@ func editIsRepaired(s *suite) {
 	}
 	want(s, "the repaired orders", s.write(Load, a, b).Changed, []string{"b"})
 	want(s, "the audit after the repair", s.audit(), sound)
+}
+
+func refusedErasureRemovesRow(s *suite) {
+	s.RefuseNote("bad")
+	for _, write := range []replica.WriteFunc{replica.Apply, Load} {
+		s.write(Load, Order("a", 1, "personal"), Order("b", 1, ""))
+		erased, other := Order("a", 2, "bad"), Order("b", 2, "bad")
+		erased.Data = strings.TrimSuffix(erased.Data, "}") + `,"erasedAt":"2026-01-02T03:04:05.000Z"}`
+		want(s, "the counts", s.write(write, erased, other).Counts, replica.Counts{Refused: 2})
+		s.wantExceptions(erased, other)
+		s.update(replica.Checkpoint{}, func(tx replica.Tx) error {
+			held, err := tx.Lookup(s.Context(), []string{"a", "b"})
+			s.must(err)
+			want(s, "the rows that are left", []bool{held[0].HasRow, held[1].HasRow}, []bool{false, true})
+			return nil
+		})
+	}
 }

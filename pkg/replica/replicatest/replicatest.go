@@ -39,6 +39,7 @@ func Run(t *testing.T, newFixture func(*testing.T) Fixture) {
 		"a reload deletes before it writes":             reloadDeletesFirst,
 		"orders may trade unique values":                uniqueValuesTrade,
 		"an edit by hand is found and repaired":         editIsRepaired,
+		"a refused erasure leaves no earlier row":       refusedErasureRemovesRow,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -1,4 +1,5 @@
-// Package sqlite keeps a replica in a SQLite file, whose table "orders" has the live orders.
+// Package sqlite keeps a replica in a SQLite file, whose table "orders" has the live orders. Views give them typed
+// columns.
 //
 // The file is in WAL mode, so readers neither wait nor see part of a commit. Users may add tables, views, indexes and
 // triggers: rows reach a table that has any only through ordinary inserts, updates and deletes.
@@ -28,17 +29,19 @@ var (
 	ErrForeign = errors.New(`the database has a table "orders" that is not a replica's; sync into another file`)
 )
 
-// keptRuns is a week of runs a minute apart.
-const keptRuns = 10_000
+// A user's own write may hold the file for a while.
+const waitForWriters = "busy_timeout(60000)"
 
 // Target is an open replica. It is not safe for concurrent use.
 type Target struct {
 	db   *sql.DB
 	conn *sql.Conn
 	lock *flock.Flock
+	// traces is what Scrub has yet to remove.
+	traces traces
 }
 
-var _ replica.Target = (*Target)(nil)
+var _ replica.Scrubber = (*Target)(nil)
 
 // Open opens the replica at path, creating it if need be. Until Close, or the end of the process, no other Open of
 // the file succeeds.
@@ -55,11 +58,10 @@ func (t *Target) open(ctx context.Context, path string) error {
 	if err != nil {
 		return err
 	}
-	// A user's own write may hold the file for a while.
 	name := url.URL{
 		Scheme:   "file",
 		Path:     "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"),
-		RawQuery: "_pragma=busy_timeout(60000)",
+		RawQuery: "_pragma=" + waitForWriters,
 	}
 	t.db, err = sql.Open("sqlite", name.String())
 	if err != nil {
@@ -181,7 +183,7 @@ func (t *Target) SaveRun(ctx context.Context, run replica.Run) error {
 		return fmt.Errorf("saving the record of the run: %w", err)
 	}
 	const deleteOld = "DELETE FROM orderfeed_runs WHERE rowid <= (SELECT max(rowid) FROM orderfeed_runs) - ?"
-	if err := t.exec(ctx, deleteOld, keptRuns); err != nil {
+	if err := t.exec(ctx, deleteOld, replica.KeptRuns); err != nil {
 		return fmt.Errorf("removing the records of old runs: %w", err)
 	}
 	return nil

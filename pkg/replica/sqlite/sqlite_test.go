@@ -61,9 +61,9 @@ func TestAFileThatIsNotOursIsRefusedAndLeftAlone(t *testing.T) {
 	for want, prepare := range map[string]func(path string){
 		"not a replica's": func(path string) { execIn(t, path, "CREATE TABLE Orders (id, version, data)") },
 		"not a database":  func(path string) { must(t, os.WriteFile(path, bytes.Repeat([]byte("id,total\n"), 200), 0o600)) },
-		"format 2": func(path string) {
+		"format 3": func(path string) {
 			must(t, open(t, path).Close())
-			execIn(t, path, "UPDATE orderfeed_state SET format = 2")
+			execIn(t, path, "UPDATE orderfeed_state SET format = 3")
 		},
 	} {
 		path := filepath.Join(t.TempDir(), "orders.db")

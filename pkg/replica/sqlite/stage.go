@@ -19,10 +19,14 @@ const (
 var stageMany = stageOne + strings.Repeat(", (?, ?, ?, ?)", rowsPerInsert-1)
 
 func (x *tx) NewStage(context.Context) error {
+	x.adopted, x.target.traces.inLog = false, true
 	return x.exec("DROP TABLE IF EXISTS orderfeed_staging; CREATE TABLE orderfeed_staging " + orderColumns)
 }
 
-func (x *tx) DropStage(context.Context) error { return x.exec("DROP TABLE orderfeed_staging") }
+func (x *tx) DropStage(context.Context) error {
+	x.target.traces.inLog = true
+	return x.exec("DROP TABLE IF EXISTS orderfeed_staging")
+}
 
 func (x *tx) Stage(ctx context.Context, records []replica.Record) error {
 	var args []any
@@ -51,6 +55,7 @@ func (x *tx) AdoptStage(context.Context) (bool, error) {
 	if err := x.scan(isUntouched, []any{orderColumns}, &untouched); err != nil || !untouched {
 		return false, err
 	}
+	x.adopted = true
 	return true, x.exec("DROP TABLE orders; ALTER TABLE orderfeed_staging RENAME TO orders")
 }
 
@@ -70,6 +75,9 @@ const (
 
 func (x *tx) Differences(ctx context.Context) iter.Seq2[[]replica.Change, error] {
 	return func(yield func([]replica.Change, error) bool) {
+		if x.adopted {
+			return
+		}
 		for _, differences := range []string{goneRows, changedRows} {
 			after := int64(math.MinInt64)
 			columns := func(c *replica.Change) []any {

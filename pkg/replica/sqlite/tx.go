@@ -20,6 +20,8 @@ type tx struct {
 	fatal map[replica.Exception]string
 	// rolledBack says that this has happened in the present attempt, which goes on only to find more such records.
 	rolledBack bool
+	// adopted says that the stage has become the table.
+	adopted bool
 }
 
 var errRolledBack = errors.New("a trigger rolled the transaction back")
@@ -47,7 +49,7 @@ func (t *Target) Update(ctx context.Context, change func(replica.Tx) (replica.Ch
 }
 
 func (x *tx) run(change func(replica.Tx) (replica.Checkpoint, error)) (replica.Checkpoint, error) {
-	x.rolledBack = false
+	x.rolledBack, x.adopted = false, false
 	const hasRules = `SELECT EXISTS (SELECT 1 FROM sqlite_schema
 		WHERE lower(tbl_name) = 'orders' AND (type = 'trigger' OR sql LIKE '%conflict%'))`
 	if err := x.scan(hasRules, nil, &x.guarded); err != nil {

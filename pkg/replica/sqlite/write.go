@@ -1,6 +1,7 @@
 package sqlite
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -48,7 +49,7 @@ func (x *tx) WriteRows(ctx context.Context, changes []replica.Change) ([]string,
 			return nil, err
 		}
 	}
-	return causes, ctx.Err()
+	return causes, cmp.Or(x.noteTraces(changes), ctx.Err())
 }
 
 func rowValues(record replica.Record) []any {
