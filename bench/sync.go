@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"fmt"
@@ -28,37 +29,34 @@ func runSync(ctx context.Context, r *rig) error {
 	if err != nil {
 		return err
 	}
-	self, err := os.Executable()
-	if err != nil {
-		return err
-	}
 	path := filepath.Join(r.scratch, "replica.db")
-	sides := []func() *exec.Cmd{
-		func() *exec.Cmd { return d.command(ctx, at, "sync", "sqlite:"+path) },
-		func() *exec.Cmd {
-			script := exec.CommandContext(ctx, self, path)
-			script.Env = d.environment("ORDERFEED_URL="+at.url, childVariable+"=sync-script")
-			return script
-		},
-	}
-	var times [2]latencies
+	var ours, theirs latencies
 	var peak float64
 	for range rounds {
-		for side, command := range sides {
-			took, mib, err := timeCopy(ctx, command(), path, head.State)
-			if err != nil {
-				return err
-			}
-			times[side] = append(times[side], took)
-			if side == 0 {
-				peak = max(peak, mib)
-			}
+		took, mib, err := timeCopy(ctx, d.command(ctx, at, "sync", "sqlite:"+path), path, head.State)
+		if err != nil {
+			return err
 		}
+		ours, peak = append(ours, took), max(peak, mib)
+		took, _, err = timeCopy(ctx, d.script(ctx, at, "sync-script", path), path, head.State)
+		if err != nil {
+			return err
+		}
+		theirs = append(theirs, took)
 	}
 	what := fmt.Sprintf("first sync of %d orders, median", head.Count)
-	reportSpeedUp(what, times[0].percentile(50), "script", times[1].percentile(50))
+	reportSpeedUp(what, ours.percentile(50), "script", theirs.percentile(50))
 	reportMemory("peak memory of sync", peak)
 	return nil
+}
+
+// script runs one of children as a client of the server.
+func (d *deployment) script(ctx context.Context, at *server, child string, args ...string) *exec.Cmd {
+	self, err := os.Executable()
+	script := exec.CommandContext(ctx, self, args...)
+	script.Env = d.environment("ORDERFEED_URL="+at.url, childVariable+"="+child)
+	script.Err = cmp.Or(err, script.Err)
+	return script
 }
 
 // timeCopy runs a command that copies the orders to path. It then checks the copy and removes it.
@@ -70,32 +68,33 @@ func timeCopy(
 	if err != nil {
 		return 0, 0, err
 	}
-	got, err := copiedState(ctx, path)
-	if err == nil && got != want {
-		err = fmt.Errorf("%v copied %+v, not %+v", command.Args, got, want)
-	}
-	return took, mib, err
+	return took, mib, checkCopy(ctx, "sqlite", path, want)
 }
 
-func copiedState(ctx context.Context, path string) (state contract.State, err error) {
-	db, err := sql.Open("sqlite", path)
+// checkCopy compares the ids and versions in the table "orders" of a database with the server's.
+func checkCopy(ctx context.Context, driver, address string, want contract.State) error {
+	db, err := sql.Open(driver, address)
 	if err != nil {
-		return state, err
+		return err
 	}
 	defer db.Close()
 	rows, err := db.QueryContext(ctx, "SELECT id, version FROM orders")
 	if err != nil {
-		return state, err
+		return err
 	}
 	defer rows.Close()
+	var got contract.State
 	for rows.Next() {
 		var id string
 		var version int64
 		if err := rows.Scan(&id, &version); err != nil {
-			return state, err
+			return err
 		}
-		state.Count++
-		state.Digest += contract.OrderDigest(id, version)
+		got.Count++
+		got.Digest += contract.OrderDigest(id, version)
 	}
-	return state, rows.Err()
+	if rows.Err() == nil && got != want {
+		return fmt.Errorf("a copy holds %+v, not %+v", got, want)
+	}
+	return rows.Err()
 }

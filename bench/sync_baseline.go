@@ -15,9 +15,8 @@ import (
 
 func init() { children["sync-script"] = runSyncScript }
 
-// runSyncScript is the loop that integrators write, written well: it reads pages of 1,000 over one connection,
-// keeps each order's bytes, and commits a page of prepared upserts with its cursor. It has sync's driver, journal and
-// durability.
+// runSyncScript is the loop that integrators write, written well: it keeps each order's bytes, and commits a page of
+// prepared upserts with its cursor. It has sync's driver, journal and durability.
 func runSyncScript(ctx context.Context) error {
 	ctx = context.WithoutCancel(ctx) // the driver would start a goroutine for each statement
 	db, err := sql.Open("sqlite", os.Args[1]+"?_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)")
@@ -25,26 +24,52 @@ func runSyncScript(ctx context.Context) error {
 		return err
 	}
 	defer db.Close()
-	_, err = db.ExecContext(ctx, `CREATE TABLE orders (id TEXT PRIMARY KEY, version INTEGER NOT NULL, data TEXT NOT NULL);
-		CREATE TABLE checkpoint (cursor TEXT); INSERT INTO checkpoint VALUES (NULL)`)
+	_, err = db.ExecContext(ctx, `
+		CREATE TABLE IF NOT EXISTS orders (id TEXT PRIMARY KEY, version INTEGER NOT NULL, data TEXT NOT NULL);
+		CREATE TABLE IF NOT EXISTS checkpoint AS SELECT NULL AS cursor`)
 	if err != nil {
 		return err
 	}
-	pages, key := os.Getenv("ORDERFEED_URL")+"/v1/orders?limit=1000&cursor=", os.Getenv("ORDERFEED_API_KEY")
+	return eachScriptPage(ctx, func(page contract.Page[json.RawMessage]) error { return upsertPage(ctx, db, page) })
+}
+
+// eachScriptPage reads pages of 1,000 orders over one connection. If the script's second argument is a cursor, they are
+// the changes after it, and otherwise all orders.
+func eachScriptPage(ctx context.Context, store func(contract.Page[json.RawMessage]) error) error {
+	path, cursor := "/v1/orders", ""
+	fromFeed := len(os.Args) > 2
+	if fromFeed {
+		path, cursor = "/v1/changes", os.Args[2]
+	}
+	pages, key := os.Getenv("ORDERFEED_URL")+path+"?limit=1000&cursor=", os.Getenv("ORDERFEED_API_KEY")
 	var body bytes.Buffer
-	for cursor := ""; ; {
+	for {
 		if err := fetch(ctx, http.MethodGet, pages+cursor, key, nil, &body); err != nil {
 			return err
 		}
-		var page contract.Page[json.RawMessage]
-		if err := json.Unmarshal(body.Bytes(), &page); err != nil {
+		page, err := decodeScriptPage(body.Bytes(), fromFeed)
+		if err != nil {
 			return err
 		}
-		if err := upsertPage(ctx, db, page); err != nil || !page.Page.HasMore {
+		if err := store(page); err != nil || !page.Page.HasMore {
 			return err
 		}
 		cursor = *page.Page.NextCursor
 	}
+}
+
+func decodeScriptPage(body []byte, fromFeed bool) (orders contract.Page[json.RawMessage], err error) {
+	if !fromFeed {
+		err = json.Unmarshal(body, &orders)
+		return orders, err
+	}
+	var events contract.Page[struct{ Data json.RawMessage }]
+	err = json.Unmarshal(body, &events)
+	orders.Page = events.Page
+	for _, event := range events.Items {
+		orders.Items = append(orders.Items, event.Data)
+	}
+	return orders, err
 }
 
 func upsertPage(ctx context.Context, db *sql.DB, page contract.Page[json.RawMessage]) error {

@@ -4,19 +4,21 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 	"time"
 
 	"github.com/orderfeed/orderfeed/cmd/orderfeed/internal/terminal"
 	"github.com/orderfeed/orderfeed/pkg/client"
 	"github.com/orderfeed/orderfeed/pkg/replica"
+	"github.com/orderfeed/orderfeed/pkg/replica/postgres"
 	"github.com/orderfeed/orderfeed/pkg/replica/sqlite"
 )
 
 const sqliteScheme = "sqlite:"
 
 type syncCommand struct {
-	Target string `arg:"" name:"sqlite:PATH" help:"The replica's file. It is created if need be."`
+	Target string `arg:"" help:"Where the replica is: sqlite:PATH, postgres://USER@HOST/DATABASE, delta:DIR or delta:s3://BUCKET/PREFIX."`
 	Follow bool   `short:"f" help:"Go on applying changes as they happen, until Ctrl-C."`
 	Verify bool   `help:"Read every row, and repair any order whose content differs from the server's."`
 
@@ -28,7 +30,10 @@ func (*syncCommand) Help() string {
 	return `The first run loads a snapshot, and later ones apply the changes since. It may be stopped at any moment. Examples:
 
 	orderfeed sync sqlite:orders.db --follow
-	sqlite3 orders.db "SELECT data ->> 'status', count(*) FROM orders GROUP BY 1"`
+	orderfeed sync postgres://shop@localhost/reports --verify
+	orderfeed sync delta:lake/orders
+
+Give PostgreSQL's password in PGPASSWORD or ~/.pgpass, because other users can see a command's arguments.`
 }
 
 func (c *syncCommand) Validate() error {
@@ -38,20 +43,38 @@ func (c *syncCommand) Validate() error {
 	if err := c.Delta.refuseGiven(); err != nil {
 		return err
 	}
+	if postgres.IsURL(c.Target) {
+		return nil
+	}
 	path, ok := strings.CutPrefix(c.Target, sqliteScheme)
+	if !ok { // The text may hold a password, so the message does not repeat it.
+		return errors.New("name the replica as sqlite:PATH, postgres://USER@HOST/DATABASE, delta:DIR or delta:s3://BUCKET/PREFIX")
+	}
 	// Other tools disagree on which file sqlite:///name means.
-	if !ok || path == "" || path == ":memory:" || strings.HasPrefix(path, "//") || !isLocalPath(path) {
+	if path == "" || path == ":memory:" || strings.HasPrefix(path, "//") || !isLocalPath(path) {
 		return errors.New("name the replica as sqlite:PATH with the path of a local file, " +
 			"such as sqlite:orders.db or sqlite:/data/orders.db")
 	}
 	return nil
 }
 
+type openTarget interface {
+	replica.Target
+	io.Closer
+}
+
+func (c *syncCommand) open(ctx context.Context) (openTarget, error) {
+	if postgres.IsURL(c.Target) {
+		return postgres.Open(ctx, c.Target)
+	}
+	return sqlite.Open(ctx, strings.TrimPrefix(c.Target, sqliteScheme))
+}
+
 func (c *syncCommand) Run(ctx context.Context, api *client.Client, out *terminal.Terminal) (err error) {
 	if c.isDelta() {
 		return c.runDelta(ctx, api, out)
 	}
-	target, err := sqlite.Open(ctx, strings.TrimPrefix(c.Target, sqliteScheme))
+	target, err := c.open(ctx)
 	if err != nil {
 		return err
 	}
