@@ -37,20 +37,16 @@ func runExport(ctx context.Context, r *rig) error {
 	if err != nil {
 		return err
 	}
-	var dumps latencies
-	for range rounds {
-		took, err := timeMongoTool(ctx, d, "mongodump", `"$@" --out=-`)
-		if err != nil {
-			return err
-		}
-		dumps = append(dumps, took)
+	dump, err := medianDump(ctx, d)
+	if err != nil {
+		return err
 	}
 	usual, err := timeMongoTool(ctx, d, "mongoexport", `"$@" | gzip -1`)
 	if err != nil {
 		return err
 	}
 	reportSpeedUp("gzipped JSON Lines, stored in S3", ours.took, "mongoexport | gzip -1", usual)
-	reportWithin("the same", ours.took, "bare mongodump, discarded", dumps.percentile(50))
+	reportWithin("the same", ours.took, "bare mongodump, discarded", dump)
 	reportWithin("the first part ready", ours.firstPart, "the whole", ours.took)
 	reportMemory("the export service's peak", ours.mib)
 	return nil
@@ -68,6 +64,19 @@ func runExportAlone(ctx context.Context, r *rig) error {
 		reportMemory("the export service's peak", run.mib)
 	}
 	return err
+}
+
+// medianDump times mongodump with its output discarded.
+func medianDump(ctx context.Context, d *deployment) (time.Duration, error) {
+	var dumps latencies
+	for range rounds {
+		took, err := timeMongoTool(ctx, d, "mongodump", `"$@" --out=-`)
+		if err != nil {
+			return 0, err
+		}
+		dumps = append(dumps, took)
+	}
+	return dumps.percentile(50), nil
 }
 
 // timeMongoTool times a shell pipeline in which "$@" is the tool reading the live orders. Its output is discarded.
@@ -114,22 +123,34 @@ func runExportFormats(ctx context.Context, r *rig) error {
 
 // exportRun is what one export took.
 type exportRun struct {
+	id              string
 	took, firstPart time.Duration
 	bytes           int64
+	parts, reused   int
 	// mib is the peak memory of the export service.
 	mib float64
 }
 
-// medianExport runs an export on a new process each round, so that none gains from an earlier one. It returns the round
-// of median time, with the highest peak of all.
+// medianExport times first exports, which have nothing to reuse.
 func medianExport(ctx context.Context, d *deployment, request contract.ExportRequest, records int) (exportRun, error) {
+	return medianOnNewProcesses(ctx, d, func(sdk *client.Client) (exportRun, error) {
+		if err := deleteExports(ctx, sdk, ""); err != nil {
+			return exportRun{}, err
+		}
+		return timeExport(ctx, sdk, request, records)
+	})
+}
+
+// medianOnNewProcesses runs an export on a new process each round, so that none gains from an earlier one. It returns
+// the round of median time, with the highest peak of all.
+func medianOnNewProcesses(ctx context.Context, d *deployment, export func(*client.Client) (exportRun, error)) (exportRun, error) {
 	runs, peak := make([]exportRun, rounds), 0.0
 	for i := range runs {
 		service, err := d.serve(ctx, "export")
 		if err != nil {
 			return exportRun{}, err
 		}
-		runs[i], err = timeExport(ctx, service.sdk, request, records)
+		runs[i], err = export(service.sdk)
 		if err != nil {
 			return exportRun{}, err
 		}
@@ -145,8 +166,33 @@ func medianExport(ctx context.Context, d *deployment, request contract.ExportReq
 	return runs[rounds/2], nil
 }
 
-// timeExport times an export from its POST until the client sees it completed, checks its count, and deletes it.
-func timeExport(
+// deleteExports deletes the tenant's exports, except the one with the id.
+func deleteExports(ctx context.Context, sdk *client.Client, except string) error {
+	for export, err := range sdk.Exports(ctx, client.ExportQuery{}) {
+		if err == nil && export.ID != except {
+			err = sdk.DeleteExport(ctx, export.ID)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// timeExport times a first export, and deletes it.
+func timeExport(ctx context.Context, sdk *client.Client, request contract.ExportRequest, records int) (exportRun, error) {
+	run, err := timeKeptExport(ctx, sdk, request, records)
+	if err != nil {
+		return run, err
+	}
+	if run.reused > 0 {
+		return run, fmt.Errorf("what was to be a first export reused %d parts", run.reused)
+	}
+	return run, sdk.DeleteExport(ctx, run.id)
+}
+
+// timeKeptExport times an export from its POST until the client sees it completed, and checks its count.
+func timeKeptExport(
 	ctx context.Context, sdk *client.Client, request contract.ExportRequest, records int,
 ) (run exportRun, err error) {
 	started := time.Now()
@@ -169,5 +215,6 @@ func timeExport(
 	for _, part := range export.Parts {
 		run.bytes += part.Bytes
 	}
-	return run, sdk.DeleteExport(ctx, export.ID)
+	run.id, run.parts, run.reused = export.ID, len(export.Parts), export.Progress.PartsReused
+	return run, nil
 }

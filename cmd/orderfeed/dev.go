@@ -77,6 +77,7 @@ func (c *devCommand) run(ctx context.Context, logLevel slog.Level, ready func(ct
 	defer func() { err = errors.Join(err, stack.Stop()) }()
 
 	config := app.Config{Stores: app.StoresOf(stack), Settings: c.Settings}
+	config.Export.Release = buildVersion()
 	key, err := c.key(ctx, config.Database)
 	if err != nil {
 		return err

@@ -18,8 +18,9 @@ import (
 )
 
 type exportCommand struct {
-	Out string `required:"" short:"o" placeholder:"PATH" help:"A folder, a .xlsx, .csv or .jsonl file, or - for standard output."`
-	ID  string `placeholder:"ID" help:"Download this existing export instead of starting one."`
+	Out   string `required:"" short:"o" placeholder:"PATH" help:"A folder, a .xlsx, .csv or .jsonl file, or - for standard output."`
+	ID    string `placeholder:"ID" help:"Download this existing export instead of starting one."`
+	Reuse string `placeholder:"DIR" help:"Copy unchanged parts from this earlier export's folder instead of downloading them."`
 
 	Format         contract.ExportFormat `placeholder:"jsonl|csv|parquet|xlsx" help:"The default is jsonl, or what the file's name says."`
 	Compression    contract.Compression  `placeholder:"gzip|zstd|none" help:"The default is gzip for a folder."`
@@ -42,6 +43,8 @@ type exportCommand struct {
 
 	// file is nil if Out is a folder.
 	file *exportfile.Target
+	// partsCopied counts what the download took from Reuse.
+	partsCopied int
 }
 
 // exportResult leaves out the export's links, which are credentials.
@@ -51,6 +54,7 @@ type exportResult struct {
 	Dir          string                `json:"dir,omitempty"`
 	File         string                `json:"file,omitempty"`
 	Parts        int                   `json:"parts"`
+	PartsCopied  int                   `json:"partsCopied,omitempty"`
 	RecordCount  int64                 `json:"recordCount"`
 	DeletedCount *int64                `json:"deletedCount"`
 	Digest       *contract.Digest      `json:"digest"`
@@ -63,6 +67,7 @@ func (*exportCommand) Help() string {
 A folder gets the parts and then manifest.json; after Ctrl-C, the same command goes on where it stopped. Examples:
 
 	orderfeed export --out snapshot
+	orderfeed export --out tuesday --reuse monday
 	orderfeed export --out december.xlsx --paid-from 2024-12-01 --paid-to 2024-12-31
 	orderfeed export --out orders.csv --rows orders
 	orderfeed export --out - | jq .total
@@ -88,6 +93,9 @@ func (c *exportCommand) Validate() (err error) {
 		return errors.New("--id downloads an export as it is, and takes no options that would shape a new one")
 	}
 	c.file, err = exportfile.Parse(c.Out, c.Format, c.Compression)
+	if c.file != nil && c.Reuse != "" {
+		return errors.New("--reuse needs a folder as --out, not a single file")
+	}
 	if c.file == nil || c.ID != "" {
 		return err
 	}
@@ -105,6 +113,9 @@ func (c *exportCommand) Run(ctx context.Context, api *client.Client, out *termin
 		return err
 	}
 	defer unlock()
+	if err := exportdir.CheckEarlier(c.Reuse, out.Notef); err != nil {
+		return err
+	}
 	if id == "" {
 		id, err = exportdir.Choose(ctx, api, c.Out, c.request(), out.Notef)
 		if err != nil {
@@ -138,8 +149,9 @@ func (c *exportCommand) download(
 	progress := func(p client.DownloadProgress) {
 		text := fmt.Sprintf("%d of %d parts, %.1f MB", p.Parts, p.PartsTotal, float64(p.Bytes)/1e6)
 		bar.Set(int64(p.Parts), int64(p.PartsTotal), text)
+		c.partsCopied = p.PartsCopied
 	}
-	return api.DownloadExport(ctx, id, dir, client.DownloadOptions{Parallel: int(c.Parallel), Progress: progress})
+	return api.DownloadExport(ctx, id, dir, client.DownloadOptions{Parallel: int(c.Parallel), Reuse: c.Reuse, Progress: progress})
 }
 
 func (c *exportCommand) show(out *terminal.Terminal, export contract.Export, began time.Time) error {
@@ -154,13 +166,16 @@ func (c *exportCommand) show(out *terminal.Terminal, export contract.Export, beg
 		saved += " and " + counted(*export.DeletedCount, "deletion")
 	}
 	say("Saved %s to %s in %s (sequence %d, digest %s).", saved, place, since(began), export.Sequence, export.Digest)
+	if c.partsCopied > 0 {
+		say("Copied %d of %s from %s.", c.partsCopied, counted(int64(len(export.Parts)), "part"), c.Reuse)
+	}
 	say("Changes after them: orderfeed changes --cursor=%s", export.FeedCursor)
 	return nil
 }
 
 func (c *exportCommand) result(export contract.Export) exportResult {
 	result := exportResult{
-		ID: export.ID, Status: export.Status, Dir: c.Out, Parts: len(export.Parts),
+		ID: export.ID, Status: export.Status, Dir: c.Out, Parts: len(export.Parts), PartsCopied: c.partsCopied,
 		RecordCount: *export.RecordCount, DeletedCount: export.DeletedCount, Digest: export.Digest,
 		Sequence: export.Sequence, FeedCursor: export.FeedCursor,
 	}

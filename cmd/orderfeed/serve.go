@@ -34,6 +34,7 @@ func (c *serveCommand) Run(ctx context.Context) error {
 	if err := c.ResolvePublicURL(c.Service, listener.Addr()); err != nil {
 		return err
 	}
+	c.Export.Release = buildVersion()
 	server, err := app.New(ctx, c.Config, log, c.Service)
 	if err != nil {
 		return err

@@ -21,6 +21,7 @@ func TestFaultsLoseNothing(t *testing.T) {
 		restoreFaults(mongo, l), []fault{natsLoss(nats, l), s3Loss(s3, l)},
 	))
 	l.finish()
+	l.wantRepeats()
 }
 
 // The clients have the SDK's default retry policy. The balancer keeps sending to a process until that has ended.

@@ -113,6 +113,7 @@ func startLoad(t *testing.T, f *fleet, subscriberURL string, opts ...client.Opti
 func (l *load) addTenant(n *tenant, seeds *rand.Rand) {
 	ctx := l.t.Context()
 	newRandom := func() *rand.Rand { return rand.New(rand.NewPCG(seeds.Uint64(), 0)) }
+	l.createArchive(n, newRandom())
 	for i := range writersPerTenant {
 		w := &writer{tenant: n, random: newRandom(), name: fmt.Sprint(n.name, i)}
 		if n.shared == "" {

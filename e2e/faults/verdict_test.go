@@ -19,7 +19,7 @@ import (
 const shownFindings = 5
 
 // totals count what has been checked.
-type totals struct{ writes, undone, reads, exports, cancelled, lost, webhooks int }
+type totals struct{ writes, undone, reads, exports, repeats, cancelled, lost, webhooks int }
 
 func (t *totals) add(e evidence) {
 	t.writes += len(e.writes)
@@ -31,6 +31,8 @@ func (t *totals) add(e evidence) {
 			t.cancelled++
 		} else if export.lost {
 			t.lost++
+		} else if export.Progress.PartsReused > 0 {
+			t.repeats++
 		}
 	}
 }

@@ -21,6 +21,9 @@ import (
 type DownloadOptions struct {
 	// Parallel is how many parts are fetched at once; 4 by default.
 	Parallel int
+	// Reuse is the folder of an earlier download. A part that it has intact is copied from there, and not fetched.
+	// A folder that does not exist, or holds no finished download, gives no parts.
+	Reuse string
 	// Progress is called after each change, never concurrently. It should return quickly.
 	Progress func(DownloadProgress)
 }
@@ -31,6 +34,8 @@ type DownloadProgress struct {
 	Export            contract.Export
 	Parts, PartsTotal int
 	Bytes, BytesTotal int64
+	// PartsCopied counts those of the Parts that this call took from the folder DownloadOptions.Reuse.
+	PartsCopied int
 }
 
 // DownloadExport saves an export's parts in dir as they become ready, and then its manifest. A file gets its name only
@@ -40,12 +45,16 @@ func (c *Client) DownloadExport(ctx context.Context, id, dir string, options Dow
 	if export, err := c.GetExport(ctx, id); err != nil { // a mistyped id must not claim the folder
 		return export, err
 	}
+	earlier, err := readEarlier(options.Reuse)
+	if err != nil {
+		return contract.Export{}, err
+	}
 	root, err := claimFolder(dir, id)
 	if err != nil {
 		return contract.Export{}, err
 	}
 	defer func() { _ = root.Close() }()
-	d := &download{client: c, exportID: id, root: root, observe: options.Progress}
+	d := &download{client: c, exportID: id, root: root, earlier: earlier, observe: options.Progress}
 
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.SetLimit(1 + cmp.Or(max(options.Parallel, 0), 4)) // one more for the watcher
@@ -85,6 +94,7 @@ type download struct {
 	client   *Client
 	exportID string
 	root     *os.Root
+	earlier earlierFiles
 	observe  func(DownloadProgress)
 
 	mu       sync.Mutex
@@ -153,13 +163,19 @@ func (d *download) holds(part contract.ExportPart) bool {
 		return false
 	}
 	defer func() { _ = file.Close() }()
-	checker := newPartWriter(io.Discard, part)
-	_, err = io.Copy(checker, file)
-	return err == nil && checker.check() == nil
+	return copyChecked(io.Discard, file, part) == nil
 }
 
-// fill hashes what a partial file already has, and appends the rest.
+// fill copies the part from the earlier folder, or else hashes what the partial file already has and appends the rest.
 func (d *download) fill(ctx context.Context, file *os.File, part contract.ExportPart) error {
+	copied, err := d.earlier.copyTo(file, part)
+	if err != nil {
+		return err
+	}
+	if copied {
+		d.report(func(p *DownloadProgress) { p.PartsCopied, p.Bytes = p.PartsCopied+1, p.Bytes+part.Bytes })
+		return nil
+	}
 	counter := &meter{download: d, w: io.Discard}
 	writer := newPartWriter(counter, part)
 	kept, err := io.Copy(writer, io.LimitReader(file, part.Bytes))
@@ -169,8 +185,7 @@ func (d *download) fill(ctx context.Context, file *os.File, part contract.Export
 	counter.w = file
 	return d.client.completePart(ctx, d.exportID, writer, func() error {
 		counter.add(-counter.counted)
-		_, err := file.Seek(0, io.SeekStart)
-		return errors.Join(err, file.Truncate(0))
+		return empty(file)
 	})
 }
 

@@ -34,6 +34,21 @@ func Lock(dir string) (unlock func(), err error) {
 	}, nil
 }
 
+// CheckEarlier looks at the folder, if any, from which parts are to be copied. It does so before an export is started.
+func CheckEarlier(dir string, notef func(string, ...any)) error {
+	if dir == "" {
+		return nil
+	}
+	_, complete, err := client.FolderExport(dir)
+	if err != nil {
+		return fmt.Errorf("--reuse: %w", err)
+	}
+	if !complete {
+		notef("%s holds no finished export; downloading every part.", dir)
+	}
+	return nil
+}
+
 // Choose returns the id of the export to download into dir, and starts that export if need be.
 func Choose(
 	ctx context.Context, api *client.Client, dir string, request contract.ExportRequest, notef func(string, ...any),

@@ -29,7 +29,7 @@ func (s *Store) add(ctx context.Context, call Call, spec Spec) (idempotency.Resp
 	if err != nil {
 		return idempotency.Response{}, err
 	}
-	id, now := ids.New("exp_"), time.Now()
+	id, now := ids.New(idPrefix), time.Now()
 	draft := Job{
 		ID: id, Tenant: call.Tenant, Status: contract.ExportQueued, Revision: 1, Format: secreturl.Format,
 		Spec: spec, At: head.Position(), CreatedAt: now, UpdatedAt: now, ExpiresAt: now.Add(s.limits.Retention),

@@ -136,6 +136,8 @@ func (j *Job) SnapshotAt() contract.Time {
 // Folder starts the key of every object of the job.
 func (j *Job) Folder() string { return RootFolder + j.Tenant + "/" + j.ID + "/" }
 
+const idPrefix = "exp_"
+
 // RootFolder holds the folders of all jobs.
 const RootFolder = "exports/"
 
