@@ -16,6 +16,7 @@ import (
 	"github.com/orderfeed/orderfeed/internal/api/idempotency"
 	"github.com/orderfeed/orderfeed/internal/base/background"
 	"github.com/orderfeed/orderfeed/internal/base/telemetry"
+	"github.com/orderfeed/orderfeed/internal/erasure"
 	"github.com/orderfeed/orderfeed/internal/orderstore"
 	"github.com/orderfeed/orderfeed/internal/storage/keyring"
 	"github.com/orderfeed/orderfeed/internal/storage/mongodb"
@@ -23,12 +24,13 @@ import (
 
 // Server is one or all of the services, connected to their stores.
 type Server struct {
-	config Config
-	log    *slog.Logger
-	db     *mongo.Database
-	keys   *keyring.Keyring
-	ledger *idempotency.Ledger
-	orders *orderstore.Store
+	config   Config
+	log      *slog.Logger
+	db       *mongo.Database
+	keys     *keyring.Keyring
+	ledger   *idempotency.Ledger
+	orders   *orderstore.Store
+	erasures *erasure.Store
 
 	// foreground has the orders API's requests, to which exports give way.
 	foreground *background.Foreground
@@ -99,6 +101,10 @@ func (s *Server) build(ctx context.Context, name string) (err error) {
 		return err
 	}
 	s.orders, err = OpenOrders(ctx, s.db, s.log)
+	if err != nil {
+		return err
+	}
+	s.erasures, err = erasure.Open(ctx, s.orders, s.keys)
 	if err != nil {
 		return err
 	}

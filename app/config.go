@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/netip"
+	"time"
 
 	"github.com/alecthomas/kong"
 	"go.mongodb.org/mongo-driver/v2/mongo"
@@ -42,6 +43,7 @@ type Settings struct {
 	PublicURL         string         `name:"public-url" env:"ORDERFEED_PUBLIC_URL" placeholder:"URL" help:"Where callers reach the API, for links in responses and webhooks. The export and notify services need it unless they listen on loopback, where it defaults to their own address."`
 	RateLimit         int            `name:"rate-limit" env:"ORDERFEED_RATE_LIMIT" default:"${rateLimit=10000}" help:"Requests a second for each tenant, on each replica. 0 is no limit."`
 	WebhookAllowCIDRs []netip.Prefix `name:"webhook-allow-cidrs" env:"ORDERFEED_WEBHOOK_ALLOW_CIDRS" default:"${allowCIDRs=}" placeholder:"CIDR" help:"Address ranges that webhooks may reach although they are not public, also over plain http."`
+	ErasureGrace      time.Duration  `name:"erasure-grace" env:"ORDERFEED_ERASURE_GRACE" default:"${erasureGrace=1h}" help:"How long an export that holds erased data can still be downloaded, after the erasure began or the export ended."`
 
 	Operations Operations `embed:"" group:"Operations"`
 
@@ -50,10 +52,11 @@ type Settings struct {
 	Notify notify.Config `embed:"" group:"Notify service"`
 }
 
-// LocalSettings are Settings with the defaults for a server on this computer: no rate limit, and webhooks to loopback.
+// LocalSettings are Settings with the defaults for a server on this computer: no rate limit, no erasure grace, and
+// webhooks to loopback.
 type LocalSettings struct {
 	//nolint:staticcheck // Kong takes one set tag for each variable.
-	Settings `embed:"" set:"rateLimit=0" set:"allowCIDRs=127.0.0.0/8,::1/128"`
+	Settings `embed:"" set:"rateLimit=0" set:"erasureGrace=0s" set:"allowCIDRs=127.0.0.0/8,::1/128"`
 }
 
 // LocalConfig is the default LocalSettings on the stores.
@@ -80,5 +83,6 @@ func (c *Config) check() error {
 	if err := c.checkPublicURL(); err != nil {
 		return err
 	}
-	return errors.Join(setting.AtLeast("ORDERFEED_RATE_LIMIT", c.RateLimit, 0), c.Operations.check())
+	return errors.Join(setting.AtLeast("ORDERFEED_RATE_LIMIT", c.RateLimit, 0),
+		setting.AtLeast("ORDERFEED_ERASURE_GRACE", c.ErasureGrace, 0), c.Operations.check())
 }

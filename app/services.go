@@ -37,6 +37,7 @@ func buildExport(ctx context.Context, s *Server) (service, error) {
 	return export.New(ctx, s.config.Export, export.Dependencies{
 		Log: s.log, DB: s.db, Orders: s.orders, Ledger: s.ledger, Keys: s.keys, Bucket: bucket,
 		Callbacks: addressguard.New(s.config.WebhookAllowCIDRs), Foreground: s.foreground, PublicURL: s.config.PublicURL,
+		Erasures: s.erasures, ErasureGrace: s.config.ErasureGrace,
 	})
 }
 
@@ -51,6 +52,6 @@ func buildOrders(_ context.Context, s *Server) (service, error) {
 	s.routes = append(s.routes, console.Routes()...)
 	return orders.New(s.config.Orders, orders.Dependencies{
 		Log: s.log, NATSURL: s.config.NATSURL, Store: s.orders, Ledger: s.ledger, Keys: s.keys, Foreground: s.foreground,
-		APIKeys: apikeys.New(s.db),
+		APIKeys: apikeys.New(s.db), Erasures: s.erasures,
 	})
 }

@@ -56,12 +56,16 @@ func (h *hub) advance(backlog Backlog) (more bool, err error) {
 		next.restarts++
 	case err != nil:
 		next = ring{Batch: Batch{After: head.Position()}, restarts: next.restarts + 1}
-	case len(read.Events) == 0:
+	case len(read.Events) == 0 && !next.holdsUpTo(head.Erased):
 		return false, nil
 	case backlog.length() > maxHubBacklog:
 		next.Batch, next.bytes = Batch{After: head.Position()}, 0
 	default:
 		next.add(read)
+	}
+	// An erasure rewrites these versions, so followers must read them from the store.
+	if next.holdsUpTo(head.Erased) {
+		next.empty()
 	}
 	next.replaced = make(chan struct{})
 	h.mutex.Lock()
@@ -82,7 +86,7 @@ func (h *hub) makeRoom(next *ring) {
 	}
 	h.ticket.Close()
 	if h.ticket.TakeNow(admission.HubMemory, int64(next.bytes)) != nil {
-		next.After, next.Events, next.bytes = next.End(), nil, 0
+		next.empty()
 	}
 }
 
@@ -92,6 +96,13 @@ func (h *hub) close() {
 	h.ticket.Close()
 	h.ticket = nil
 }
+
+// holdsUpTo reports whether the ring has an event with the sequence or an earlier one.
+func (r *ring) holdsUpTo(sequence int64) bool {
+	return len(r.Events) > 0 && r.After.Sequence < sequence
+}
+
+func (r *ring) empty() { r.After, r.Events, r.bytes = r.End(), nil, 0 }
 
 func (r *ring) add(read Batch) {
 	// Dropping half at a time pays for the copy, which lets go of the dropped events' memory.

@@ -63,6 +63,8 @@ func (m *mongoProcess) run(ctx context.Context, log *os.File, prepare preparatio
 	}
 	args = append(args, "--keyFile", m.path("keyfile"), "--quiet",
 		"--bind_ip", loopback, "--port", strconv.Itoa(m.state.Port), "--nounixsocket",
+		// The log of slow queries would keep the values that they looked for, also after an erasure.
+		"--slowOpSampleRate", "0",
 		"--setParameter", "enableLocalhostAuthBypass=false",
 		"--setParameter", "diagnosticDataCollectionEnabled=false",
 		// The least allowed. More rounds add nothing to a random 128-bit password, and slow every client down.

@@ -54,6 +54,8 @@ type Head struct {
 	Floor Mark `bson:"floor"`
 	// TombstonesSince is the time from which every deletion still has its tombstone.
 	TombstonesSince time.Time `bson:"tombstonesSince"`
+	// Erased is the sequence up to which an erasure may rewrite replaced versions. Nothing may keep copies of those.
+	Erased int64 `bson:"erased,omitempty"`
 
 	// Err is set if the tenant cannot be served now. Then only Tenant is known.
 	Err error `bson:"-"`

@@ -19,6 +19,8 @@ type Pin struct {
 	Tenant string `bson:"tenant"`
 	// From is the oldest position that must stay.
 	From Position `bson:",inline"`
+	// Content, if set, is a sequence whose content digest the reader has promised. Erasures rewrite nothing of that state.
+	Content *int64 `bson:"content,omitempty"`
 	// ExpiresAt ends a pin that nobody removed.
 	ExpiresAt time.Time `bson:"expiresAt"`
 }
@@ -32,6 +34,9 @@ func (s *Store) Pin(ctx context.Context, pin Pin, at Position) (Mark, error) {
 	head, err := s.ReadHead(ctx, pin.Tenant)
 	if err != nil {
 		return Mark{}, err
+	}
+	if pin.Content != nil && *pin.Content < head.Erased {
+		return Mark{}, ErrErasedSince
 	}
 	if _, err := s.MarkOf(ctx, head, pin.From); err != nil {
 		return Mark{}, err

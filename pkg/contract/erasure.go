@@ -48,13 +48,13 @@ type Erasure struct {
 // ErasurePlace is a place in which the server keeps copies of orders.
 type ErasurePlace string
 
-// The places that an erasure cleans. The last three are cleaned side by side, after the first two.
+// The places that an erasure cleans. NATS and the exports are cleaned side by side, and the others in this order.
 const (
 	PlaceOrders   ErasurePlace = "orders"
 	PlaceHistory  ErasurePlace = "history"
 	PlaceNATS     ErasurePlace = "nats"
 	PlaceExports  ErasurePlace = "exports"
-	PlaceWebhooks ErasurePlace = "webhooks"
+	PlaceRecord ErasurePlace = "record"
 )
 
 // ErasureWait is a place that is not clean yet, with a sentence that says why.

@@ -2368,8 +2368,8 @@ components:
       minProperties: 1
       maxProperties: 1
       properties:
-        customerId: {type: string, maxLength: 255, pattern: '\S'}
-        email: {type: string, maxLength: 255, pattern: '\S', description: Matches in any letter case.}
+        customerId: {type: string, maxLength: 255, pattern: '^\s*\S'}
+        email: {type: string, maxLength: 255, pattern: '^\s*\S', description: Matches in any letter case.}
         orderIds:
           type: array
           description: An id of which the tenant has no order is not counted.
@@ -2401,7 +2401,7 @@ components:
             type: object
             required: [place, reason]
             properties:
-              place: {type: string, enum: [orders, history, nats, exports, webhooks]}
+              place: {type: string, enum: [orders, history, nats, exports, record]}
               reason: {type: string, description: A sentence for people.}
         createdAt: {$ref: '#/components/schemas/Time'}
         startedAt: {$ref: '#/components/schemas/TimeOrNull'}

@@ -16,6 +16,7 @@ import (
 	"github.com/orderfeed/orderfeed/internal/api/idempotency"
 	"github.com/orderfeed/orderfeed/internal/api/paging"
 	"github.com/orderfeed/orderfeed/internal/base/background"
+	"github.com/orderfeed/orderfeed/internal/erasure"
 	"github.com/orderfeed/orderfeed/internal/orderstore"
 	"github.com/orderfeed/orderfeed/internal/orderstore/search"
 	"github.com/orderfeed/orderfeed/internal/storage/keyring"
@@ -46,6 +47,9 @@ type Dependencies struct {
 	Callbacks *addressguard.Guard
 	// Foreground has the requests to which exports give way.
 	Foreground *background.Foreground
+	Erasures   *erasure.Store
+	// ErasureGrace lets a download finish before an export with erased data expires.
+	ErasureGrace time.Duration
 }
 
 // Service serves exports and works on them.
@@ -95,6 +99,11 @@ func (s *Service) Run(ctx context.Context) error {
 		group.Go(func() { background.Loop(ctx, s.Log, job, upkeepPause, nil, step) })
 	}
 	group.Go(func() { s.jobs.Watch(ctx, s.Log) })
+	group.Go(func() {
+		s.Erasures.Clean(ctx, s.Log, contract.PlaceExports, func(ctx context.Context, batch *erasure.Batch) error {
+			return s.jobs.Erase(ctx, batch, s.Bucket, s.ErasureGrace)
+		})
+	})
 	pool := worker.Pool{
 		Workers: s.config.workers(), PartBytes: s.config.PartBytes, PartOrders: s.config.PartOrders,
 		UploadRetryTime: s.config.S3RetryTime,

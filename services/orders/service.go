@@ -6,6 +6,7 @@ import (
 	"context"
 	"log/slog"
 	"net/http"
+	"slices"
 	"sync"
 	"time"
 
@@ -16,6 +17,7 @@ import (
 	"github.com/orderfeed/orderfeed/internal/api/paging"
 	"github.com/orderfeed/orderfeed/internal/base/background"
 	"github.com/orderfeed/orderfeed/internal/changes"
+	"github.com/orderfeed/orderfeed/internal/erasure"
 	"github.com/orderfeed/orderfeed/internal/order/rules"
 	"github.com/orderfeed/orderfeed/internal/orderstore"
 	"github.com/orderfeed/orderfeed/internal/orderstore/commit"
@@ -50,12 +52,13 @@ type Config = relay.Config
 
 // Dependencies is what the Service works with.
 type Dependencies struct {
-	Log     *slog.Logger
-	NATSURL string
-	Store   *orderstore.Store
-	Ledger  *idempotency.Ledger
-	Keys    *keyring.Keyring
-	APIKeys *apikeys.Store
+	Log      *slog.Logger
+	NATSURL  string
+	Store    *orderstore.Store
+	Ledger   *idempotency.Ledger
+	Keys     *keyring.Keyring
+	Erasures *erasure.Store
+	APIKeys  *apikeys.Store
 	// Foreground is told of each request but the feed's, which may last for days.
 	Foreground *background.Foreground
 }
@@ -85,10 +88,11 @@ func New(config Config, with Dependencies) (*Service, error) {
 	}, nil
 }
 
-// Run feeds changes out and purges old ones, until ctx ends.
+// Run feeds changes out, purges old ones and works on erasures, until ctx ends.
 func (s *Service) Run(ctx context.Context) error {
 	var jobs sync.WaitGroup
 	jobs.Go(func() { s.relay.Run(ctx) })
+	jobs.Go(func() { s.runErasures(ctx) })
 	jobs.Go(func() { lease.Lead(ctx, s.Log, s.Store.DB, "retention", retentionTerm, s.keepPurging) })
 	// A server of the format before can still add a tenant, and a repair can be cut short.
 	jobs.Go(func() {
@@ -170,5 +174,5 @@ func (s *Service) Routes() []httpapi.Route {
 			return s.Foreground.Serve(func() error { return route.Handle(w, r) })
 		}
 	}
-	return append(routes, s.feed.Routes()...)
+	return slices.Concat(routes, s.erasureRoutes(), s.feed.Routes())
 }

@@ -25,7 +25,9 @@ type Request struct {
 	// Ticket is what the request holds of its tenant's share. It is nil on a public route.
 	Ticket *admission.Ticket
 
-	router  *router
+	router *router
+	// route is the path with its variables' names. Logs have it, as the real path may hold a customer's id.
+	route   string
 	traceID string
 	// admitted is true once the request counts among its tenant's.
 	admitted bool

@@ -59,11 +59,11 @@ func (r *Request) Explain(err error) *contract.Error {
 	} else if errors.Is(err, context.Canceled) {
 		shown = *contract.Errorf(contract.CodeUnavailable, "The request was cut short. Try again.")
 	} else if mongodb.Unavailable(err) {
-		r.router.Log.Warn("database unavailable", "path", r.URL.Path, "traceId", r.TraceID(), "error", err)
+		r.router.Log.Warn("database unavailable", "route", r.route, "traceId", r.TraceID(), "error", err)
 		shown = *contract.Errorf(contract.CodeUnavailable,
 			"The database did not answer in time. Try again; a write may have happened, so repeat it with its Idempotency-Key.")
 	} else {
-		r.router.Log.Error("request failed", "path", r.URL.Path, "traceId", r.TraceID(), "error", err)
+		r.router.Log.Error("request failed", "route", r.route, "traceId", r.TraceID(), "error", err)
 		shown = *contract.Errorf(contract.CodeInternal, "The server failed. Its log has the cause under this traceId.")
 	}
 	shown.TraceID = r.TraceID()

@@ -140,7 +140,7 @@ func (r *router) handler(route Route) http.Handler {
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		w.Header().Set("Cache-Control", "no-store")
 		allowOrigin(w.Header(), raw.Header.Get("Origin"), route.Origins)
-		request := &Request{Request: raw, router: r}
+		request := &Request{Request: raw, router: r, route: route.Path}
 		response := &responseWriter{request: request}
 		defer func() {
 			if request.Ticket != nil {

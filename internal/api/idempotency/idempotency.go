@@ -17,8 +17,8 @@ import (
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 
-// retention is an hour over the promised day, for replicas whose clocks differ.
-const retention = 25 * time.Hour
+// Retention is an hour over the promised day, for server processes whose clocks differ.
+const Retention = 25 * time.Hour
 
 // Key is a tenant's idempotency key with the request that carried it. A request without one has a nil Key.
 type Key struct {
@@ -49,6 +49,8 @@ type Record struct {
 	Fingerprint []byte    `bson:"fingerprint"`
 	Response    Response  `bson:",inline"`
 	ExpiresAt   time.Time `bson:"expiresAt"`
+	// Resource is the id of what the body shows, if it shows one thing. An erasure finds the record by it.
+	Resource string `bson:"resource"`
 }
 
 // Ledger holds the records.
@@ -60,7 +62,7 @@ type Ledger struct {
 // Open prepares the Ledger's collection.
 func Open(ctx context.Context, db *mongo.Database, keys *keyring.Keyring) (*Ledger, error) {
 	records, err := mongodb.Ensure(ctx, db, mongodb.Schema{
-		Name: "idempotency_keys", Indexes: []mongo.IndexModel{mongodb.Expiring("expiresAt")},
+		Name: "idempotency_keys", Indexes: []mongo.IndexModel{mongodb.Expiring("expiresAt"), {Keys: resourceIndex}},
 	})
 	return &Ledger{records, keys}, err
 }
@@ -127,8 +129,11 @@ func (l *Ledger) Replay(record Record, key *Key) (response Response, err error) 
 
 // Record makes the record of a response.
 func (l *Ledger) Record(key *Key, response Response) Record {
+	resource := resourceOf(response.Body)
 	response.Body = l.keys.Seal(key.ID, response.Body)
-	return Record{ID: key.ID, Fingerprint: key.fingerprint, Response: response, ExpiresAt: time.Now().Add(retention)}
+	return Record{
+		ID: key.ID, Fingerprint: key.fingerprint, Response: response, ExpiresAt: time.Now().Add(Retention), Resource: resource,
+	}
 }
 
 // Insert stores a record as part of a larger write, which fails with a duplicate key if the key has been used.

@@ -105,16 +105,20 @@ func (v Version) Resealed() (_ Version, err error) {
 	if v.Int("version") < 1 || v.Sequence() < 1 || v.Text("tenant") != v.Tenant() || v.UpdatedAt().IsZero() {
 		return nil, errors.New("the document lacks its version, sequence, tenant or time")
 	}
+	return v.withOrder(v.public()), nil
+}
+
+// withOrder is the version's header with an order's elements, and with lookup keys and a seal for them.
+func (v Version) withOrder(order []byte) Version {
 	start, doc := bsoncore.AppendDocumentStart(make([]byte, 0, len(v)+32))
-	order := v.public()
-	for rest := elements(v); len(rest) > len(order); {
+	for rest, orderBytes := elements(v), len(v.public()); len(rest) > orderBytes; {
 		_, name, _, after := nextElement(rest)
 		if string(name) != checksumField && string(name) != contentField && string(name) != LookupField {
 			doc = append(doc, rest[:len(rest)-len(after)]...)
 		}
 		rest = after
 	}
-	return endVersion(doc, start, order), nil
+	return endVersion(doc, start, order)
 }
 
 // endVersion completes a document that has its header: with the lookup keys, the seal and the order's elements.

@@ -65,6 +65,9 @@ func (s *Store) insert(ctx context.Context, job *Job, found survey) (err error) 
 	if job.Since != nil {
 		pin.From = *job.Since
 	}
+	if job.SnapshotContent != nil {
+		pin.Content = &job.At.Sequence
+	}
 	job.Mark, err = s.Orders.Pin(ctx, pin, job.At)
 	if err != nil {
 		return err

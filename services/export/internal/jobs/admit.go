@@ -2,12 +2,14 @@ package jobs
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
 	"golang.org/x/sync/semaphore"
 
 	"github.com/orderfeed/orderfeed/internal/api/idempotency"
+	"github.com/orderfeed/orderfeed/internal/orderstore"
 	"github.com/orderfeed/orderfeed/internal/storage/mongodb"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
@@ -32,7 +34,13 @@ func (s *Store) Accept(ctx context.Context, call Call, spec Spec) (idempotency.R
 		}
 	}
 	defer lock.Release(1)
-	return s.add(ctx, call, spec)
+	for {
+		response, err := s.add(ctx, call, spec)
+		// An erasure has overtaken the head that add read, so the snapshot is taken after that erasure.
+		if !errors.Is(err, orderstore.ErrErasedSince) {
+			return response, err
+		}
+	}
 }
 
 // checkRoom only saves work. The transaction that adds a job enforces the limits.

@@ -83,6 +83,7 @@ type stored struct {
 	sequence uint64
 	id       string
 	time     time.Time
+	data     []byte
 }
 
 // find asks the stream's leader. The library would ask any replica, perhaps one that lags, if the operator allows that.
@@ -100,6 +101,7 @@ func (b *broker) find(ctx context.Context, wanted lookup) (stored, error) {
 			Sequence uint64    `json:"seq"`
 			Header   []byte    `json:"hdrs"`
 			Time     time.Time `json:"time"`
+			Data []byte `json:"data"`
 		} `json:"message"`
 	}
 	if err := json.Unmarshal(reply.Data, &answer); err != nil {
@@ -109,5 +111,6 @@ func (b *broker) find(ctx context.Context, wanted lookup) (stored, error) {
 		return stored{}, answer.Error
 	}
 	header, _ := nats.DecodeHeadersMsg(answer.Message.Header) // A message without headers has no id.
-	return stored{sequence: answer.Message.Sequence, id: header.Get(jetstream.MsgIDHeader), time: answer.Message.Time}, nil
+	message := answer.Message
+	return stored{sequence: message.Sequence, id: header.Get(jetstream.MsgIDHeader), time: message.Time, data: message.Data}, nil
 }
