@@ -72,6 +72,7 @@ func churn(t *testing.T, store *testStore, tenant string) []contract.Order {
 					Note: fmt.Sprint(random.Int()), CreatedAt: contract.NewTime(day.AddDate(0, 0, random.IntN(5))),
 				}
 				addLookups(random, &order)
+				addPaymentAndItems(random, &order)
 				remove, sequence, made := random.IntN(4) == 0, int64(0), contract.Order{}
 				write.Apply = func(tx *commit.Tx) (_ idempotency.Response, err error) {
 					var version codec.Version
@@ -132,6 +133,15 @@ func addLookups(random *rand.Rand, order *contract.Order) {
 	}
 }
 
+func addPaymentAndItems(random *rand.Rand, order *contract.Order) {
+	if random.IntN(4) > 0 {
+		order.PaidAt = contract.NewTime(day.AddDate(0, 0, random.IntN(5)))
+	}
+	for range 1 + random.IntN(3) {
+		order.Items = append(order.Items, contract.Item{SKU: fmt.Sprint(random.IntN(3)), Quantity: 1, UnitPrice: "1"})
+	}
+}
+
 func hasReference(order contract.Order, wanted string) bool {
 	return slices.ContainsFunc(order.Payments, func(p contract.OrderPayment) bool { return p.Reference == wanted }) ||
 		slices.ContainsFunc(order.Refunds, func(r contract.OrderRefund) bool { return r.Reference == wanted }) ||
@@ -157,6 +167,12 @@ func answer(log []contract.Order, q Query) (orders []string) {
 		o := log[i]
 		matches := (q.Statuses == nil || slices.Contains(q.Statuses, o.Status)) && (q.CustomerID == "" || q.CustomerID == o.CustomerID) &&
 			(q.Email == "" || strings.EqualFold(q.Email, o.Email)) && (q.Reference == "" || hasReference(o, q.Reference))
+		if q.PaidFrom != nil || q.PaidBefore != nil {
+			matches = matches && !o.PaidAt.IsZero() && within(o.PaidAt, q.PaidFrom, q.PaidBefore)
+		}
+		if q.SKU != "" {
+			matches = matches && slices.ContainsFunc(o.Items, func(item contract.Item) bool { return item.SKU == q.SKU })
+		}
 		ofKind := o.Deleted && q.Kinds != Live || !o.Deleted && q.Kinds != Deleted && matches
 		if ofKind && (q.IDs == nil || slices.Contains(q.IDs, o.ID)) &&
 			within(o.CreatedAt, q.CreatedFrom, q.CreatedBefore) && within(o.UpdatedAt, q.UpdatedSince, q.UpdatedBefore) {
@@ -189,13 +205,16 @@ func randomQuery(random *rand.Rand, head orderstore.Head, log []contract.Order) 
 		func() { q.CustomerID = "1" },
 		func() { q.Email = emails[random.IntN(len(emails))] },
 		func() { q.Reference = references[random.IntN(len(references))] },
+		func() { q.SKU = "1" },
+		func() { q.PaidFrom = new(day.AddDate(0, 0, 1)) },
+		func() { q.PaidBefore = new(day.AddDate(0, 0, 3)) },
 		func() { q.IDs = []string{some().ID, some().ID, some().ID, some().ID} },
 		func() { q.CreatedFrom = new(some().CreatedAt.Time) },
 		func() { q.CreatedBefore = new(some().CreatedAt.Time) },
 		func() { q.UpdatedSince = new(some().UpdatedAt.Time) },
 		func() { q.UpdatedBefore = new(some().UpdatedAt.Time) },
 	} {
-		if random.IntN(6) == 0 {
+		if random.IntN(8) == 0 {
 			narrow()
 		}
 	}
@@ -277,6 +296,29 @@ func TestEveryReadAgreesWithTheLogOfAcknowledgedWrites(t *testing.T) {
 			}
 		}
 		checkWalk(t, store, q, 1+random.IntN(40), want)
+	}
+}
+
+func TestARangeOfTimeHasAllOrdersButThoseOutsideIt(t *testing.T) {
+	store := openStore(t)
+	log := churn(t, store, "shop")
+	head, err := store.Head(t.Context(), "shop")
+	must(t, err)
+	random := rand.New(rand.NewPCG(3, 0))
+	for checked := 0; checked < 60; {
+		q := randomQuery(random, head, log)
+		outside := q.outsideRange()
+		if len(outside) == 0 {
+			continue
+		}
+		checked++
+		want := len(answer(log, q))
+		if q.At.Sequence == head.Sequence {
+			q.At = nil
+		}
+		if count, err := store.countAllBut(t.Context(), q, outside); err != nil || count != int64(want) {
+			t.Fatalf("%+v counts %d, want %d: %v", q, count, want, err)
+		}
 	}
 }
 

@@ -16,10 +16,10 @@ const (
 
 // race serves a Query that two indexes suit, such as one sorted by update and filtered by status. Either may have to pass
 // over most of the tenant, and only trying tells which. So a slow read through the first is joined by one through the
-// second, which counts if it succeeds sooner.
-func race[Result any](
-	ctx context.Context, secondReads chan struct{}, first, second Sort,
-	read func(context.Context, Sort) (Result, error),
+// second, which counts if it succeeds sooner. The same serves any two ways to one answer.
+func race[Way, Result any](
+	ctx context.Context, secondReads chan struct{}, first, second Way,
+	read func(context.Context, Way) (Result, error),
 ) (Result, error) {
 	type outcome struct {
 		result Result
@@ -28,7 +28,7 @@ func race[Result any](
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	outcomes := make(chan outcome, 2)
-	run := func(via Sort) (o outcome) {
+	run := func(via Way) (o outcome) {
 		defer background.Recover(&o.err)
 		o.result, o.err = read(ctx, via)
 		return o
