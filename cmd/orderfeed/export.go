@@ -18,7 +18,7 @@ import (
 )
 
 type exportCommand struct {
-	Out   string `required:"" short:"o" placeholder:"PATH" help:"A folder, a .xlsx, .csv or .jsonl file, or - for standard output."`
+	Out   string `required:"" short:"o" placeholder:"PATH" help:"A folder, a file (.xlsx, .csv, .jsonl, .parquet), or - for standard output."`
 	ID    string `placeholder:"ID" help:"Download this existing export instead of starting one."`
 	Reuse string `placeholder:"DIR" help:"Copy unchanged parts from this earlier export's folder instead of downloading them."`
 
@@ -81,6 +81,8 @@ func (c *exportCommand) request() contract.ExportRequest {
 			Status: strings.Join(c.Status, ","), CustomerID: c.CustomerID, FromDate: c.FromDate, ToDate: c.ToDate,
 			PaidFrom: c.PaidFrom, PaidTo: c.PaidTo, Email: c.Email, SKU: c.SKU,
 		},
+		// Only the server can make one file of Parquet. Parts of text are joined here, at any size.
+		SingleFile:  c.file != nil && c.Format == contract.FormatParquet,
 		CallbackURL: c.CallbackURL, TimeoutSeconds: int(math.Ceil(c.Timeout.Seconds())), EscapeFormulas: c.EscapeFormulas,
 	}
 }

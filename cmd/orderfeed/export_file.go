@@ -62,7 +62,7 @@ func (c *exportCommand) exportForFile(ctx context.Context, api *client.Client) (
 
 // printRecords shows the file on a terminal, which must not obey the control characters in an order.
 func (c *exportCommand) printRecords(ctx context.Context, download exportfile.Download, out *terminal.Terminal) error {
-	if download.Export.Request.Format == contract.FormatXLSX || c.file.Compression != contract.CompressionNone {
+	if !c.file.IsText(download.Export.Request.Format) {
 		return errors.New("a terminal cannot show this file; redirect the output, or name a file with --out")
 	}
 	reader, writer := io.Pipe()

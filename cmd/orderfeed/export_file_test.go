@@ -58,6 +58,8 @@ func TestAnExportInManyPartsBecomesOneFileWithOneHeader(t *testing.T) {
 	equal(t, "the compressed file", string(savedFile(sh, "ORDERS.CSV.GZ", contract.CompressionGzip)), string(csv))
 	equal(t, "JSON Lines", sh.run("export", "--out", "-"), sh.run("orders", "list", "--limit", "100"))
 
+	equal(t, "Parquet rows", len(ordertest.ReadParquet(t, []byte(sh.run("export", "--out", "-", "--format", "parquet")))), 60)
+
 	reader, writer, err := os.Pipe()
 	apptest.Must(t, errors.Join(err, reader.Close()))
 	defer writer.Close()
@@ -95,16 +97,14 @@ func TestTheOrdersPaidInAMonthAreOneWorkbookThatAFailedExportKeeps(t *testing.T)
 	for reason, args := range map[string]string{
 		"does not fit":       "a.csv --format jsonl",
 		"fit the name":       "a.csv --compression gzip",
-		"folder of parts":    "a.parquet",
 		"must be JSON Lines": "- --format csv --since x",
 		"compressed already": "a.xlsx.gz",
 	} {
 		sh.start(strings.Fields("export --out "+args)...).exits(exitUsage, reason)
 	}
-	sh.run("export", "--out", "b.parquet", "--format", "parquet")
-	sh.run("export", "--out", "c.csv/")
-	for _, folder := range []string{"b.parquet", "c.csv"} {
-		equal(t, folder+" has a manifest", slices.Contains(filesIn(t, sh.path(folder)), client.ManifestFile), true)
-	}
-	equal(t, "the files", strings.Join(filesIn(t, sh.dir), " "), "b.parquet c.csv december.xlsx")
+	inParts := exported(sh.start("export", "--out", "b.parquet/", "--format", "parquet").exits(0))
+	sh.start("export", "--out", "b.parquet", "--id", inParts.ID).exits(0)
+	equal(t, "the folder has a manifest", slices.Contains(filesIn(t, sh.path("b.parquet")), client.ManifestFile), true)
+	sh.start("export", "--out", "c.parquet", "--id", inParts.ID).exits(exitFailed, "cannot be joined")
+	equal(t, "the files", strings.Join(filesIn(t, sh.dir), " "), "b.parquet december.xlsx")
 }

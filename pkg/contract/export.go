@@ -46,7 +46,7 @@ type ExportRequest struct {
 	EscapeFormulas *bool `json:"escapeFormulas,omitempty"`
 	// Rows is for CSV, which has a row for each item by default.
 	Rows ExportRows `json:"rows,omitempty"`
-	// SingleFile makes a CSV export one part, which is not compressed by default. An XLSX export is always one part.
+	// SingleFile makes the export one part. JSON Lines and CSV are then not compressed by default. XLSX is always one part.
 	SingleFile bool `json:"singleFile,omitempty"`
 	// Announce set to false keeps the export from the webhook endpoints. CallbackURL still gets its webhook.
 	Announce *bool `json:"announce,omitempty"`

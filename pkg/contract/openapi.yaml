@@ -2025,7 +2025,9 @@ components:
         compression:
           type: [string, 'null']
           enum: [gzip, zstd, none, null]
-          description: The default is `gzip`, or `none` with `singleFile`. Parquet compresses inside the file. `xlsx` takes only `none`.
+          description: >-
+            The default is `gzip`, or `none` for JSON Lines and CSV with `singleFile`. Parquet compresses inside the file.
+            `xlsx` takes only `none`.
         filter:
           type: [object, 'null']
           description: An order must match every field. Those that the order list also has take the same values.
@@ -2075,7 +2077,7 @@ components:
           description: What a row of CSV stands for. The default is `items`.
         singleFile:
           type: [boolean, 'null']
-          description: With true, a CSV export has one part. An `xlsx` export always has.
+          description: With true, the export has one part, of at most 1 GiB. An `xlsx` export always has one part.
         announce:
           type: [boolean, 'null']
           description: With false, the webhook endpoints are not told of the export. `callbackUrl` still is. The default is true.

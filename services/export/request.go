@@ -104,9 +104,6 @@ func checkCombination(request contract.ExportRequest, faults *input.Faults) {
 	if request.Rows != "" && !isCSV {
 		faults.Add("rows", "is only for the format csv")
 	}
-	if request.SingleFile && !isCSV && !isWorkbook {
-		faults.Add("singleFile", "is only for the formats csv and xlsx")
-	}
 	if isWorkbook && request.Compression != "" && request.Compression != contract.CompressionNone {
 		faults.Add("compression", "must be left out for xlsx, as a workbook is compressed already")
 	}
@@ -115,7 +112,7 @@ func checkCombination(request contract.ExportRequest, faults *input.Faults) {
 func fillDefaults(request *contract.ExportRequest) {
 	request.Format = cmp.Or(request.Format, contract.FormatJSONL)
 	request.SingleFile = request.SingleFile || request.Format == contract.FormatXLSX
-	if request.SingleFile {
+	if request.SingleFile && request.Format != contract.FormatParquet {
 		request.Compression = cmp.Or(request.Compression, contract.CompressionNone)
 	}
 	request.Compression = cmp.Or(request.Compression, contract.CompressionGzip)

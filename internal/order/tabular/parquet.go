@@ -14,8 +14,12 @@ import (
 	"github.com/orderfeed/orderfeed/pkg/contract/schema"
 )
 
-// batchBytes is how much is handed to the library at once. It stays in the processor's cache until then.
-const batchBytes = 64 << 10
+const (
+	// batchBytes is how much is handed to the library at once. It stays in the processor's cache until then.
+	batchBytes = 64 << 10
+	// rowGroupBytes bounds what the library keeps in memory. A part of the usual size is one row group.
+	rowGroupBytes = 16 << 20
+)
 
 // Parquet writes a file with a row for each order. It hands values straight to their columns, as the library's way of
 // taking a struct apart by reflection costs more than all the rest of an export.
@@ -26,9 +30,9 @@ type Parquet struct {
 	batch [][]parquet.Value
 	arena []byte
 	keys  []string
-	// written is the size of the file without the batch.
-	written int
-	err     error
+	// written is the size of the file without the batch, and groupStart its size before the present row group.
+	written, groupStart int
+	err                 error
 }
 
 // NewParquet starts a file with some of an order's fields.
@@ -42,6 +46,11 @@ func (t *Parquet) Add(order *contract.Order) {
 	t.addFields(t.fields, schema.Of(order), 0)
 	if len(t.arena) >= batchBytes {
 		t.flush()
+	}
+	if t.written-t.groupStart >= rowGroupBytes {
+		t.err = cmp.Or(t.err, t.writer.Flush())
+		t.written = int(t.writer.Size())
+		t.groupStart = t.written
 	}
 }
 

@@ -2,7 +2,6 @@
 package exportfile
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -38,7 +37,10 @@ func Parse(path string, format contract.ExportFormat, compression contract.Compr
 	format = contract.ExportFormat(strings.ToLower(string(format)))
 	compression = contract.Compression(strings.ToLower(string(compression)))
 	if path == StandardOutput {
-		return &Target{Path: path, Format: format, Compression: cmp.Or(compression, contract.CompressionNone)}, nil
+		if compression == "" || !isText(format) {
+			compression = contract.CompressionNone
+		}
+		return &Target{Path: path, Format: format, Compression: compression}, nil
 	}
 	target, name := &Target{Path: path, Compression: contract.CompressionNone}, strings.ToLower(path)
 	if named, found := compressions[filepath.Ext(name)]; found {
@@ -49,12 +51,9 @@ func Parse(path string, format contract.ExportFormat, compression contract.Compr
 	switch {
 	case target.Format == "" || err == nil && info.IsDir():
 		return nil, nil
-	case target.Format == contract.FormatParquet && format == contract.FormatParquet:
-		// Spark and others name a folder of parts like this.
-		return nil, nil
 	case format != "" && format != target.Format:
 		return nil, fmt.Errorf("--format %s does not fit the name %s; end the name with / for a folder", format, path)
-	case compression != "" && compression != target.Compression:
+	case compression != "" && compression != target.Compression && isText(target.Format):
 		return nil, fmt.Errorf("--compression %s does not fit the name %s; end the name with / for a folder", compression, path)
 	}
 	return target, nil
@@ -65,14 +64,24 @@ func (t *Target) Check(request contract.ExportRequest) error {
 	switch {
 	case t.Format != "" && t.Format != request.Format:
 		return fmt.Errorf("the export has the format %s, which does not fit the name %s", request.Format, t.Path)
-	case request.Format == contract.FormatParquet:
-		return errors.New("a Parquet export is a folder of parts; use --out DIR --format parquet")
-	case request.Format == contract.FormatXLSX && t.Compression != contract.CompressionNone:
-		return errors.New("a workbook is compressed already, and takes no other compression")
+	case !isText(request.Format) && t.Compression != contract.CompressionNone:
+		return fmt.Errorf("a %s file is compressed already, and takes no other compression around it", request.Format)
 	case request.Since != "" && request.Format != contract.FormatJSONL:
 		return errors.New("with --since, one file must be JSON Lines, as a table has no place for deleted orders; use a folder")
+	case request.Format == contract.FormatParquet && !request.SingleFile:
+		return errors.New("the parts of a Parquet export cannot be joined; use a folder")
 	}
 	return nil
+}
+
+// IsText reports whether a terminal can show the file that an export of this format makes.
+func (t *Target) IsText(format contract.ExportFormat) bool {
+	return isText(format) && t.Compression == contract.CompressionNone
+}
+
+// isText tells the formats whose parts can be joined, and whose compression is around the file and not inside it.
+func isText(format contract.ExportFormat) bool {
+	return format != contract.FormatParquet && format != contract.FormatXLSX
 }
 
 // MakeFolder makes a private folder for the download. It lies beside the file, so that a path which cannot be written

@@ -78,7 +78,11 @@ func (d Download) read(part contract.ExportPart, use func(header []byte, records
 		return err
 	}
 	defer file.Close()
-	plain, err := client.Decompress(file, d.Export.Request.Compression)
+	compression := contract.CompressionNone
+	if isText(d.Export.Request.Format) {
+		compression = d.Export.Request.Compression
+	}
+	plain, err := client.Decompress(file, compression)
 	if err != nil {
 		return fmt.Errorf("read %s: %w", part.File, err)
 	}
