@@ -147,6 +147,30 @@ func TestTablesHaveTheirColumnsEvenWithoutRowsAndTombstonesHaveTheirOwn(t *testi
 	}
 }
 
+func TestAnIncrementalExportHasAPartOfEachKind(t *testing.T) {
+	t.Parallel()
+	c := apptest.Start(t)
+	check := func(since string) {
+		t.Helper()
+		for _, options := range []string{`"compression":"gzip"`, `"compression":"zstd"`, `"compression":"none"`, `"format":"csv"`} {
+			export := run(t, c, fmt.Sprintf(`{%s,"since":%q}`, options, since))
+			checkManifest(t, export)
+			if len(export.Parts) != 2 || export.Parts[0].Kind == export.Parts[1].Kind || export.Parts[1].Records != 0 {
+				t.Fatalf("with %s, the parts are %+v", options, export.Parts)
+			}
+			if blank := download(t, export, export.Parts[1]); len(blank) > 0 != (export.Request.Format == contract.FormatCSV) {
+				t.Errorf("with %s, the part without records holds %q", options, blank)
+			}
+		}
+	}
+	empty := c.Head().FeedCursor
+	order := c.Create()
+	check(empty)
+	created := c.Head().FeedCursor
+	remove(c, order.ID)
+	check(created)
+}
+
 func TestAwkwardTextLeavesOneLineForEachOrder(t *testing.T) {
 	t.Parallel()
 	c := apptest.NewDeployment(t).Serve(app.All).Caller("shop")

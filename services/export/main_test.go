@@ -111,7 +111,7 @@ func contents(t *testing.T, export contract.Export) (orders, deletions records) 
 				digest += contract.OrderDigest(order.ID, order.Version)
 			}
 		}
-		if count != part.Records || count == 0 {
+		if count != part.Records || count == 0 && export.Request.Since == "" {
 			t.Fatalf("%s has %d records and claims %d", part.File, count, part.Records)
 		}
 	}

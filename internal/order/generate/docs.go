@@ -18,7 +18,7 @@ const fieldsPage = `# The fields of an order
   except that a create checks the totals that it is given.
 - **Limit:** where none is given, only the size of the whole order limits a field.
 - **Notes:** a *personal* field is personal data. A *tombstone* field stays when the order is deleted. A *never null* field
-  has 0, false or an empty list in CSV and Parquet where it is unset.
+  has 0, false or an empty list in CSV, XLSX and Parquet where it is unset.
 
 | Field | Kind | Limit | Set by | Notes | CSV column | Description |
 |---|---|---|---|---|---|---|`

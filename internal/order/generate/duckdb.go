@@ -1,6 +1,7 @@
 package main
 
 import (
+	"strconv"
 	"strings"
 
 	"github.com/orderfeed/orderfeed/internal/order/tabular"
@@ -42,11 +43,18 @@ func duckDBStruct(owner *schema.Type) string {
 	return "STRUCT(" + strings.Join(members, ", ") + ")"
 }
 
+// csvType leaves JSON as text.
+func csvType(column tabular.Column) string {
+	if column.Kind == schema.Map || column.Kind == schema.List {
+		return "VARCHAR"
+	}
+	return duckDBType(column.Kind, column.Field)
+}
+
 // csvTypes has a DuckDB struct's members for those of the field's CSV columns that are not text.
 func csvTypes(field *schema.Field) (members []string) {
 	for _, column := range tabular.Columns([]*schema.Field{field}) {
-		isJSON := column.Kind == schema.Map || column.Kind == schema.List
-		if name := duckDBType(column.Kind, column.Field); name != "VARCHAR" && !isJSON {
+		if name := csvType(column); name != "VARCHAR" {
 			members = append(members, quote(column.Name)+": "+quote(name))
 		}
 	}
@@ -64,19 +72,30 @@ func writeConsoleColumns(w *writer) {
 	for _, field := range schema.LiveFields(nil) {
 		w.line("  { field: %q,\n    json: `%s`,\n    csv: `%s` },", field.Name, jsonType(field), strings.Join(csvTypes(field), ", "))
 	}
-	w.line("];")
+	w.line("];\n")
+	var ofItems []string
+	for _, column := range tabular.Columns([]*schema.Field{tabular.Items}) {
+		ofItems = append(ofItems, strconv.Quote(column.Name))
+	}
+	w.line("/** The CSV columns that belong to an item, and not to its order. */")
+	w.line("export const itemColumns = [\n%s];", wrap(ofItems))
 }
 
 func writeLoadRecipes(w *writer) {
 	var json, csv []string
 	for _, field := range schema.LiveFields(nil) {
 		json = append(json, jsonType(field))
-		csv = append(csv, csvTypes(field)...)
 	}
-	w.line("```sql\nCREATE TABLE orders AS FROM 'orders-*.parquet';\n")
-	w.line("CREATE TABLE orders AS FROM read_json('orders-*.jsonl.gz', columns = {\n%s});\n", wrap(json))
-	w.line(`CREATE TABLE orders AS FROM read_csv('orders-*.csv.gz', header = true, delim = ',', quote = '"', escape = '"',`)
-	w.line("  auto_type_candidates = ['VARCHAR'], types = {\n%s});\n```", wrap(csv))
+	for _, column := range tabular.Columns(schema.LiveFields(nil)) {
+		csv = append(csv, column.Name+" "+csvType(column))
+	}
+	w.line("```sql\n-- DuckDB needs a file to read, so the manifest stands in if there are no orders.")
+	w.line("SET VARIABLE parts = (SELECT coalesce(list(file), ['manifest.json']) FROM glob('orders-*.jsonl*'));")
+	w.line("CREATE TABLE orders AS FROM read_json(getvariable('parts'), format = 'newline_delimited', columns = {")
+	w.line("%s})\nWHERE filename != 'manifest.json';\n```\n", wrap(json))
+	w.line("```sql\nCREATE TABLE orders AS SELECT unnest(line::STRUCT(\n%s))", wrap(append(csv, tabular.Items.Name+" VARCHAR")))
+	w.line(`FROM read_csv('orders-*.csv*', all_varchar = true, header = true, skip = 0, delim = ',', quote = '"', escape = '"',`)
+	w.line("  comment = '', max_line_size = 4000000) AS line;\n```")
 }
 
 // wrap joins the members with commas, on indented lines.

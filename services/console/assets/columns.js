@@ -99,3 +99,8 @@ export const columnTypes = [
     json: `'updatedAt': 'TIMESTAMPTZ'`,
     csv: `'updatedAt': 'TIMESTAMPTZ'` },
 ];
+
+/** The CSV columns that belong to an item, and not to its order. */
+export const itemColumns = [
+  "lineNumber", "sku", "name", "quantity", "unitPrice", "lineTotal", "itemDiscount", "itemTax", "itemTaxRate",
+  "itemMetadata"];

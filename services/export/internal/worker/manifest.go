@@ -30,17 +30,14 @@ func (p *Pool) complete(ctx context.Context, claim *jobs.Claim) error {
 	if err != nil {
 		return err
 	}
-	// A table's reader needs its columns even when there is no row.
 	var blank []jobs.Part
-	if job.Records == 0 && job.Request.Format != contract.FormatJSONL {
-		file := partfile.New(job.Request, contract.PartOrders, p.PartBytes)
-		defer file.Recycle()
-		part, err := p.uploadPart(ctx, job.Folder()+"orders-none"+partfile.Extension(job.Request), file)
+	for _, kind := range missingKinds(job) {
+		part, err := p.uploadBlank(ctx, job, kind)
 		if err != nil {
 			return err
 		}
 		part.Index = len(parts)
-		blank, parts = []jobs.Part{part}, append(parts, part)
+		blank, parts = append(blank, part), append(parts, part)
 	}
 	manifest, err := httpapi.Marshal(manifestOf(job, parts))
 	if err != nil {
@@ -51,6 +48,28 @@ func (p *Pool) complete(ctx context.Context, claim *jobs.Claim) error {
 		return err
 	}
 	return p.Jobs.Complete(ctx, claim, blank)
+}
+
+// missingKinds are those that get a part without records. A reader fails on a pattern of names that matches no file, and
+// a table's reader needs the columns.
+func missingKinds(job jobs.Job) (kinds []contract.PartKind) {
+	// Programs may rely on such an export having no part.
+	if job.Request.Format == contract.FormatJSONL && job.Records+job.Deletions == 0 {
+		return nil
+	}
+	if job.Records == 0 {
+		kinds = append(kinds, contract.PartOrders)
+	}
+	if job.Since != nil && job.Deletions == 0 {
+		kinds = append(kinds, contract.PartDeletions)
+	}
+	return kinds
+}
+
+func (p *Pool) uploadBlank(ctx context.Context, job jobs.Job, kind contract.PartKind) (jobs.Part, error) {
+	file := partfile.New(job.Request, kind, p.PartBytes)
+	defer file.Recycle()
+	return p.uploadPart(ctx, job.Folder()+string(kind)+"-none"+partfile.Extension(job.Request), file)
 }
 
 func manifestOf(job jobs.Job, parts []jobs.Part) contract.Manifest {
