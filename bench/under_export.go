@@ -78,15 +78,23 @@ func probeUnderExport(ctx context.Context, d *deployment, layout string, orders,
 
 // whileExporting runs probe with one full export after another going on.
 func whileExporting(ctx context.Context, exports *server, records int, probe func() (outcome, error)) (outcome, error) {
-	var exporter errgroup.Group
+	return whileRepeating(func() error {
+		_, err := timeExport(ctx, exports.sdk, contract.ExportRequest{}, records)
+		return err
+	}, probe)
+}
+
+// whileRepeating runs probe while work is done again and again.
+func whileRepeating(work func() error, probe func() (outcome, error)) (outcome, error) {
+	var worker errgroup.Group
 	var done atomic.Bool
-	exporter.Go(func() (err error) {
+	worker.Go(func() (err error) {
 		for err == nil && !done.Load() {
-			_, err = timeExport(ctx, exports.sdk, contract.ExportRequest{}, records)
+			err = work()
 		}
 		return err
 	})
 	result, err := probe()
 	done.Store(true)
-	return result, errors.Join(err, exporter.Wait())
+	return result, errors.Join(err, worker.Wait())
 }

@@ -39,6 +39,7 @@ type commandLine struct {
 	Orders ordersCommand `cmd:"" group:"Use" help:"List, read and change orders."`
 	Import importCommand `cmd:"" group:"Use" help:"Create the orders of a JSON Lines file."`
 	Seed   seedCommand   `cmd:"" group:"Use" help:"Create sample orders."`
+	Erase  eraseCommand  `cmd:"" group:"Use" help:"Remove a person's data from every copy on the server."`
 
 	Export   exportCommand   `cmd:"" group:"Copy out" help:"Download a snapshot of the orders into a folder."`
 	Changes  changesCommand  `cmd:"" group:"Copy out" help:"Print the change feed."`
