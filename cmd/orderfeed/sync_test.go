@@ -4,6 +4,8 @@ import (
 	"database/sql"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
+	"strings"
 	"testing"
 
 	"github.com/orderfeed/orderfeed/app/apptest"
@@ -49,4 +51,23 @@ func TestAFollowerTellsOfALongWait(t *testing.T) {
 	follower := newShell(t, "ORDERFEED_URL="+closed.URL, "ORDERFEED_API_KEY=k").start("sync", "sqlite:orders.db", "--follow")
 	follower.says(`Trying again in 1h0m1s: .*503`)
 	follower.interrupt().exits(0)
+}
+
+func TestSyncKeepsPostgreSQLAndShowsNoPassword(t *testing.T) {
+	sh, api := connected(t)
+	api.Seed(30)
+	address := teststack.PostgresURL(t)
+	parsed, err := url.Parse(address)
+	apptest.Must(t, err)
+	password, _ := parsed.User.Password()
+
+	synced := sh.start("sync", address, "--verify").exits(0)
+	equal(t, "the content", *parseLines[replica.Run](t, synced.stdout.String())[0].ContentDigest, api.Head().ContentDigest)
+	for _, p := range []*program{
+		synced,
+		sh.start("sync", strings.Replace(address, "/postgres?", "/missing?", 1)).exits(exitFailed, `"missing" does not exist`),
+		sh.start("sync", strings.Replace(address, "postgres:", "postgress:", 1)).exits(exitUsage, "postgres://USER@HOST"),
+	} {
+		equal(t, "the password is shown", strings.Contains(p.stdout.String()+p.stderr.String(), password), false)
+	}
 }
