@@ -62,7 +62,7 @@ func (p *Pool) recheck(ctx context.Context, job *jobs.Job, part jobs.Part) (bool
 		return true, nil
 	}
 	var sum contract.Digest
-	err := p.read(ctx, job.Query(part.Range.Task()), func(_ codec.Version, content contract.Digest) bool {
+	err := p.read(ctx, job, part.Range.Task(), func(_ codec.Version, content contract.Digest) bool {
 		sum += content
 		return true
 	})

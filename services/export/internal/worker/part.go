@@ -67,7 +67,7 @@ func (p *Pool) fill(
 ) (content contract.Digest, rest *jobs.RangeStart, err error) {
 	row := task.From.Row
 	var lastWhole codec.Version
-	err = p.read(ctx, job.Query(task), func(version codec.Version, sealed contract.Digest) bool {
+	err = p.read(ctx, job, task, func(version codec.Version, sealed contract.Digest) bool {
 		hasRoom := !file.Full() && (file.Single() || file.Records < 2*int64(p.PartOrders))
 		if hasRoom {
 			// An order that spans several files counts in the first.
