@@ -257,6 +257,45 @@ func TestARepeatOfASmallTenantStillFindsAChangeFromOutside(t *testing.T) {
 	wantMismatch(t, c, "", "hold 4 orders")
 }
 
+func TestARepeatOfALargeTenantKeepsTheCommittedOrderAfterAChangeFromOutside(t *testing.T) {
+	t.Parallel()
+	c := apptest.Start(t)
+	ids := c.Seed(20_001)
+	base := run(t, c, "")
+	update(t, c.Deployment, "orders", bson.M{"_id": "shop/" + ids[0]}, bson.M{"$set": bson.M{"total": "9.99"}})
+	if written := newParts(t, base, run(t, c, "")); written != 0 {
+		t.Errorf("%d parts differ from the committed ones", written)
+	}
+	annotate(c, ids[1], "in the same range")
+	wantMismatch(t, c, "", ids[0])
+}
+
+// The erasure takes the customer out of the earlier versions too, so no stored version shows that the order once matched.
+func TestARepeatNeverCopiesErasedData(t *testing.T) {
+	t.Parallel()
+	d := repeatDeployment(t)
+	d.Config.ErasureGrace = time.Hour
+	c := d.Serve(app.All).Caller("shop")
+	var ids []string
+	for range 30 {
+		ids = append(ids, c.Create(`"customerId":"c7"`).ID)
+	}
+	requests := map[string]string{"": `{}`, "&customerId=c7": `{"filter":{"customerId":"c7"}}`}
+	for _, request := range requests {
+		run(t, c, request)
+	}
+	_, err := c.SDK.CreateErasure(t.Context(), contract.ErasureRequest{OrderIDs: ids[:1]})
+	apptest.Must(t, err)
+	teststack.Eventually(t, "an erased earlier version", func() bool {
+		return count(t, d, "order_history", bson.M{"customerId": bson.M{"$exists": false}}) == 1
+	})
+	for query, request := range requests {
+		repeat := run(t, c, request)
+		wantOrders(t, repeat, listed(t, c, query))
+		wantReused(t, repeat, len(repeat.Parts)-1)
+	}
+}
+
 func TestAnUnannouncedExportReachesOnlyItsCallback(t *testing.T) {
 	t.Parallel()
 	c := apptest.Start(t)
