@@ -68,7 +68,9 @@ func (s *Store) Erase(ctx context.Context, batch *erasure.Batch, bucket objectst
 
 // expireEarly leaves alone a job that has not ended.
 func (s *Store) expireEarly(ctx context.Context, job *Job, began time.Time, grace time.Duration) error {
-	expiry := slices.MaxFunc([]time.Time{began, job.FinishedAt}, time.Time.Compare).Add(grace)
+	from := slices.MaxFunc([]time.Time{began, job.FinishedAt}, time.Time.Compare)
+	// A process whose clock was ahead must not make the erasure wait longer.
+	expiry := slices.MinFunc([]time.Time{from, time.Now()}, time.Time.Compare).Add(grace)
 	if !job.Status.Finished() || !expiry.Before(job.ExpiresAt) {
 		return nil
 	}
@@ -88,7 +90,7 @@ func reasonToKeep(job Job) string {
 	case time.Now().Before(job.ExpiresAt):
 		return fmt.Sprintf("Export %s holds the data until it expires at %s. Deleting it ends the wait.",
 			job.ID, contract.NewTime(job.ExpiresAt))
-	case job.Status != contract.ExportCompleted && time.Since(job.FinishedAt) < firstSweep:
+	case job.Status != contract.ExportCompleted && time.Since(job.FinishedAt).Abs() < firstSweep:
 		return fmt.Sprintf("Export %s has just been stopped, and an upload may still be under way.", job.ID)
 	}
 	return ""

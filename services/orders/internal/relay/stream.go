@@ -41,6 +41,9 @@ func (b *broker) ensureStream(ctx context.Context) (jetstream.Stream, error) {
 func (b *broker) createStream(ctx context.Context) (jetstream.Stream, error) {
 	// The chain keeps repeats out, so NATS need not remember ids.
 	fresh := jetstream.StreamConfig{Name: contract.StreamName, Storage: jetstream.FileStorage, Replicas: 3, Duplicates: time.Second}
+	// No stream reaches this limit. With any such limit NATS uses files of 4 MB and not 8, and it writes a whole file
+	// anew for each message that an erasure removes.
+	fresh.MaxMsgsPerSubject = 1e15
 	stream, err := b.js.CreateStream(ctx, b.withOwnSettings(fresh))
 	// Only the refusal tells a single server from a cluster: a leaf node has a cluster's name too.
 	if codeOf(err) == codeNotClustered {
