@@ -89,6 +89,7 @@ func TestTheRecipesInTheDocsAndOpenpyxlReadAwkwardOrdersExactly(t *testing.T) {
 	saveExports(t, c, filepath.Join(dir, "load/options"), map[string]string{
 		"jsonl":    `{"compression":"none","fields":["note"]}`,
 		"csv":      `{` + exactCSV + `,"compression":"none","fields":["total","items"],"rows":"orders"}`,
+		"csv-mark": `{"format":"csv","fields":["total"],"rows":"orders"}`,
 		"csv-rows": `{` + exactCSV + `,"singleFile":true,"rows":"orders"}`,
 		"parquet":  `{"format":"parquet","compression":"zstd","singleFile":true}`,
 	})

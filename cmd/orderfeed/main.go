@@ -41,7 +41,7 @@ type commandLine struct {
 	Seed   seedCommand   `cmd:"" group:"Use" help:"Create sample orders."`
 	Erase  eraseCommand  `cmd:"" group:"Use" help:"Remove a person's data from every copy on the server."`
 
-	Export   exportCommand   `cmd:"" group:"Copy out" help:"Download a snapshot of the orders into a folder."`
+	Export   exportCommand   `cmd:"" group:"Copy out" help:"Download a snapshot of the orders, as a folder or as one file."`
 	Changes  changesCommand  `cmd:"" group:"Copy out" help:"Print the change feed."`
 	Sync     syncCommand     `cmd:"" group:"Copy out" help:"Keep a verified replica in SQLite."`
 	Webhooks webhooksCommand `cmd:"" group:"Copy out" help:"Receive and verify webhooks."`
