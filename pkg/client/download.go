@@ -94,7 +94,7 @@ type download struct {
 	client   *Client
 	exportID string
 	root     *os.Root
-	earlier earlierFiles
+	earlier  earlierFiles
 	observe  func(DownloadProgress)
 
 	mu       sync.Mutex
