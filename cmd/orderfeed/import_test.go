@@ -108,12 +108,7 @@ func TestAFileOfAnotherKindGetsOneMessageAndImportsNothing(t *testing.T) {
 	one := apptest.OrderJSON()
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewEncoder().String(orderLines(3))
 	for content, cause := range map[string]string{
-		"[" + one + "]":                             "a JSON array",
-		"[\n" + one + ",\n" + one + "\n]\n":         "a JSON array",
-		"{\n  \"currency\": \"GBP\"\n}\n":           "several lines",
-		strings.Repeat("sku,quantity\nA1,2\n", 100): "CSV",
-		wide:             "UTF-16",
-		one + "\r" + one: "bare CR",
+		wide: "--encoding utf-16le", "PAR1": "Parquet", "<html>\n": "HTML", "\xd0\xcf\x11\xe0": ".xls",
 	} {
 		sh.write("f", content)
 		equal(t, "messages", strings.Count(sh.start("import", "f").exits(exitFailed, cause).stderr.String(), "\n"), 1)

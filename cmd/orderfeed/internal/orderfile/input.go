@@ -1,158 +1,197 @@
 package orderfile
 
 import (
-	"bufio"
-	"bytes"
-	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
-	"encoding/json"
+	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
-	"path/filepath"
-	"sync/atomic"
+	"slices"
+	"strings"
 
-	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/zstd"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
-	"github.com/orderfeed/orderfeed/pkg/client"
-	"github.com/orderfeed/orderfeed/pkg/contract"
+	"github.com/orderfeed/orderfeed/cmd/orderfeed/internal/orderfile/mapping"
+	"github.com/orderfeed/orderfeed/cmd/orderfeed/internal/orderfile/spill"
 )
 
-const standardInput = "-"
+// groupingMemory is how much of the tables is sorted at once. Tables that are smaller need no temporary file.
+const groupingMemory = 12 << 20
 
-// Input is the files of one import.
-type Input struct {
-	paths      []string
-	bytesTotal int64
-	bytesRead  atomic.Int64
+// Options say how to read the files.
+type Options struct {
+	mapping.Mapping
+	// Labelled says that the import has a label, so a row without an id can be an order of its own.
+	Labelled bool
 }
 
-// Find looks at every path first, so that a mistyped one stops the import before it begins.
-func Find(paths []string) (*Input, error) {
-	in := new(Input)
-	for _, path := range paths {
-		if path == standardInput {
-			in.paths = append(in.paths, path)
-			continue
+// Check finds every fault of the options that shows without a file.
+func (o Options) Check() error {
+	_, _, err := o.compile()
+	return err
+}
+
+func (o Options) compile() (*mapping.Rules, encoding.Encoding, error) {
+	rules, err := o.Mapping.Check()
+	if err != nil {
+		return nil, nil, err
+	}
+	rules.Labelled = o.Labelled
+	if o.Encoding == "" {
+		return rules, encoding.Nop, nil
+	}
+	for _, name := range []string{o.Encoding, strings.NewReplacer("latin-", "latin", "cp932", "shift_jis").Replace(o.Encoding)} {
+		named, err := htmlindex.Get(name)
+		if named == unicode.UTF8 { // Its decoder would replace invalid bytes in silence.
+			return rules, encoding.Nop, nil
 		}
-		info, err := os.Stat(path)
+		if err == nil {
+			return rules, named, nil
+		}
+	}
+	return nil, nil, fmt.Errorf("--encoding %q is not known; usual ones are windows-1252, shift_jis, gbk and utf-16le", o.Encoding)
+}
+
+// Input is the files of one import. Call Scan, and then Read.
+type Input struct {
+	options  Options
+	rules    *mapping.Rules
+	encoding encoding.Encoding
+	files    []*file
+	groups   *spill.Groups
+	columns  Columns
+}
+
+// Find looks at every path first, so that a mistyped one stops the import before it begins. A path is a file, the folder
+// of an export, or "-" for standard input.
+func Find(paths []string, options Options) (*Input, error) {
+	in := &Input{options: options, groups: spill.NewGroups(groupingMemory)}
+	var err error
+	in.rules, in.encoding, err = options.compile()
+	if err != nil {
+		return nil, err
+	}
+	for _, path := range paths {
+		found, err := findFiles(path)
 		if err != nil {
 			return nil, err
 		}
-		if !info.IsDir() {
-			in.paths = append(in.paths, path)
-			in.bytesTotal += info.Size()
-		} else if err := in.addExport(path); err != nil {
-			return nil, err
-		}
+		in.files = append(in.files, found...)
 	}
 	return in, nil
 }
 
-func (in *Input) addExport(dir string) error {
-	var manifest contract.Manifest
-	data, err := os.ReadFile(filepath.Join(dir, client.ManifestFile))
-	if err == nil {
-		err = json.Unmarshal(data, &manifest)
+func findFiles(path string) ([]*file, error) {
+	if path == standardInput {
+		return []*file{{path: path}}, nil
 	}
-	switch format := cmp.Or(manifest.Request.Format, contract.FormatJSONL); {
-	case err != nil:
-		return fmt.Errorf("%s is a folder, but not that of a finished export: %w", dir, err)
-	case manifest.FormatVersion != contract.ManifestFormatVersion:
-		return fmt.Errorf("the manifest in %s has format %d, and this release reads only format %d",
-			dir, manifest.FormatVersion, contract.ManifestFormatVersion)
-	case format != contract.FormatJSONL:
-		return fmt.Errorf("%s is a %s export, and import reads only jsonl", dir, format)
-	case manifest.Request.Since != "":
-		return fmt.Errorf("%s is an export of changes (--since), and import only creates orders", dir)
-	}
-	for _, part := range manifest.Parts {
-		path := filepath.Join(dir, filepath.Base(part.File))
-		if err := checkPart(path, part); err != nil {
-			return err
-		}
-		in.paths = append(in.paths, path)
-		in.bytesTotal += part.Bytes
-	}
-	return nil
-}
-
-func checkPart(path string, part contract.ManifestPart) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	hash := sha256.New()
-	size, err := io.Copy(hash, file)
+	info, err := os.Stat(path)
 	switch {
 	case err != nil:
+		return nil, err
+	case info.IsDir():
+		return exportFiles(path)
+	}
+	return []*file{{path: path, size: info.Size(), regular: info.Mode().IsRegular()}}, nil
+}
+
+// Scan tells the kind of each file, and reads the tables. It fails if a file cannot be imported as the options say.
+func (in *Input) Scan(ctx context.Context) error {
+	for _, f := range in.files {
+		if err := in.scanFile(ctx, f); err != nil {
+			f.close()
+			in.groups.Close()
+			return f.describe(err)
+		}
+		// JSON is opened again when its turn comes, unless it is a pipe.
+		if f.regular || !f.isJSON() {
+			f.close()
+		}
+	}
+	if err := in.groups.Finish(); err != nil {
 		return err
-	case size != part.Bytes:
-		return fmt.Errorf("%s has %d bytes, and its manifest says %d", path, size, part.Bytes)
-	case hex.EncodeToString(hash.Sum(nil)) != part.SHA256:
-		return fmt.Errorf("%s is damaged: its SHA-256 is not the one in its manifest", path)
+	}
+	for _, f := range in.files {
+		if f.handle == nil {
+			f.bytesRead.Store(0)
+		}
 	}
 	return nil
 }
 
-// Write counts the bytes read.
-func (in *Input) Write(data []byte) (int, error) {
-	in.bytesRead.Add(int64(len(data)))
-	return len(data), nil
+func (in *Input) scanFile(ctx context.Context, f *file) error {
+	if err := f.open(in.encoding); err != nil {
+		return err
+	}
+	switch {
+	case f.kind == delimited:
+		return in.scanDelimited(ctx, f)
+	case f.kind == workbook:
+		return in.scanWorkbook(ctx, f)
+	case in.options.NamesFields() && f.content.Buffered() > 0:
+		return errors.New("this is JSON, and --preset, --map and --set are for tables; give its orders the API's own fields")
+	}
+	return nil
 }
 
-// Progress tells how many of the files' bytes are read. total is 0 for a pipe. It may be called during Read.
-func (in *Input) Progress() (read, total int64) { return in.bytesRead.Load(), in.bytesTotal }
+// Progress tells how far Scan is, and then how far Read is, in bytes of the files. total is 0 for a pipe. It may be called
+// during both.
+func (in *Input) Progress() (done, total int64) {
+	for _, f := range in.files {
+		done, total = done+f.bytesRead.Load(), total+f.size
+	}
+	return done, total
+}
 
-// Read emits the orders one by one, and stops at emit's first error.
+// Read emits the orders in the order of the files, and stops at emit's first error.
 func (in *Input) Read(emit func(Order) error) error {
-	for _, path := range in.paths {
-		name, file := "standard input", os.Stdin
-		if path != standardInput {
-			var err error
-			file, err = os.Open(path)
-			if err != nil {
-				return err
-			}
-			name = path
-		}
-		err := readFile(name, io.TeeReader(file, in), emit)
-		file.Close()
-		if errors.Is(err, io.ErrUnexpectedEOF) {
-			return fmt.Errorf("%s is truncated: %w", name, err)
-		} else if err != nil {
-			return fmt.Errorf("%s: %w", name, err)
+	defer in.groups.Close()
+	for _, f := range in.files {
+		if err := in.readFile(f, emit); err != nil {
+			return f.describe(err)
 		}
 	}
 	return nil
 }
 
-func readFile(name string, file io.Reader, emit func(Order) error) error {
-	plain, err := decompress(bufio.NewReaderSize(file, 64<<10))
-	if err != nil {
-		return err
+func (in *Input) readFile(f *file, emit func(Order) error) error {
+	if !f.isJSON() {
+		return in.readTables(f, emit)
 	}
-	defer plain.Close()
-	return readLines(name, transform.NewReader(plain, unicode.BOMOverride(transform.Nop)), emit)
+	defer f.close()
+	if f.handle == nil {
+		if err := f.open(in.encoding); err != nil {
+			return err
+		}
+	}
+	if f.kind == jsonValues {
+		return readValues(f.name(), f.content, emit)
+	}
+	return readLines(f.name(), f.content, emit)
 }
 
-// decompress looks at the first bytes, as a pipe has no file name.
-func decompress(file *bufio.Reader) (io.ReadCloser, error) {
-	switch magic, _ := file.Peek(4); { // The next read meets any error again.
-	case bytes.HasPrefix(magic, []byte("\x1f\x8b")):
-		return gzip.NewReader(file)
-	case string(magic) == "\x28\xb5\x2f\xfd":
-		decoder, err := zstd.NewReader(file, zstd.WithDecoderConcurrency(1))
-		if err != nil {
-			return nil, err
+// Columns is what Scan has found out about the columns of all tables.
+type Columns struct {
+	Used []mapping.Use
+	// Unused fill no field, and Empty have no value either.
+	Unused, Empty []string
+	// SkippedSheets have values, but not the columns of orders.
+	SkippedSheets []string
+}
+
+// Columns may be called after Scan.
+func (in *Input) Columns() Columns {
+	columns := in.columns
+	columns.Empty = slices.DeleteFunc(slices.Clone(columns.Empty), func(name string) bool { return slices.Contains(columns.Unused, name) })
+	return columns
+}
+
+func appendNew[Element comparable](to []Element, more []Element) []Element {
+	for _, element := range more {
+		if !slices.Contains(to, element) {
+			to = append(to, element)
 		}
-		return decoder.IOReadCloser(), nil
 	}
-	return io.NopCloser(file), nil
+	return to
 }

@@ -1,0 +1,238 @@
+package mapping
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/orderfeed/orderfeed/cmd/orderfeed/internal/orderfile/cell"
+	"github.com/orderfeed/orderfeed/cmd/orderfeed/internal/orderfile/sheet"
+	"github.com/orderfeed/orderfeed/internal/api/input"
+	"github.com/orderfeed/orderfeed/pkg/contract/schema"
+)
+
+// Scanner is the first pass over a table. It packs the cells that are needed, and finds the values that need a flag.
+//
+// A packed row is its number, and then the index of a binding and its text for each cell. The index after the last
+// binding's stands for a fault of the whole row.
+type Scanner struct {
+	table *Table
+	// ids are the bindings that can name a row's order, the best first.
+	ids []int
+	// id and packed are the current row's. last has the order's own cells since the id changed, which are packed once.
+	id, packed, joined []byte
+	last               [][]byte
+	// width is that of the header, or of the first row if that only adds blank cells.
+	width     int
+	seenShort bool
+	// emptyColumns are the unused ones that have had no value yet.
+	emptyColumns []int
+	// doubts has the first cell of each kind that may need a flag.
+	doubts []doubt
+}
+
+type doubt struct {
+	kind    string
+	row     int
+	binding *binding
+	text    string
+}
+
+// Scanner starts the first pass.
+func (t *Table) Scanner() *Scanner {
+	s := &Scanner{table: t, last: make([][]byte, len(t.bindings)), emptyColumns: t.unusedColumns()}
+	for _, path := range []string{idPath, externalIDPath} {
+		if t.has(path) {
+			s.ids = append(s.ids, t.byPath[path])
+		}
+	}
+	return s
+}
+
+// Scan returns the id of the row's order and the packed row, both valid until the next call. It returns no packed row
+// for a blank one, or for the header again, as in joined files.
+func (s *Scanner) Scan(row *sheet.Row) (id, packed []byte) {
+	if sheet.IsBlank(row.Cells...) || s.isHeader(row) {
+		return nil, nil
+	}
+	s.readID(row)
+	s.packed = binary.AppendUvarint(s.packed[:0], uint64(row.Number))
+	if fault := s.checkWidth(row); fault != "" {
+		s.pack(len(s.table.bindings), []byte(fault))
+	}
+	for i := range s.table.bindings {
+		b := &s.table.bindings[i]
+		text := s.text(b, row)
+		if len(text) == 0 || !b.ofItem && bytes.Equal(text, s.last[i]) {
+			continue
+		}
+		if !b.ofItem {
+			s.last[i] = append(s.last[i][:0], text...)
+		}
+		s.observe(b, text, row.Number)
+		s.pack(i, text)
+	}
+	s.emptyColumns = slices.DeleteFunc(s.emptyColumns, func(column int) bool { return column < len(row.Cells) && len(row.Cells[column]) > 0 })
+	return s.id, s.packed
+}
+
+func (s *Scanner) pack(index int, text []byte) {
+	s.packed = binary.AppendUvarint(s.packed, uint64(index))
+	s.packed = binary.AppendUvarint(s.packed, uint64(len(text)))
+	s.packed = append(s.packed, text...)
+}
+
+func (s *Scanner) isHeader(row *sheet.Row) bool {
+	for i, heading := range s.table.header {
+		if i >= len(row.Cells) || string(bytes.TrimSpace(bytes.TrimPrefix(row.Cells[i], []byte("\ufeff")))) != heading {
+			return false
+		}
+	}
+	return true
+}
+
+func (s *Scanner) readID(row *sheet.Row) {
+	var id []byte
+	for _, i := range s.ids {
+		if len(id) == 0 {
+			id = s.text(&s.table.bindings[i], row)
+		}
+	}
+	if len(id) > 0 && bytes.Equal(id, s.id) {
+		return
+	}
+	s.id = append(s.id[:0], id...)
+	for i := range s.last {
+		s.last[i] = s.last[i][:0]
+	}
+}
+
+// checkWidth finds a row of CSV whose cells may have moved. Some programs leave out the blank cells at a row's end.
+func (s *Scanner) checkWidth(row *sheet.Row) (fault string) {
+	if row.Numeric != nil {
+		return ""
+	}
+	cells, columns := len(row.Cells), len(s.table.header)
+	if s.width == 0 {
+		s.width = max(cells, columns)
+	}
+	switch {
+	case cells > s.width || cells > columns && !sheet.IsBlank(row.Cells[columns:]...):
+		return fmt.Sprintf("has %d cells, and the header has %d; a cell that holds the separator needs quotes", cells, columns)
+	case cells < columns && row.Unended && !s.seenShort:
+		return fmt.Sprintf("has only %d of %d cells, and the file ends in it; it may be truncated", cells, columns)
+	}
+	s.seenShort = s.seenShort || cells < columns
+	return ""
+}
+
+// text is valid until the next call.
+func (s *Scanner) text(b *binding, row *sheet.Row) []byte {
+	if len(b.columns) == 1 && row.Numeric == nil {
+		return s.cell(row, b.columns[0])
+	}
+	s.joined = s.joined[:0]
+	for _, column := range b.columns {
+		text := s.cell(row, column)
+		if len(s.joined) > 0 && len(text) > 0 {
+			s.joined = append(s.joined, ' ')
+		}
+		s.joined = append(s.joined, text...)
+		if column < len(row.Numeric) && row.Numeric[column] && isNumber(b.kind) {
+			s.joined = append(s.joined, cell.StoredSuffix...)
+		}
+	}
+	return s.joined
+}
+
+func isNumber(kind schema.Kind) bool { return kind == schema.Money || kind == schema.Integer }
+
+func (s *Scanner) cell(row *sheet.Row, column int) []byte {
+	if column >= len(row.Cells) {
+		return nil
+	}
+	text := row.Cells[column]
+	if s.table.exact || len(text) == 0 {
+		return text
+	}
+	text = bytes.TrimSpace(text)
+	// Programs write ="007" so that Excel keeps the zeros.
+	if len(text) >= 3 && text[0] == '=' && text[1] == '"' && bytes.IndexByte(text[2:], '"') == len(text)-3 {
+		return text[2 : len(text)-1]
+	}
+	return text
+}
+
+func (s *Scanner) observe(b *binding, text []byte, row int) {
+	note := func(kind string) {
+		if !slices.ContainsFunc(s.doubts, func(d doubt) bool { return d.kind == kind }) {
+			s.doubts = append(s.doubts, doubt{kind, row, b, string(text)})
+		}
+	}
+	times := &s.table.times
+	switch {
+	case isNumber(b.kind):
+		if mark := s.table.numbers.Observe(text); mark != 0 {
+			note(string(mark))
+		}
+	case (b.kind == schema.Time || b.kind == schema.Date) && (times.Zone == nil || times.Order == "") && !isOwnTime(text):
+		_, err := s.table.read(&b.target, string(text))
+		for _, question := range []cell.Question{cell.AskDateOrder, cell.AskZone} {
+			if err != nil && errors.Is(err, question) {
+				note(string(question))
+			}
+		}
+	}
+}
+
+// isOwnTime saves reading the many times of our own exports twice.
+func isOwnTime(text []byte) bool { return len(text) > 19 && text[4] == '-' && text[len(text)-1] == 'Z' }
+
+// Questions follows the last Scan. It names a cell for each flag that the table needs.
+func (s *Scanner) Questions() (questions []string) {
+	for _, d := range s.doubts {
+		question := cell.Question(d.kind)
+		if isNumber(d.binding.kind) {
+			if _, err := s.table.numbers.Read(d.text); !errors.As(err, &question) {
+				continue
+			}
+		}
+		if seen := s.table.times.Seen; question == cell.AskDateOrder && seen != "" {
+			question += cell.Question(fmt.Sprintf(" (other rows fit only %s)", seen))
+		}
+		questions = append(questions, describeCell(d.row, d.binding, d.text, question))
+	}
+	return questions
+}
+
+func describeCell(row int, b *binding, text string, fault error) string {
+	return fmt.Sprintf("row %d, column %q: %q %s", row, b.heading, b.show(text), fault)
+}
+
+// show makes a packed cell fit for a message.
+func (b *binding) show(text string) string {
+	if isNumber(b.kind) {
+		text = strings.TrimSuffix(text, cell.StoredSuffix)
+	}
+	return input.Clip(text)
+}
+
+// Unused follows the last Scan. It lists the columns that fill no field: those with values, and those without.
+func (s *Scanner) Unused() (filled, empty []string) {
+	for _, column := range s.table.unusedColumns() {
+		heading, isEmpty := s.table.header[column], slices.Contains(s.emptyColumns, column)
+		switch {
+		case s.table.isServers(column), isEmpty && heading == "":
+		case isEmpty:
+			empty = append(empty, heading)
+		case heading == "":
+			filled = append(filled, fmt.Sprint("column ", column+1))
+		default:
+			filled = append(filled, heading)
+		}
+	}
+	return filled, empty
+}

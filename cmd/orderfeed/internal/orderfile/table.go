@@ -1,0 +1,116 @@
+package orderfile
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"io"
+	"strings"
+
+	"github.com/orderfeed/orderfeed/cmd/orderfeed/internal/orderfile/mapping"
+	"github.com/orderfeed/orderfeed/cmd/orderfeed/internal/orderfile/sheet"
+	"github.com/orderfeed/orderfeed/pkg/contract"
+)
+
+// table is a CSV file or a sheet that has been scanned.
+type table struct {
+	name string
+	*mapping.Table
+	// Its rows follow the first start of the Input's groups, up to end.
+	start, end uint64
+}
+
+func (in *Input) scanDelimited(ctx context.Context, f *file) error {
+	text, _ := f.content.Peek(headBytes) // The next read meets any error again.
+	delimiter := findDelimiter(text, in.rules)
+	origin := mapping.Origin{Path: f.path, Semicolons: delimiter == ';', ForSpreadsheets: f.forSpreadsheets}
+	return in.scanTable(ctx, f, f.name(), sheet.NewCSV(f.content, delimiter), origin)
+}
+
+// scanTable adds a table's rows to the groups, and the table to its file. It adds nothing for a table without rows.
+func (in *Input) scanTable(ctx context.Context, f *file, name string, rows sheet.Reader, origin mapping.Origin) error {
+	head, err := readHead(rows)
+	if err != nil || len(head) == 0 {
+		return err
+	}
+	index, _ := findHeader(head, in.rules)
+	header, below := head[index], head[index+1:]
+	t := &table{name: name, start: in.groups.Added()}
+	t.Table, err = in.rules.Bind(header, below, origin)
+	if err != nil {
+		return err
+	}
+	scanner := t.Scanner()
+	if err := in.addRows(ctx, scanner, below, rows); err != nil {
+		return err
+	}
+	if questions := scanner.Questions(); len(questions) > 0 {
+		return errors.New("nothing was imported, because the table can be read in more than one way:\n  " + strings.Join(questions, "\n  "))
+	}
+	t.end = in.groups.Added()
+	f.tables = append(f.tables, t)
+	unused, empty := scanner.Unused()
+	columns := &in.columns
+	columns.Used = appendNew(columns.Used, t.Uses())
+	columns.Unused, columns.Empty = appendNew(columns.Unused, unused), appendNew(columns.Empty, empty)
+	return nil
+}
+
+func (in *Input) addRows(ctx context.Context, scanner *mapping.Scanner, first []*sheet.Row, rest sheet.Reader) error {
+	// Two tables that have one id hold that order twice, so their rows are not joined.
+	tableID := binary.BigEndian.AppendUint64(make([]byte, 0, 512), in.groups.Added())
+	add := func(row *sheet.Row) error {
+		id, packed := scanner.Scan(row)
+		if packed == nil {
+			return nil
+		}
+		if len(id) > 0 {
+			id = append(tableID, id...)
+		}
+		return in.groups.Add(id, packed)
+	}
+	for _, row := range first {
+		if err := add(row); err != nil {
+			return err
+		}
+	}
+	for ctx.Err() == nil {
+		row, err := rest.Next()
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err == nil {
+			err = add(row)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
+}
+
+func (in *Input) readTables(f *file, emit func(Order) error) error {
+	var rowsRead uint64
+	for _, t := range f.tables {
+		assembler, rows := t.Assembler(), f.tables[len(f.tables)-1].end-f.tables[0].start
+		for in.groups.NextGroup(t.end) {
+			for row, found := in.groups.NextRow(); found; row, found = in.groups.NextRow() {
+				assembler.Add(row)
+				rowsRead++
+			}
+			if err := in.groups.Err(); err != nil {
+				return err
+			}
+			f.bytesRead.Store(int64(float64(f.size) * float64(rowsRead) / float64(rows)))
+			made := assembler.Finish()
+			order := Order{Place: Place{File: t.name, Rows: made.Rows, ExternalID: made.ExternalID}, JSON: made.JSON}
+			if made.Fault != nil {
+				order.Fault = contract.Errorf(contract.CodeValidationFailed, "%s", made.Fault)
+			}
+			if err := emit(order); err != nil {
+				return err
+			}
+		}
+	}
+	return in.groups.Err()
+}
