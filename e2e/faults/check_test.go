@@ -23,6 +23,7 @@ var checks = map[string]func(*checker){
 	"exports":    (*checker).exportsAreTheFeedReplayed,
 	"webhooks":   (*checker).everyExportHadItsWebhook,
 	"replica":    (*checker).replicaIsTheServer,
+	"erasures":   (*checker).nothingErasedIsLeft,
 }
 
 // check returns what each broken check found.

@@ -31,6 +31,7 @@ type evidence struct {
 	head            contract.HeadState
 	feed, stream    []event
 	listed, replica []record
+	erasures        erasures
 }
 
 // snapshot is a tenant's live orders at the start of a history. The first history starts from the zero value.

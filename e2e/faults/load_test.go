@@ -37,6 +37,8 @@ type load struct {
 	t       *testing.T
 	fleet   *fleet
 	tenants []*tenant
+	// erasing is a further tenant, whose only client erases customers.
+	erasing *tenant
 	// nats has only a subscriber's rights.
 	nats      jetstream.JetStream
 	producers []*producer
@@ -99,6 +101,7 @@ func startLoad(t *testing.T, f *fleet, subscriberURL string, opts ...client.Opti
 	for _, name := range tenantNames {
 		l.addTenant(newTenant(t, f, name, opts...), seeds)
 	}
+	l.addEraser(opts...)
 	l.following = newWorkers(t)
 	for _, n := range l.tenants {
 		l.following.run(func(ctx context.Context) { n.noteFailure(ctx, n.follow(ctx)) })

@@ -68,6 +68,9 @@ var plantedInResults = []struct {
 	})},
 	{"exports", "an export's position is off by one", damageExport(func(x *export) { x.Sequence-- })},
 	{"exports", "an export fails", damageExport(func(x *export) { x.Status = contract.ExportFailed })},
+	{"erasures", "a message outlives its erasure", func(e *evidence) {
+		e.erasures.held = slices.Concat(e.erasures.held, []record{{Note: e.erasures.completed[0]}})
+	}},
 	{"webhooks", "no webhook arrives", func(e *evidence) { e.webhooks = nil }},
 	{"webhooks", "a webhook comes again under a new id", func(e *evidence) {
 		e.webhooks = append(e.webhooks, e.webhooks[0])
@@ -80,6 +83,7 @@ func TestTheCheckerFindsEachPlantedFault(t *testing.T) {
 	l := startLoad(t, f, f.NATS.SubscriberURL)
 	n, ctx := l.tenants[0], t.Context()
 	await(time.Now().Add(giveUpAfter), func() bool { return slices.ContainsFunc(n.exports.all(), isFullExport) })
+	await(time.Now().Add(giveUpAfter), func() bool { return len(n.erased.all()) > 0 })
 	sound := l.finish()[n]
 
 	untried := maps.Clone(checks)

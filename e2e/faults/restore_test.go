@@ -174,6 +174,7 @@ func (n *tenant) beginHistory() {
 		n.earlierExports[e.ID] = true
 	}
 	n.writes.clear()
+	n.erased.clear()
 	n.reads.clear()
 	n.heads.clear()
 	n.exports.clear()

@@ -70,6 +70,9 @@ func (l *load) subscribe(ctx context.Context) {
 
 func (l *load) tenantOf(message jetstream.Msg) *tenant {
 	name, _, _ := strings.Cut(strings.TrimPrefix(message.Subject(), contract.SubjectPrefix), ".")
+	if name == erasingTenant {
+		return l.erasing
+	}
 	return l.tenants[slices.Index(tenantNames, name)]
 }
 

@@ -37,6 +37,8 @@ type tenant struct {
 	reads   syncList[read]
 	heads   syncList[contract.HeadState]
 	exports syncList[export]
+	// erased has the customers that the erasing tenant has erased in this history.
+	erased syncList[string]
 	// earlierExports are those of earlier histories. A restore may bring one back, and its webhook with it.
 	earlierExports map[string]bool
 
@@ -59,7 +61,7 @@ func newTenant(t *testing.T, f *fleet, name string, opts ...client.Option) *tena
 	n := &tenant{name: name, fleet: f, replicaPath: filepath.Join(t.TempDir(), "replica.db"), earlierExports: map[string]bool{}}
 	n.follower.Store(&follower{})
 	n.replicated.Store(&replica.Run{})
-	key, err := apikeys.New(f.DB()).Create(t.Context(), name)
+	key, err := apikeys.New(f.DB()).Create(t.Context(), name, contract.Scopes...)
 	apptest.Must(t, err)
 	n.api, err = client.New(f.balancer.URL, key, opts...)
 	apptest.Must(t, err)

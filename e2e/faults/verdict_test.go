@@ -19,11 +19,12 @@ import (
 const shownFindings = 5
 
 // totals count what has been checked.
-type totals struct{ writes, undone, reads, exports, repeats, cancelled, lost, webhooks int }
+type totals struct{ writes, undone, reads, exports, repeats, cancelled, lost, erasures, webhooks int }
 
 func (t *totals) add(e evidence) {
 	t.writes += len(e.writes)
 	t.reads += len(e.reads)
+	t.erasures += len(e.erasures.completed)
 	t.exports += len(e.exports)
 	t.webhooks += len(e.webhooks)
 	for _, export := range e.exports {
@@ -49,6 +50,7 @@ func (l *load) finish() map[*tenant]evidence {
 	}
 	l.t.Logf("checked %d writes (%d undone by restores), %d reads, %d exports (%d cancelled, %d lost with S3) and %d webhooks",
 		sum.writes, sum.undone, sum.reads, sum.exports, sum.cancelled, sum.lost, sum.webhooks)
+	l.t.Logf("checked %d erasures", sum.erasures)
 	l.t.Logf("the SDK retried %d times", l.retries.Load())
 	return all
 }
@@ -87,6 +89,9 @@ func (l *load) collect() map[*tenant]evidence {
 		apptest.Must(l.t, err)
 		e.listed, _, err = n.listOrders(ctx, client.OrderQuery{Paging: client.Paging{Limit: contract.MaxPageLimit}})
 		apptest.Must(l.t, err)
+		if n == l.tenants[0] {
+			e.erasures = l.collectErasures(streams[l.erasing])
+		}
 		all[n] = e
 	}
 	return all
