@@ -37,7 +37,7 @@ func TestOtherEnginesReadFilterAndChangeTheTable(t *testing.T) {
 		l.Seed(150)
 		l.Create(`"createdAt":"0002-01-01T00:00:00.001Z"`, `"deliveryDate":"9999-12-31"`)
 		l.syncTwoCheckpoints(Options{})
-		equal(t, "after the log was shortened", l.engine("state", "history", "filters", "change"), l.headLine()+l.Head().FeedCursor+"\n")
+		equal(t, "after the log was shortened", l.engine("state", "manual", "filters", "change"), l.headLine()+l.Head().FeedCursor+"\n")
 
 		compaction := string(l.read(commitPath(l.table().version)))
 		equal(t, "the engine logs statistics", strings.Contains(compaction, "createdAt"), true)

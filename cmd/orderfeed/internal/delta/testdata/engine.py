@@ -1,12 +1,16 @@
 """Reads and changes a table as users' engines do. The arguments are the table and the functions to run."""
 
+import contextlib
 import hashlib
+import io
 import json
 import operator
 import os
+import re
 import sys
 from datetime import datetime
 from decimal import Decimal
+from pathlib import Path
 
 import duckdb
 import pyarrow as pa
@@ -38,8 +42,13 @@ def state():
     print(len(keys), f"{digest % 2**64:016x}")
 
 
-def history():
-    print(json.loads(DeltaTable(uri).history(1)[0]["userMetadata"])["cursor"])
+def manual():
+    """Runs the examples of the manual, and prints the cursor that the last one shows."""
+    examples = re.findall(r"```python\n(.*?)```", Path("../../../../docs/delta.md").read_text(), re.DOTALL)
+    with contextlib.redirect_stdout(io.StringIO()) as shown:
+        exec("".join(examples).replace('DeltaTable("orders")', "DeltaTable(uri)"), {"uri": uri})
+    assert "GBP" in shown.getvalue()
+    print(json.loads(shown.getvalue().splitlines()[-1])["cursor"])
 
 
 def filters():
