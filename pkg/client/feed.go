@@ -1,6 +1,7 @@
 package client
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -93,12 +94,12 @@ func (c *Client) Follow(ctx context.Context, q FeedQuery) iter.Seq2[contract.Eve
 
 // FollowBatches is Follow with the events that arrived together in one batch. A heartbeat gives an empty batch.
 func (c *Client) FollowBatches(ctx context.Context, q FeedQuery) iter.Seq2[EventBatch, error] {
-	return follow[contract.Event](ctx, c, q)
+	return follow(ctx, c, q, readEvent)
 }
 
 // FollowBatchesRaw is FollowBatches without decoding.
 func (c *Client) FollowBatchesRaw(ctx context.Context, q FeedQuery) iter.Seq2[RawEventBatch, error] {
-	return follow[json.RawMessage](ctx, c, q)
+	return follow(ctx, c, q, readRawEvent)
 }
 
 func changes[Event any](ctx context.Context, c *Client, q FeedQuery) iter.Seq2[EventRun[Event], error] {
@@ -111,7 +112,21 @@ func changes[Event any](ctx context.Context, c *Client, q FeedQuery) iter.Seq2[E
 	}
 }
 
-func follow[Event any](ctx context.Context, c *Client, q FeedQuery) iter.Seq2[EventRun[Event], error] {
+// messageReader decodes a message of the stream in one pass. Every message has a heartbeat's fields, and they tell
+// whether it is an event.
+type messageReader[Event any] func(message []byte) (Event, contract.Heartbeat, error)
+
+func readEvent(message []byte) (event contract.Event, envelope contract.Heartbeat, err error) {
+	err = decode(message, &event)
+	return event, contract.Heartbeat{Type: string(event.Type), Cursor: event.Cursor}, err
+}
+
+func readRawEvent(message []byte) (event json.RawMessage, envelope contract.Heartbeat, err error) {
+	err = decode(message, &envelope)
+	return bytes.Clone(bytes.TrimSpace(message)), envelope, err
+}
+
+func follow[Event any](ctx context.Context, c *Client, q FeedQuery, read messageReader[Event]) iter.Seq2[EventRun[Event], error] {
 	return sequence(func(emit func(EventRun[Event]) error) error {
 		// Paging first also turns Start into a cursor, so that a reconnection skips nothing.
 		var cursor string
@@ -128,7 +143,7 @@ func follow[Event any](ctx context.Context, c *Client, q FeedQuery) iter.Seq2[Ev
 			return nil
 		}
 		return c.retry(ctx, func(progressed func()) error {
-			return streamChanges(ctx, c, cursor, func(batch EventRun[Event]) error {
+			return streamChanges(ctx, c, cursor, read, func(batch EventRun[Event]) error {
 				progressed()
 				cursor = batch.Cursor
 				return emit(batch)
@@ -137,7 +152,9 @@ func follow[Event any](ctx context.Context, c *Client, q FeedQuery) iter.Seq2[Ev
 	})
 }
 
-func streamChanges[Event any](ctx context.Context, c *Client, cursor string, emit func(EventRun[Event]) error) error {
+func streamChanges[Event any](
+	ctx context.Context, c *Client, cursor string, read messageReader[Event], emit func(EventRun[Event]) error,
+) error {
 	var events []Event
 	flush := func() error {
 		batch := EventRun[Event]{Events: events, Cursor: cursor}
@@ -145,9 +162,8 @@ func streamChanges[Event any](ctx context.Context, c *Client, cursor string, emi
 		return emit(batch)
 	}
 	return c.stream(ctx, changesPath, url.Values{"cursor": {cursor}}, func(message []byte, more bool) error {
-		// Every message has a heartbeat's fields.
-		var envelope contract.Heartbeat
-		if err := decode(message, &envelope); err != nil {
+		event, envelope, err := read(message)
+		if err != nil {
 			return err
 		}
 		switch envelope.Type {
@@ -158,10 +174,7 @@ func streamChanges[Event any](ctx context.Context, c *Client, cursor string, emi
 			return cmp.Or[error](flush(), decodeError(message))
 		case contract.MessageHeartbeat:
 		default:
-			events = append(events, *new(Event))
-			if err := decode(message, &events[len(events)-1]); err != nil {
-				return err
-			}
+			events = append(events, event)
 		}
 		cursor = cmp.Or(envelope.Cursor, cursor)
 		if more {

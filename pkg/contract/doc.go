@@ -1,3 +1,3 @@
 // Package contract holds what crosses Orderfeed's boundaries: wire types, error codes, NATS subjects, the digest and
-// the OpenAPI description. It imports only the standard library, so that servers and clients can share it.
+// the OpenAPI description. It imports no server code and no store driver, so that servers and clients can share it.
 package contract
