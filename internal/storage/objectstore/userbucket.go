@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"io"
 	"io/fs"
 	"net/http"
 	"strings"
@@ -51,11 +50,11 @@ func (b UserBucket) Get(ctx context.Context, key string) ([]byte, error) {
 		return nil, fmt.Errorf("get %s: %w", key, err)
 	}
 	defer object.Body.Close()
-	data, err := io.ReadAll(object.Body)
-	if err != nil {
+	data := bytes.NewBuffer(make([]byte, 0, aws.ToInt64(object.ContentLength)+bytes.MinRead))
+	if _, err := data.ReadFrom(object.Body); err != nil {
 		return nil, fmt.Errorf("get %s: %w", key, err)
 	}
-	return data, nil
+	return data.Bytes(), nil
 }
 
 // Create stores an object unless the key is taken or being taken; then the error is fs.ErrExist. That may also be the

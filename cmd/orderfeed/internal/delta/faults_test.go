@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"math"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -113,6 +115,26 @@ func TestAFirstLoadThatDiedIsNotFetchedAgain(t *testing.T) {
 	l.write(l.dataFiles()[0], []byte("changed"))
 	l.write(workFolder+dataPath(0, "cut")+partialSuffix, []byte("cut"))
 	equal(t, "files fetched", l.sync(Options{}).FilesFetched, 1)
+	l.wantCurrentAndTidy()
+}
+
+func TestWhatRunsLeftIsDeletedAfterADayThoughNoneCommits(t *testing.T) {
+	l := inFolder(t)
+	fail := func() Run {
+		l.Create()
+		run, err := Sync(t.Context(), l.SDK, beforeCommit(l.storage, func() error { return errDead }), keepADay)
+		equal(t, "the run died", errors.Is(err, errDead), true)
+		return run
+	}
+	fail()
+	old := []string{l.dataFiles()[0], workFolder + l.table().workFiles[0].Name}
+	equal(t, "deleted early", fail().FilesDeleted, 0)
+	for _, path := range old {
+		apptest.Must(t, os.Chtimes(filepath.Join(l.uri, path), time.Time{}, time.Now().Add(-abandonedAfter)))
+	}
+	equal(t, "deleted a day later", fail().FilesDeleted, 1)
+	equal(t, "the claims of the two later runs", len(l.table().workFiles), 2)
+	l.sync(keepADay)
 	l.wantCurrentAndTidy()
 }
 

@@ -21,8 +21,8 @@ const parallelFiles = 4
 type fetcher struct {
 	*syncer
 	version int64
-	// present has the files that lay in the folder before.
-	present map[string]int64
+	// written has the times of the files that lay in the folder before.
+	written map[string]time.Time
 
 	mu     sync.Mutex
 	result fetched
@@ -40,7 +40,10 @@ type fetched struct {
 
 // fetch takes each part as it becomes ready. sound has the paths of the live files that may stay, by their hashes.
 func (s *syncer) fetch(ctx context.Context, t *table, sound map[string]string, exportID string) (fetched, error) {
-	f := &fetcher{syncer: s, version: t.version + 1, present: t.dataSizes(), result: fetched{kept: map[string]bool{}}}
+	f := &fetcher{syncer: s, version: t.version + 1, written: map[string]time.Time{}, result: fetched{kept: map[string]bool{}}}
+	for _, file := range t.dataFiles {
+		f.written[file.Name] = file.Modified
+	}
 	if t.version != noVersion {
 		if err := json.Unmarshal([]byte(t.metadata.SchemaString), &f.result.columns); err != nil {
 			return fetched{}, fmt.Errorf("the schema of %s is damaged (%w); %w", s.storage, err, errUnfit)
@@ -96,7 +99,8 @@ func (f *fetcher) addPart(ctx context.Context, export contract.Export, part cont
 
 // store puts a part at the path, unless a run that did not commit has left it there. It returns the part's bytes.
 func (f *fetcher) store(ctx context.Context, export contract.Export, part contract.ExportPart, path string) ([]byte, error) {
-	if _, left := f.present[path]; left {
+	// An older file might be deleted as abandoned before this run commits.
+	if time.Since(f.written[path]) < abandonedAfter/2 {
 		data, err := f.storage.Read(ctx, path)
 		if err != nil || hashOf(data) == part.SHA256 {
 			return data, err

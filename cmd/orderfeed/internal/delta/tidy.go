@@ -9,14 +9,21 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/orderfeed/orderfeed/internal/storage/objectstore"
 )
+
+// abandonedAfter is far longer than a run takes. It bounds what runs leave behind while none of them can commit.
+const abandonedAfter = 24 * time.Hour
+
+// isOutdated reports whether no later commit can need a file that a run wrote.
+func (t *table) isOutdated(file objectstore.Entry) bool {
+	return versionInName(file.Name) <= t.version || time.Since(file.Modified) > abandonedAfter
+}
 
 // tidy writes a checkpoint if one is due, and deletes what the table no longer needs, here and on the server. It may be
 // stopped at any step, and may run beside other runs.
 func (s *syncer) tidy(ctx context.Context, t *table) error {
-	if t.version == noVersion {
-		return nil
-	}
 	if err := errors.Join(s.tidyTable(ctx, t), s.deleteWorkFiles(ctx, t)); err != nil {
 		return fmt.Errorf("tidy %s: %w", s.storage, err)
 	}
@@ -44,7 +51,7 @@ func (s *syncer) deleteDataFiles(ctx context.Context, t *table, cutoff time.Time
 	for _, file := range t.dataFiles {
 		_, live := t.live[file.Name]
 		_, removed := t.removed[file.Name]
-		if !live && !removed && dataName.MatchString(file.Name) && versionInName(file.Name) <= t.version {
+		if !live && !removed && dataName.MatchString(file.Name) && t.isOutdated(file) {
 			doomed = append(doomed, file.Name)
 		}
 	}
@@ -100,19 +107,21 @@ func (s *syncer) deleteWorkFiles(ctx context.Context, t *table) error {
 	var partial []string
 	var faults []error
 	for _, file := range t.workFiles {
+		// After another engine's commit, it is not known which of the earlier claims is the table's.
+		inUse := versionInName(file.Name) <= t.version && (t.held == nil || file.Name == t.held.Claim)
 		switch {
-		case versionInName(file.Name) > t.version:
+		case !t.isOutdated(file):
 		case strings.HasSuffix(file.Name, partialSuffix):
 			partial = append(partial, workFolder+file.Name)
-		case strings.HasSuffix(file.Name, claimSuffix) && t.held != nil && file.Name != t.held.Claim:
+		case strings.HasSuffix(file.Name, claimSuffix) && !inUse:
 			faults = append(faults, s.dropClaim(ctx, file.Name))
 		}
 	}
 	return errors.Join(append(faults, s.storage.Delete(ctx, partial))...)
 }
 
-// hasUnfinishedRun reports whether a run has begun the next version. If that run was killed, only a commit of that
-// version lets tidy delete its files and its export.
+// hasUnfinishedRun reports whether a run has begun the next version. If that run was killed, a commit of that
+// version lets tidy delete its files and its export at once.
 func (t *table) hasUnfinishedRun() bool {
 	for _, file := range slices.Concat(t.dataFiles, t.workFiles) {
 		if versionInName(file.Name) == t.version+1 {
