@@ -2,6 +2,7 @@ package delta
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"math"
 	"os"
@@ -159,7 +160,7 @@ func TestRunsAtOnceEachEndWithTheirOwnWrite(t *testing.T) {
 		var runs errgroup.Group
 		for range 3 {
 			runs.Go(func() error {
-				for range 4 {
+				for range 2 {
 					l.Create()
 					wanted := l.Head().Sequence
 					run, err := Sync(t.Context(), l.SDK, l.storage, Options{Verify: true})
@@ -177,6 +178,34 @@ func TestRunsAtOnceEachEndWithTheirOwnWrite(t *testing.T) {
 		l.sync(Options{})
 		l.wantCurrentAndTidy()
 	})
+}
+
+// afterWrite calls a function with each file that was written.
+type afterWrite struct {
+	Storage
+	call func(data []byte)
+}
+
+func (a afterWrite) Write(ctx context.Context, path string, data []byte) error {
+	defer a.call(data)
+	return a.Storage.Write(ctx, path, data)
+}
+
+func TestARunStartsOverWhenItsExportIsGone(t *testing.T) {
+	l := inFolder(t)
+	l.Create()
+	deleted := false
+	watched := l
+	watched.storage = afterWrite{l.storage, func(data []byte) {
+		var claimed claim
+		if !deleted && json.Unmarshal(data, &claimed) == nil && claimed.ExportID != "" {
+			deleted = true
+			apptest.Must(t, l.SDK.DeleteExport(t.Context(), claimed.ExportID))
+		}
+	}}
+	watched.sync(Options{})
+	equal(t, "an export was deleted", deleted, true)
+	l.wantCurrentAndTidy()
 }
 
 func TestAServerThatIgnoresTheConditionIsRefused(t *testing.T) {

@@ -71,7 +71,8 @@ func checkEmpty(storage Storage, t *table) error {
 func unsupportedFeature(t *table) string {
 	switch {
 	case t.protocol.MinReaderVersion > plainProtocol.MinReaderVersion || t.protocol.MinWriterVersion > plainProtocol.MinWriterVersion:
-		return fmt.Sprintf("the features of reader version %d and writer version %d", t.protocol.MinReaderVersion, t.protocol.MinWriterVersion)
+		return fmt.Sprintf("the features of reader version %d and writer version %d",
+			t.protocol.MinReaderVersion, t.protocol.MinWriterVersion)
 	case strings.EqualFold(t.metadata.Configuration["delta.appendOnly"], "true"):
 		return "the property delta.appendOnly"
 	case strings.Contains(t.metadata.SchemaString, `"delta.invariants"`):

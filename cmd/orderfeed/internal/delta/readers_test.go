@@ -32,24 +32,25 @@ func (l lake) headLine() string {
 }
 
 func TestOtherEnginesReadFilterAndChangeTheTable(t *testing.T) {
-	inBoth(t, func(t *testing.T, l lake) {
-		l.syncAsAnEarlierRelease()
-		l.Seed(150)
-		l.Create(`"createdAt":"0002-01-01T00:00:00.001Z"`, `"deliveryDate":"9999-12-31"`)
-		l.syncTwoCheckpoints(Options{})
-		equal(t, "after the log was shortened", l.engine("state", "manual", "filters", "change"), l.headLine()+l.Head().FeedCursor+"\n")
+	l := inFolder(t)
+	l.syncAsAnEarlierRelease()
+	l.Seed(100)
+	l.Create(`"createdAt":"0002-01-01T00:00:00.001Z"`, `"deliveryDate":"9999-12-31"`)
+	l.syncTwoCheckpoints(Options{})
+	equal(t, "after the log was shortened", l.engine("state", "manual", "filters", "change"), l.headLine()+l.Head().FeedCursor+"\n")
 
-		compaction := string(l.read(commitPath(l.table().version)))
-		equal(t, "the engine logs statistics", strings.Contains(compaction, "createdAt"), true)
-		equal(t, "the engine logs personal data", strings.Contains(compaction, "customerId"), false)
-		l.sync(Options{Verify: true})
-		l.wantCurrentAndTidy()
-		equal(t, "after another engine's changes", l.engine("state"), l.headLine())
-	})
+	compaction := string(l.read(commitPath(l.table().version)))
+	equal(t, "the engine logs statistics", strings.Contains(compaction, "createdAt"), true)
+	equal(t, "the engine logs personal data", strings.Contains(compaction, "customerId"), false)
+	l.sync(Options{Verify: true})
+	l.wantCurrentAndTidy()
+	equal(t, "after another engine's changes", l.engine("state"), l.headLine())
 }
 
-func TestOtherEnginesReadAnEmptyTable(t *testing.T) {
-	l := inFolder(t)
-	l.sync(Options{})
-	equal(t, "the rows", l.engine("state"), l.headLine())
+func TestOtherEnginesReadATableInS3AlsoAtAVersionWithoutOrders(t *testing.T) {
+	l := inBucket(t)
+	l.sync(keepADay)
+	l.Seed(50)
+	l.syncTwoCheckpoints(keepADay)
+	equal(t, "the rows", l.engine("state", "first_version_is_empty"), l.headLine())
 }

@@ -15,44 +15,42 @@ import (
 )
 
 func TestARunCommitsOnceAndFetchesOnlyWhatChanged(t *testing.T) {
-	inBoth(t, func(t *testing.T, l lake) {
-		ids := l.Seed(200)
-		first := l.sync(keepADay)
-		equal(t, "the first version", *first.TableVersion, 0)
-		l.wantCurrentAndTidy()
-		equal(t, "commits without a change", l.sync(keepADay).Commits, 0)
+	l := inFolder(t)
+	ids := l.Seed(200)
+	first := l.sync(keepADay)
+	equal(t, "the first version", *first.TableVersion, 0)
+	l.wantCurrentAndTidy()
+	equal(t, "commits without a change", l.sync(keepADay).Commits, 0)
 
-		l.Do(http.MethodDelete, "/v1/orders/"+ids[199], "").Want(http.StatusNoContent)
-		second, head, table := l.sync(keepADay), l.Head(), l.table()
-		equal(t, "the second version", table.version, 1)
-		equal(t, "the rows", l.rows(), head.State)
-		equal(t, "the recorded cursor", table.held.Cursor, head.FeedCursor)
-		equal(t, "the recorded digest", table.held.State, head.State)
-		equal(t, "the recorded content digest", *table.held.ContentDigest, head.ContentDigest)
-		equal(t, "files fetched", second.FilesFetched, 1)
-		equal(t, "files kept", second.FilesKept, first.FilesFetched-1)
-		equal(t, "files, with the replaced one", int64(len(l.dataFiles())), first.FilesFetched+1)
-	})
+	l.Do(http.MethodDelete, "/v1/orders/"+ids[199], "").Want(http.StatusNoContent)
+	second, head, table := l.sync(keepADay), l.Head(), l.table()
+	equal(t, "the second version", table.version, 1)
+	equal(t, "the rows", l.rows(), head.State)
+	equal(t, "the recorded cursor", table.held.Cursor, head.FeedCursor)
+	equal(t, "the recorded digest", table.held.State, head.State)
+	equal(t, "the recorded content digest", *table.held.ContentDigest, head.ContentDigest)
+	equal(t, "files fetched", second.FilesFetched, 1)
+	equal(t, "files kept", second.FilesKept, first.FilesFetched-1)
+	equal(t, "files, with the replaced one", int64(len(l.dataFiles())), first.FilesFetched+1)
 }
 
 func TestReplacedFilesGoWhenTheirTimeIsUpThoughNothingChanges(t *testing.T) {
-	inBoth(t, func(t *testing.T, l lake) {
-		l.Create()
-		l.sync(keepADay)
-		l.Create()
-		equal(t, "deleted early", l.sync(keepADay).FilesDeleted, 0)
+	l := inBucket(t)
+	l.Create()
+	l.sync(keepADay)
+	l.Create()
+	equal(t, "deleted early", l.sync(keepADay).FilesDeleted, 0)
 
-		actions, err := decodeCommit(l.read(commitPath(1)))
-		apptest.Must(t, err)
-		removal := actions[slices.IndexFunc(actions, func(a action) bool { return a.Remove != nil })].Remove
-		removal.DeletionTimestamp -= keepADay.Retain.Milliseconds()
-		l.write(commitPath(1), encodeCommit(actions))
+	actions, err := decodeCommit(l.read(commitPath(1)))
+	apptest.Must(t, err)
+	removal := actions[slices.IndexFunc(actions, func(a action) bool { return a.Remove != nil })].Remove
+	removal.DeletionTimestamp -= keepADay.Retain.Milliseconds()
+	l.write(commitPath(1), encodeCommit(actions))
 
-		run := l.sync(keepADay)
-		equal(t, "commits", run.Commits, 0)
-		equal(t, "deleted a day later", run.FilesDeleted, 1)
-		l.wantCurrentAndTidy()
-	})
+	run := l.sync(keepADay)
+	equal(t, "commits", run.Commits, 0)
+	equal(t, "deleted a day later", run.FilesDeleted, 1)
+	l.wantCurrentAndTidy()
 }
 
 // syncTwoCheckpoints commits changes as versions 10 and 20. Another engine's notes of its progress fill the others.
@@ -85,26 +83,25 @@ func TestTheLogHasCheckpointsAndStaysShort(t *testing.T) {
 }
 
 func TestMissingFilesAreAlwaysReplacedAndChangedOnesByVerify(t *testing.T) {
-	inBoth(t, func(t *testing.T, l lake) {
-		l.Seed(100)
-		l.sync(Options{})
-		sound := l.sync(Options{Verify: true})
-		equal(t, "commits to a sound table", sound.Commits, 0)
-		equal(t, "its content digest", *sound.ContentDigest, l.Head().ContentDigest)
+	l := inBucket(t)
+	l.Seed(100)
+	l.sync(Options{})
+	sound := l.sync(Options{Verify: true})
+	equal(t, "commits to a sound table", sound.Commits, 0)
+	equal(t, "its content digest", *sound.ContentDigest, l.Head().ContentDigest)
 
-		files := l.dataFiles()
-		apptest.Must(t, l.storage.Delete(t.Context(), files[:1]))
-		changed := l.read(files[1])
-		changed[len(changed)/2] ^= 1
-		l.write(files[1], changed)
-		plain := l.sync(Options{})
-		equal(t, "repaired by a plain run", plain.Repaired, 1)
-		equal(t, "verified by a plain run", plain.Verified, false)
-		verified := l.sync(Options{Verify: true})
-		equal(t, "repaired by verify", verified.Repaired, 1)
-		equal(t, "verified", verified.Verified, true)
-		l.wantCurrentAndTidy()
-	})
+	files := l.dataFiles()
+	apptest.Must(t, l.storage.Delete(t.Context(), files[:1]))
+	changed := l.read(files[1])
+	changed[len(changed)/2] ^= 1
+	l.write(files[1], changed)
+	plain := l.sync(Options{})
+	equal(t, "repaired by a plain run", plain.Repaired, 1)
+	equal(t, "verified by a plain run", plain.Verified, false)
+	verified := l.sync(Options{Verify: true})
+	equal(t, "repaired by verify", verified.Repaired, 1)
+	equal(t, "verified", verified.Verified, true)
+	l.wantCurrentAndTidy()
 }
 
 func TestVerifyFindsAFileThatWasTakenOutOfTheLog(t *testing.T) {

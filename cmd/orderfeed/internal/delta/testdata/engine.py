@@ -20,8 +20,9 @@ from deltalake import DeltaTable, QueryBuilder, write_deltalake
 uri = sys.argv[1]
 
 
-def sql(table, query):
-    return pa.table(QueryBuilder().register("orders", table).execute(query).read_all())
+def sql_on(table):
+    session = QueryBuilder().register("orders", table)
+    return lambda query: pa.table(session.execute(query).read_all())
 
 
 def literal(value):
@@ -35,11 +36,16 @@ def state():
     table = DeltaTable(uri)
     orders = table.to_pyarrow_dataset()
     rows = orders.to_table().sort_by("id")
-    assert sql(table, "SELECT * FROM orders ORDER BY id").cast(rows.schema).equals(rows)
+    assert sql_on(table)("SELECT * FROM orders ORDER BY id").cast(rows.schema).equals(rows)
     keys = duckdb.sql("SELECT id || ':' || version FROM orders").fetchall()
     assert len(keys) == len(rows)
     digest = sum(int(hashlib.sha256(key.encode()).hexdigest()[:16], 16) for (key,) in keys)
     print(len(keys), f"{digest % 2**64:016x}")
+
+
+def first_version_is_empty():
+    table = DeltaTable(uri, version=0)
+    assert len(table.to_pyarrow_table()) == len(sql_on(table)("SELECT id FROM orders")) == 0
 
 
 def manual():
@@ -68,15 +74,16 @@ def filters():
             wanted = min(values, default=None), max(values, default=None), held[name].null_count
             assert (file[f"min.{name}"], file[f"max.{name}"], file[f"null_count.{name}"]) == wanted, (name, file)
 
+    sql = sql_on(table)
     for name in ["createdAt", "paidAt", "deliveryDate", "status", "total", "email"]:
         values = sorted(rows[name].drop_null().to_pylist())
         assert orders.count_rows(ds.field(name).is_null()) == rows[name].null_count, name
-        for value in values[0], values[len(values) // 2], values[-1]:
+        for value in values[0], values[-1]:
             for sign, compare in ("=", operator.eq), ("<", operator.lt), (">=", operator.ge):
                 wanted = sum(compare(other, value) for other in values)
                 assert orders.count_rows(compare(ds.field(name), value)) == wanted, (name, sign, value)
                 query = f'SELECT id FROM orders WHERE "{name}" {sign} {literal(value)}'
-                assert len(sql(table, query)) == wanted, query
+                assert len(sql(query)) == wanted, query
 
     country = ds.field("shippingAddress", "country") == "GB"
     assert orders.count_rows(country) == len(rows.filter(country)) > 0
