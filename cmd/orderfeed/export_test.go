@@ -198,9 +198,10 @@ func TestAURLIsNeverTakenForALocalPath(t *testing.T) {
 		sh.start("export", "--out="+path).exits(exitUsage, "local folder")
 		sh.start("sync", "sqlite:"+path).exits(exitUsage, "local file")
 	}
-	for _, target := range []string{"sqlite://" + sh.path("orders.db"), "sqlite::memory:", "sqlite:-", "s3://bucket/orders.db"} {
+	for _, target := range []string{"sqlite://" + sh.path("orders.db"), "sqlite::memory:", "sqlite:-"} {
 		sh.start("sync", target).exits(exitUsage, "local file")
 	}
+	sh.start("sync", "s3://bucket/orders.db").exits(exitUsage, "sqlite:PATH")
 	sh.start("import", "s3://bucket/orders.jsonl").exits(exitUsage, "local files")
 	sh.start("dev", "--dir", "s3://bucket", "--listen", "127.0.0.1:0").exits(exitUsage, "local folder")
 	equal(t, "files made", len(filesIn(t, sh.dir)), 0)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/shopspring/decimal"
 	"github.com/xuri/excelize/v2"
+	"go.mongodb.org/mongo-driver/v2/bson"
 
 	"github.com/orderfeed/orderfeed/app"
 	"github.com/orderfeed/orderfeed/app/apptest"
@@ -142,5 +143,23 @@ func TestOptionsThatCannotBeFollowedAreRefused(t *testing.T) {
 		if len(details) != 1 || details[0].Field != field {
 			t.Errorf("%s: got %+v", body, details)
 		}
+	}
+}
+
+func TestATableThatTheFirstReleaseBeganIsNotFinishedWithOtherColumns(t *testing.T) {
+	t.Parallel()
+	d := apptest.NewDeployment(t)
+	d.Config.Export.PartOrders = 4
+	uploads := newGate(t, d)
+	c := d.Serve(app.All).Caller("shop")
+	c.Seed(20)
+	id := start(c, `{"format":"csv"}`).ID
+	uploads.allow(1)
+	awaitParts(t, c, id, 1)
+	_, err := c.DB().Collection("export_parts").UpdateMany(t.Context(), bson.M{}, bson.M{"$unset": bson.M{"writer": ""}})
+	apptest.Must(t, err)
+	uploads.open()
+	if failure := await(t, c, id, contract.ExportFailed).Error; !strings.Contains(failure.Message, "upgraded") {
+		t.Errorf("it failed with %+v", failure)
 	}
 }
