@@ -1,7 +1,7 @@
 // Package changes reads the feed: each tenant's versions in commit order, as events. A reader gets every event after its
 // position, or is told that it cannot.
 //
-// Reader asks MongoDB, for one tenant or for many at once. Hubs share that work among all who wait for new events.
+// Reader asks MongoDB, for one tenant or for many at once. Hubs and Tail share that work among all who wait for new events.
 package changes
 
 import (
@@ -29,11 +29,16 @@ func NewReader(store *orderstore.Store, log *slog.Logger) *Reader {
 // Read returns the events after a position: at most limit, and no more than fit a page. They live in memory, until that
 // is used again. If the position is gone, it fails with CURSOR_EXPIRED.
 func (r *Reader) Read(ctx context.Context, memory *Memory, tenant string, after orderstore.Position, limit int) (Batch, error) {
-	ctx, cancel := context.WithTimeout(ctx, ReadTimeout)
-	defer cancel()
-	backlog, err := r.backlog(ctx, tenant, after, limit)
+	backlog, err := r.Backlog(ctx, tenant, after, limit)
 	if err != nil {
 		return Batch{}, err
 	}
 	return memory.Render(backlog)
+}
+
+// Backlog returns at most limit versions after a position, and at least one if there is any.
+func (r *Reader) Backlog(ctx context.Context, tenant string, after orderstore.Position, limit int) (Backlog, error) {
+	ctx, cancel := context.WithTimeout(ctx, ReadTimeout)
+	defer cancel()
+	return r.backlog(ctx, tenant, after, limit)
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"encoding/json"
+	"math"
 	"slices"
 	"strconv"
 	"time"
@@ -38,33 +39,52 @@ func (m *Memory) Size() int { return cap(m.json) + cap(m.events)*int(unsafe.Size
 
 // Render makes the events of as many of a backlog's versions as fit a page. It stops before a version that was changed
 // from outside, and fails if that is the first.
-func (m *Memory) Render(backlog Backlog) (_ Batch, err error) {
+func (m *Memory) Render(backlog Backlog) (Batch, error) {
+	backlog.Versions, _ = paging.Fit(backlog.Versions)
+	all, err := m.Select(backlog, Selection{}, Size{Events: math.MaxInt, Bytes: math.MaxInt})
+	if err != nil {
+		return Batch{}, err
+	}
+	return Batch{After: backlog.After, Events: all.Events, Head: backlog.Head.Sequence}, nil
+}
+
+// Select is Render for a reader that wants only some events, some of their fields, or no more than a Size.
+func (m *Memory) Select(backlog Backlog, selection Selection, most Size) (_ Selected, err error) {
 	defer background.Recover(&err)
 	if backlog.Err != nil {
-		return Batch{}, backlog.Err
+		return Selected{}, backlog.Err
 	}
-	versions, _ := paging.Fit(backlog.Versions)
-	size := 0
-	for _, version := range versions {
+	expected, size := min(len(backlog.Versions), most.Events), 0
+	for _, version := range backlog.Versions[:expected] {
 		size += len(version) + envelopeBytes
 	}
-	m.events, m.json = slices.Grow(m.events[:0], len(versions)), slices.Grow(m.json[:0], size)
-	position := backlog.After
-	for i, version := range versions {
+	m.events, m.json = slices.Grow(m.events[:0], expected), slices.Grow(m.json[:0], min(size, most.Bytes))
+	end := backlog.After
+	for i, version := range backlog.Versions {
 		if _, err := version.Content(); err != nil && i == 0 {
-			return Batch{}, err
+			return Selected{}, err
 		} else if err != nil {
 			break
 		}
 		stamp := version.Stamp()
-		position.Sequence++
-		position.Tag = stamp.Tag
-		m.add(envelope{
-			tenant: backlog.Head.Tenant, position: position, kind: kindOf(stamp), subject: version.ID(), Stamp: stamp,
-			afterReset: backlog.Head.Epoch.Reset,
-		}, func(json []byte) []byte { return version.AppendJSON(json) })
+		position := orderstore.Position{Epoch: end.Epoch, Sequence: end.Sequence + 1, Tag: stamp.Tag}
+		if selection.matches(stamp) {
+			taken := len(m.events)
+			if taken == most.Events {
+				break
+			}
+			m.add(envelope{
+				tenant: backlog.Head.Tenant, position: position, kind: kindOf(stamp), subject: version.ID(), Stamp: stamp,
+				afterReset: backlog.Head.Epoch.Reset,
+			}, func(json []byte) []byte { return version.AppendJSON(json, selection.Fields...) })
+			if taken > 0 && len(m.json) > most.Bytes {
+				m.events = m.events[:taken]
+				break
+			}
+		}
+		end = position
 	}
-	return Batch{After: backlog.After, Events: m.events, Head: backlog.Head.Sequence}, nil
+	return Selected{Events: m.events, End: end}, nil
 }
 
 // ResetEvent tells subscribers to reload. The events that follow it are those after the head's floor.

@@ -114,7 +114,7 @@ type webhookCall struct {
 
 // everyCall makes an endpoint and a failed delivery, and lists a call for each route, with the deletion last.
 func everyCall(t *testing.T, c *apptest.Caller) (calls []webhookCall) {
-	endpoint := register(c, listen(t, status(http.StatusBadGateway)).URL)
+	endpoint := register(c, listen(t, status(http.StatusBadGateway)).URL, orderEvents)
 	delivery := ping(c, endpoint)
 	awaitDelivery(t, c, "", contract.DeliveryFailed, 1)
 	fill := strings.NewReplacer("endpoints/{id}", "endpoints/"+endpoint.ID, "deliveries/{id}", "deliveries/"+delivery.ID)

@@ -1,20 +1,19 @@
 package notify
 
 import (
+	"cmp"
 	"context"
 	"net/http"
-	"slices"
-	"strings"
 
 	"github.com/orderfeed/orderfeed/internal/api/httpapi"
 	"github.com/orderfeed/orderfeed/internal/api/idempotency"
 	"github.com/orderfeed/orderfeed/internal/api/input"
 	"github.com/orderfeed/orderfeed/internal/api/paging"
-	"github.com/orderfeed/orderfeed/internal/webhook/addressguard"
+	"github.com/orderfeed/orderfeed/internal/orderstore"
+	"github.com/orderfeed/orderfeed/internal/webhook/answerkey"
 	"github.com/orderfeed/orderfeed/pkg/contract"
+	"github.com/orderfeed/orderfeed/services/notify/internal/store"
 )
-
-var parseEventType = input.OneOf(contract.WebhookTypes...)
 
 func (s *Service) listEndpoints(w http.ResponseWriter, r *httpapi.Request) error {
 	walk, err := paging.Begin[string](s.keys, r, "webhook-endpoints", struct{}{}, false)
@@ -25,7 +24,11 @@ func (s *Service) listEndpoints(w http.ResponseWriter, r *httpapi.Request) error
 	if err != nil {
 		return err
 	}
-	return httpapi.JSON(w, http.StatusOK, page)
+	shown, err := s.showEndpoints(r.Context(), r, page.Items...)
+	if err != nil {
+		return err
+	}
+	return httpapi.JSON(w, http.StatusOK, contract.Page[contract.WebhookEndpoint]{Items: shown, Page: page.Page})
 }
 
 func (s *Service) getEndpoint(w http.ResponseWriter, r *httpapi.Request) error {
@@ -33,90 +36,105 @@ func (s *Service) getEndpoint(w http.ResponseWriter, r *httpapi.Request) error {
 	if err != nil {
 		return err
 	}
-	return httpapi.JSON(w, http.StatusOK, endpoint.Public())
+	shown, err := s.showEndpoints(r.Context(), r, endpoint)
+	if err != nil {
+		return err
+	}
+	return httpapi.JSON(w, http.StatusOK, shown[0])
 }
 
 func (s *Service) createEndpoint(ctx context.Context, r *httpapi.Request) (result, error) {
-	request, err := s.readEndpoint(r, "")
+	request, start, err := s.readChange(r, store.Endpoint{})
 	if err != nil {
 		return result{}, err
 	}
-	created, err := s.store.CreateEndpoint(ctx, r.Caller.Tenant, request, s.maxEndpoints)
+	created, secret, err := s.store.CreateEndpoint(ctx, r.Caller.Tenant, request, start, s.maxEndpoints)
 	if err != nil {
 		return result{}, err
 	}
-	made, err := answer(http.StatusCreated, created)
+	made, err := s.answerEndpoint(ctx, r, http.StatusCreated, created, secret)
 	made.Location = "/v1/webhook-endpoints/" + created.ID
 	return made, err
 }
 
 func (s *Service) patchEndpoint(ctx context.Context, r *httpapi.Request) (result, error) {
-	endpoint, err := s.store.Endpoint(ctx, r.Caller.Tenant, r.Var("id"))
+	endpoint, err := s.endpointToChange(ctx, r)
 	if err != nil {
 		return result{}, err
 	}
-	request, err := s.readEndpoint(r, endpoint.URL)
+	request, start, err := s.readChange(r, endpoint)
 	if err != nil {
 		return result{}, err
 	}
-	patched, err := s.store.PatchEndpoint(ctx, endpoint, request)
+	patched, err := s.store.PatchEndpoint(ctx, endpoint, request, start)
 	if err != nil {
 		return result{}, err
 	}
-	return answer(http.StatusOK, patched)
+	return s.answerEndpoint(ctx, r, http.StatusOK, patched, "")
+}
+
+func (s *Service) retryEndpoint(ctx context.Context, r *httpapi.Request) (result, error) {
+	endpoint, err := s.endpointToChange(ctx, r)
+	if err := cmp.Or(err, input.NoFields(r.JSON)); err != nil {
+		return result{}, err
+	}
+	if endpoint.Orders == nil {
+		return result{}, contract.Errorf(contract.CodeInvalidState,
+			"The endpoint %s has no order events. Redeliver its failed deliveries instead.", endpoint.ID)
+	}
+	if err := s.store.RetryOrders(ctx, endpoint); err != nil {
+		return result{}, err
+	}
+	return s.answerEndpoint(ctx, r, http.StatusAccepted, endpoint, "")
 }
 
 func (s *Service) deleteEndpoint(ctx context.Context, r *httpapi.Request) (result, error) {
-	endpoint, err := s.store.Endpoint(ctx, r.Caller.Tenant, r.Var("id"))
+	endpoint, err := s.endpointToChange(ctx, r)
 	if err == nil {
 		err = s.store.DeleteEndpoint(ctx, endpoint)
 	}
 	return result{Response: idempotency.Response{Status: http.StatusNoContent}}, err
 }
 
-// readEndpoint reads the fields of an endpoint that is shown with shownURL so far. Null sets a field to its default. The
-// request has no URL if the endpoint keeps its own.
-func (s *Service) readEndpoint(r *httpapi.Request, shownURL string) (request contract.WebhookEndpointRequest, err error) {
-	url := shownURL
-	body := input.NewBody(r.JSON)
-	for field := range body.Fields("url", "events", "enabled", "id", "disabledReason", "createdAt", "updatedAt") {
-		switch field {
-		case "url":
-			url = strings.TrimSpace(body.Text(addressguard.MaxURLLength))
-			// A caller that sends back the hidden URL that it read does not mean to change it.
-			if url != "" && url != shownURL {
-				request.URL = url
-				if err := s.guard.CheckURL(url); err != nil {
-					body.Fault("%s", err)
-				}
-			}
-		case "events":
-			request.Events = readEvents(body)
-		case "enabled":
-			request.Enabled = new(body.Null() || body.Bool())
-		default:
-			body.Raw() // What was read can be sent back.
-		}
+// answerEndpoint answers a write with its endpoint. secret may be empty.
+func (s *Service) answerEndpoint(
+	ctx context.Context, r *httpapi.Request, status int, endpoint store.Endpoint, secret string,
+) (result, error) {
+	shown, err := s.showEndpoints(ctx, r, endpoint)
+	if err != nil {
+		return result{}, err
 	}
-	if url == "" {
-		body.Require("url", 0, "is required")
-	}
-	return request, body.Err()
+	shown[0].Secret = secret
+	return answer(status, shown[0])
 }
 
-func readEvents(body *input.Body) (events []contract.WebhookType) {
-	const maxListed = 100
-	if body.Null() {
-		return contract.WebhookTypes
-	}
-	faults := len(body.Faults)
-	for range body.Elements(maxListed) {
-		if event := input.Parsed(body, parseEventType); event != "" && !slices.Contains(events, event) {
-			events = append(events, event)
+// showEndpoints adds to each endpoint where it stands in the feed.
+func (s *Service) showEndpoints(ctx context.Context, r *httpapi.Request, endpoints ...store.Endpoint) ([]contract.WebhookEndpoint, error) {
+	var withOrders []string
+	for _, endpoint := range endpoints {
+		if endpoint.Orders != nil {
+			withOrders = append(withOrders, endpoint.ID)
 		}
 	}
-	if events == nil && len(body.Faults) == faults {
-		body.Fault("must list at least one type; leave it out for all of them")
+	subscriptions, err := s.store.Subscriptions(ctx, withOrders...)
+	if err != nil {
+		return nil, err
 	}
-	return events
+	// The head is read last, so that no subscription is ahead of it. If it cannot be read, only the lag is left out.
+	var head orderstore.Head
+	if len(subscriptions) > 0 {
+		head, err = s.orders.Head(r.Context(), r.Caller.Tenant)
+		head.Err = err
+	}
+	// The answer to a write is recorded for its idempotency key, where an erasure would not reach a receiver's answer.
+	if r.Method != http.MethodGet || !readsOrders(r) {
+		for _, subscription := range subscriptions {
+			subscription.AnswerKey = answerkey.Key{}
+		}
+	}
+	shown := make([]contract.WebhookEndpoint, len(endpoints))
+	for i, endpoint := range endpoints {
+		shown[i] = endpoint.Public(subscriptions[endpoint.ID], head)
+	}
+	return shown, nil
 }

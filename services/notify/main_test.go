@@ -85,8 +85,8 @@ func finish(t *testing.T, c *apptest.Caller, kind contract.WebhookType, callback
 	var notices []outbox.Notice
 	for _, url := range callbackURLs {
 		id := ids.New("exp_")
-		body, _ := json.Marshal(
-			contract.Webhook{Type: kind, Timestamp: contract.NewTime(time.Now()), Data: contract.ExportSummary{ID: id}})
+		summary := contract.ExportSummary{ID: id, Status: contract.ExportCompleted}
+		body, _ := json.Marshal(contract.Webhook{Type: kind, Timestamp: contract.NewTime(time.Now()), Data: summary})
 		notice := outbox.Notice{ExportID: id, Tenant: c.Tenant, Type: kind, Body: body, Format: secreturl.Format}
 		notice.CallbackURL, notice.SealedCallbackURL = secreturl.Seal(keys, id, url)
 		exportIDs = append(exportIDs, id)

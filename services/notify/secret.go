@@ -30,13 +30,13 @@ func (s *Service) rotateCallbackSecret(ctx context.Context, r *httpapi.Request) 
 }
 
 func (s *Service) rotateEndpointSecret(ctx context.Context, r *httpapi.Request) (result, error) {
-	endpoint, err := s.store.Endpoint(ctx, r.Caller.Tenant, r.Var("id"))
+	endpoint, err := s.endpointToChange(ctx, r)
 	if err := cmp.Or(err, input.NoFields(r.JSON)); err != nil {
 		return result{}, err
 	}
-	rotated, err := s.store.RotateEndpointSecret(ctx, endpoint)
+	rotated, secret, err := s.store.RotateEndpointSecret(ctx, endpoint)
 	if err != nil {
 		return result{}, err
 	}
-	return answer(http.StatusOK, rotated)
+	return s.answerEndpoint(ctx, r, http.StatusOK, rotated, secret)
 }

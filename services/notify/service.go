@@ -1,5 +1,5 @@
-// Package notify is the service that tells receivers of finished exports by signed webhooks, at least once each. It
-// owns endpoints, their secrets and the delivery log, and needs no store but MongoDB.
+// Package notify is the service that tells receivers of order changes and finished exports by signed webhooks, at least
+// once each. It owns endpoints, their secrets and the delivery log, and needs no store but MongoDB.
 package notify
 
 import (
@@ -7,6 +7,7 @@ import (
 	"errors"
 	"log/slog"
 	"net/http"
+	"sync"
 
 	"go.mongodb.org/mongo-driver/v2/mongo"
 
@@ -14,18 +15,21 @@ import (
 	"github.com/orderfeed/orderfeed/internal/api/idempotency"
 	"github.com/orderfeed/orderfeed/internal/api/paging"
 	"github.com/orderfeed/orderfeed/internal/base/setting"
+	"github.com/orderfeed/orderfeed/internal/orderstore"
 	"github.com/orderfeed/orderfeed/internal/storage/keyring"
 	"github.com/orderfeed/orderfeed/internal/webhook/addressguard"
 	"github.com/orderfeed/orderfeed/internal/webhook/outbox"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 	"github.com/orderfeed/orderfeed/services/notify/internal/dispatch"
+	"github.com/orderfeed/orderfeed/services/notify/internal/push"
 	"github.com/orderfeed/orderfeed/services/notify/internal/store"
 )
 
 // Config holds the service's settings.
 type Config struct {
 	dispatch.Config `embed:""`
-	MaxEndpoints    int `name:"webhook-max-endpoints" env:"ORDERFEED_WEBHOOK_MAX_ENDPOINTS" default:"200" help:"Webhook endpoints that a tenant may have."`
+	Orders          push.Config `embed:""`
+	MaxEndpoints    int         `name:"webhook-max-endpoints" env:"ORDERFEED_WEBHOOK_MAX_ENDPOINTS" default:"200" help:"Webhook endpoints that a tenant may have."`
 }
 
 // Service serves and delivers webhooks.
@@ -35,13 +39,16 @@ type Service struct {
 	keys         *keyring.Keyring
 	ledger       *idempotency.Ledger
 	store        *store.Store
+	orders       *orderstore.Store
 	dispatcher   *dispatch.Dispatcher
+	pusher       *push.Pusher
 }
 
 // Dependencies is what the Service works with.
 type Dependencies struct {
 	Log    *slog.Logger
 	DB     *mongo.Database
+	Orders *orderstore.Store
 	Keys   *keyring.Keyring
 	Ledger *idempotency.Ledger
 	// Guard judges receivers' URLs and addresses.
@@ -52,7 +59,8 @@ type Dependencies struct {
 
 // New checks the settings, prepares the service's collections, and upgrades what an earlier release stored in them.
 func New(ctx context.Context, config Config, with Dependencies) (*Service, error) {
-	err := errors.Join(config.Check(), setting.AtLeast("ORDERFEED_WEBHOOK_MAX_ENDPOINTS", config.MaxEndpoints, 0))
+	err := errors.Join(config.Check(), config.Orders.Check(),
+		setting.AtLeast("ORDERFEED_WEBHOOK_MAX_ENDPOINTS", config.MaxEndpoints, 0))
 	if err != nil {
 		return nil, err
 	}
@@ -72,13 +80,19 @@ func New(ctx context.Context, config Config, with Dependencies) (*Service, error
 	}
 	return &Service{
 		maxEndpoints: config.MaxEndpoints, guard: with.Guard, keys: with.Keys, ledger: with.Ledger, store: webhooks,
-		dispatcher: dispatch.New(config.Config, with.Guard, with.Log, with.DB, notices, webhooks),
+		orders: with.Orders, dispatcher: dispatch.New(config.Config, with.Guard, with.Log, with.DB, notices, webhooks),
+		pusher: push.New(config.Orders, push.Dependencies{
+			Log: with.Log, Store: webhooks, Orders: with.Orders, Guard: with.Guard, Timeout: config.Timeout,
+		}),
 	}, nil
 }
 
 // Run delivers webhooks until ctx ends.
 func (s *Service) Run(ctx context.Context) error {
-	s.dispatcher.Run(ctx)
+	var jobs sync.WaitGroup
+	jobs.Go(func() { s.dispatcher.Run(ctx) })
+	jobs.Go(func() { s.pusher.Run(ctx) })
+	jobs.Wait()
 	return nil
 }
 
@@ -98,6 +112,7 @@ func (s *Service) Routes() []httpapi.Route {
 		route(http.MethodDelete, "/v1/webhook-endpoints/{id}", s.write(s.deleteEndpoint)),
 		route(http.MethodPost, "/v1/webhook-endpoints/{id}/rotation", s.write(s.rotateEndpointSecret)),
 		route(http.MethodPost, "/v1/webhook-endpoints/{id}/pings", s.write(s.ping)),
+		route(http.MethodPost, "/v1/webhook-endpoints/{id}/retries", s.write(s.retryEndpoint)),
 		route(http.MethodGet, "/v1/webhook-deliveries", s.listDeliveries, paging.Params("status", "endpointId", "exportId")...),
 		route(http.MethodGet, "/v1/webhook-deliveries/{id}", s.getDelivery),
 		route(http.MethodPost, "/v1/webhook-deliveries/{id}/redeliveries", s.write(s.redeliver)),

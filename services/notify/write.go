@@ -36,6 +36,7 @@ func (s *Service) write(change func(context.Context, *httpapi.Request) (result, 
 			return err
 		}
 		s.dispatcher.Offer(made.due...)
+		s.pusher.Revised()
 		if response.Replayed {
 			response.Body = hideURL(response.Body)
 		}

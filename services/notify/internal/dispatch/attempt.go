@@ -2,7 +2,6 @@ package dispatch
 
 import (
 	"context"
-	"math/rand/v2"
 	"net/http"
 	"time"
 
@@ -18,8 +17,6 @@ const (
 	quickAnswer = 100 * time.Millisecond
 	// maxRetryAfter keeps a receiver from holding a delivery pending for ever.
 	maxRetryAfter = 24 * time.Hour
-	// jitterShare lets a wait be longer by up to one part in this many.
-	jitterShare = 5
 )
 
 // work attempts the job, and then each further job that is ready for the same receiver.
@@ -54,11 +51,9 @@ func (d *Dispatcher) attempt(ctx context.Context, job *store.Job) (store.Outcome
 		d.log.Error("webhook failed", "delivery", job.ID, "tenant", job.Tenant, "error", err)
 		return notSent("the server failed; its log has the cause under this delivery's id")
 	}
-	took := time.Since(started)
-	attemptsMade.WithLabelValues(outcomeLabel(answer)).Inc()
-	attemptSeconds.Observe(took.Seconds())
-
-	attempt := store.Attempt{Time: started, Status: answer.Status, DurationMs: took.Milliseconds(), Error: answer.Failure}
+	attempt := store.Attempt{
+		Time: started, Status: answer.Status, DurationMs: answer.Took.Milliseconds(), Error: answer.Failure, Response: answer.Response,
+	}
 	outcome := store.Outcome{Job: job, Attempt: attempt}
 	switch {
 	case answer.Failure == "":
@@ -66,13 +61,13 @@ func (d *Dispatcher) attempt(ctx context.Context, job *store.Job) (store.Outcome
 	case answer.Status == http.StatusGone || job.Retries >= uint(len(d.config.RetrySchedule)):
 		outcome.Status = contract.DeliveryFailed
 	default:
-		wait := max(d.config.RetrySchedule[job.Retries], min(answer.RetryAfter, maxRetryAfter))
-		outcome.Status, outcome.RetryAt = contract.DeliveryPending, d.store.Clock.Now().Add(wait+rand.N(wait/jitterShare+1))
+		wait := answer.Wait(d.config.RetrySchedule[job.Retries], maxRetryAfter)
+		outcome.Status, outcome.RetryAt = contract.DeliveryPending, d.store.Clock.Now().Add(wait)
 	}
 	switch {
 	case answer.TimedOut:
 		return outcome, schedule.TimedOut
-	case took > quickAnswer:
+	case answer.Took > quickAnswer:
 		return outcome, schedule.Slow
 	default:
 		return outcome, schedule.Quick

@@ -11,6 +11,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/url"
 	"strconv"
 	"strings"
 	"syscall"
@@ -19,14 +20,17 @@ import (
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
 	"github.com/orderfeed/orderfeed/internal/webhook/addressguard"
+	"github.com/orderfeed/orderfeed/internal/webhook/secreturl"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 
 const (
 	// maxResponseBytes bounds a response's headers, and its body.
 	maxResponseBytes = 64 << 10
-	// bodyTimeout is short, because only the status counts. The body is read to keep the connection.
+	// bodyTimeout is short, because only the status counts. The body is read for the log and to keep the connection.
 	bodyTimeout = 250 * time.Millisecond
+	// keptBytes is how much of a response's body its tenant can see.
+	keptBytes   = 512
 	idleTimeout = 30 * time.Second
 	maxIdle     = 1024
 )
@@ -67,10 +71,22 @@ type Answer struct {
 	Failure           string
 	TimedOut, Refused bool
 	RetryAfter        time.Duration
+	// Response is the start of the response's body, as valid text and without the secrets of the URL.
+	Response string
+	Took     time.Duration
 }
 
 // Send makes one attempt.
 func (s *Sender) Send(ctx context.Context, message Message) Answer {
+	started := time.Now()
+	answer := s.post(ctx, message)
+	answer.Took = time.Since(started)
+	attemptsMade.WithLabelValues(outcomeLabel(answer)).Inc()
+	attemptSeconds.Observe(answer.Took.Seconds())
+	return answer
+}
+
+func (s *Sender) post(ctx context.Context, message Message) Answer {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	deadline := time.AfterFunc(s.timeout, func() { cancel(context.DeadlineExceeded) })
@@ -85,11 +101,11 @@ func (s *Sender) Send(ctx context.Context, message Message) Answer {
 		return s.explain(errors.Join(context.Cause(ctx), err))
 	}
 	defer response.Body.Close()
+	answer := Answer{Status: response.StatusCode}
 	if response.Body != http.NoBody {
 		deadline.Reset(bodyTimeout)
-		_, _ = io.CopyN(io.Discard, response.Body, maxResponseBytes)
+		answer.Response = readStart(response.Body, request.URL)
 	}
-	answer := Answer{Status: response.StatusCode}
 	if response.StatusCode/100 != 2 {
 		answer.Failure = fmt.Sprintf("the receiver answered %d", response.StatusCode)
 		answer.RetryAfter = contract.RetryAfter(response.Header)
@@ -98,6 +114,15 @@ func (s *Sender) Send(ctx context.Context, message Message) Answer {
 		answer.Failure += "; redirects are not followed"
 	}
 	return answer
+}
+
+// readStart reads a response's body, and returns its start.
+func readStart(body io.Reader, target *url.URL) string {
+	// A secret that begins in the kept part must be read whole to be found.
+	start, _ := io.ReadAll(io.LimitReader(body, keptBytes+addressguard.MaxURLLength))
+	_, _ = io.CopyN(io.Discard, body, int64(maxResponseBytes-len(start)))
+	text := secreturl.HideIn(string(start), target)
+	return strings.Clone(strings.TrimSpace(strings.ToValidUTF8(text[:min(len(text), keptBytes)], "\ufffd")))
 }
 
 func newRequest(ctx context.Context, message Message) (*http.Request, error) {

@@ -60,7 +60,7 @@ func TestAWebhookIsSignedByEveryKeyAndCarriesItsURLsCredentials(t *testing.T) {
 		w.WriteHeader(http.StatusNoContent)
 	})
 	url = strings.Replace(url, "//", "//shop:p%40ss@", 1) + "/hook?a=1"
-	if got := send(t, loopback, time.Minute, url); got != (sender.Answer{Status: http.StatusNoContent}) {
+	if got := send(t, loopback, time.Minute, url); got != (sender.Answer{Status: http.StatusNoContent, Took: got.Took}) {
 		t.Errorf("got %+v", got)
 	}
 }

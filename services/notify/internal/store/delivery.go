@@ -21,7 +21,8 @@ import (
 	"github.com/orderfeed/orderfeed/services/notify/internal/schedule"
 )
 
-const deliveryPrefix = "msg_"
+// DeliveryPrefix starts the id of every delivery.
+const DeliveryPrefix = "msg_"
 
 // Delivery is one webhook for one receiver.
 type Delivery struct {
@@ -44,6 +45,8 @@ type Delivery struct {
 	FinishedAt    time.Time `bson:"finishedAt,omitempty"`
 	CreatedAt     time.Time `bson:"createdAt"`
 	Format        int       `bson:"formatVersion"`
+	// Orders is set for an order webhook. It has no Body, Receiver or NextAttemptAt, as it is not sent from the queue.
+	Orders *OrderRequest `bson:"orders,omitempty"`
 }
 
 // UnmarshalBSON reads what it can of a damaged delivery, so that the rest of the log can be listed.
@@ -59,32 +62,18 @@ type Attempt struct {
 	Status     int       `bson:"status,omitempty"`
 	DurationMs int64     `bson:"durationMs"`
 	Error      string    `bson:"error,omitempty"`
+	// Response is the start of the receiver's answer. An order webhook has SealedResponse instead: see answerkey.
+	Response       string `bson:"response,omitempty"`
+	SealedResponse []byte `bson:"sealedResponse,omitempty"`
 }
 
 // Ref is the delivery as the scheduler knows it.
 func (d Delivery) Ref() schedule.Ref { return schedule.Ref{ID: d.ID, Key: d.Receiver} }
 
-// Public is the delivery as the API shows it.
-func (d Delivery) Public() contract.WebhookDelivery {
-	shown := contract.WebhookDelivery{
-		ID: d.ID, EndpointID: d.EndpointID, ExportID: d.ExportID, URL: d.URL, Type: d.Type, Status: d.Status,
-		Attempts: make([]contract.DeliveryAttempt, len(d.Attempts)), CreatedAt: contract.NewTime(d.CreatedAt),
-	}
-	for i, a := range d.Attempts {
-		shown.Attempts[i] = contract.DeliveryAttempt{
-			Time: contract.NewTime(a.Time), Status: a.Status, DurationMs: a.DurationMs, Error: a.Error,
-		}
-	}
-	if d.Status == contract.DeliveryPending {
-		shown.NextAttemptAt = new(contract.NewTime(d.NextAttemptAt))
-	}
-	return shown
-}
-
 func (s *Store) newDelivery(notice outbox.Notice, endpointID, url string) Delivery {
 	now := s.Clock.Now()
 	return Delivery{
-		ID: ids.New(deliveryPrefix), Tenant: notice.Tenant, EndpointID: endpointID, ExportID: notice.ExportID,
+		ID: ids.New(DeliveryPrefix), Tenant: notice.Tenant, EndpointID: endpointID, ExportID: notice.ExportID,
 		URL: url, Receiver: schedule.KeyOf(notice.Tenant, endpointID, url), Type: notice.Type, Body: notice.Body,
 		Status: contract.DeliveryPending, NextAttemptAt: now, CreatedAt: now, Format: secreturl.Format,
 	}
@@ -155,8 +144,7 @@ func (s *Store) Ping(ctx context.Context, endpoint Endpoint) (Delivery, error) {
 }
 
 func errDisabled(endpoint Endpoint) error {
-	return contract.Errorf(contract.CodeInvalidState,
-		`The endpoint %s is disabled. Patch it with {"enabled":true} first.`, endpoint.ID)
+	return contract.Errorf(contract.CodeInvalidState, "The endpoint %s is disabled. Enable it first.", endpoint.ID)
 }
 
 // Delivery reads one of the tenant's deliveries.
@@ -173,9 +161,12 @@ type DeliveryQuery struct {
 
 // Deliveries reads a page of the tenant's log, newest first.
 func (s *Store) Deliveries(
-	ctx context.Context, tenant string, walk *paging.Walk[DeliveryQuery, string],
-) (contract.Page[contract.WebhookDelivery], error) {
+	ctx context.Context, tenant string, withOrders bool, walk *paging.Walk[DeliveryQuery, string],
+) (contract.Page[Delivery], error) {
 	filter := bson.M{"tenant": tenant}
+	if !withOrders {
+		filter["type"] = withoutOrders
+	}
 	query := walk.Query
 	given := map[string]string{"status": string(query.Status), "endpointId": query.EndpointID, "exportId": query.ExportID}
 	for field, value := range given {
@@ -183,7 +174,7 @@ func (s *Store) Deliveries(
 			filter[field] = value
 		}
 	}
-	return paging.Newest(ctx, walk, s.deliveries, filter, Delivery.Public)
+	return paging.Newest(ctx, walk, s.deliveries, filter, unchanged[Delivery])
 }
 
 // Purge removes the deliveries that finished before the time.
@@ -194,7 +185,7 @@ func (s *Store) Purge(ctx context.Context, before time.Time) error {
 		ID string `bson:"_id"`
 	}
 	// Ids sort by creation, so finishedAt needs no index.
-	old := bson.M{"_id": bson.M{"$lt": ids.Bound(deliveryPrefix, before)}, "finishedAt": bson.M{"$lt": before}}
+	old := bson.M{"_id": bson.M{"$lt": ids.Bound(DeliveryPrefix, before)}, "finishedAt": bson.M{"$lt": before}}
 	byID := mongodb.Keys("_id")
 	for {
 		rows, err := mongodb.FindAll[row](ctx, s.deliveries, old,

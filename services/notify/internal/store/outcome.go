@@ -70,6 +70,9 @@ func (q *Queue) Record(ctx context.Context, outcomes []Outcome) error {
 	if err := q.store.disableGone(ctx, outcomes); err != nil {
 		return err
 	}
+	if err := q.store.noteFailures(ctx, outcomes); err != nil {
+		return err
+	}
 	ids, changes := make([]string, len(outcomes)), make([]deliveryChange, len(outcomes))
 	for i, outcome := range outcomes {
 		ids[i], changes[i] = outcome.Job.ID, outcome.deliveryChange()
@@ -107,19 +110,11 @@ func (s *Store) logUnclaimed(ctx context.Context, outcomes []Outcome) error {
 
 // disableGone disables the endpoints that answered 410, unless their owners have changed them since the claim.
 func (s *Store) disableGone(ctx context.Context, outcomes []Outcome) error {
-	var gone bson.A
+	var gone []*Endpoint
 	for _, outcome := range outcomes {
 		if endpoint := outcome.Job.Target.endpoint; outcome.Attempt.Status == http.StatusGone && endpoint != nil {
-			gone = append(gone, bson.M{"_id": endpoint.ID, "updatedAt": endpoint.UpdatedAt})
+			gone = append(gone, endpoint)
 		}
 	}
-	if gone == nil {
-		return nil
-	}
-	_, err := s.endpoints.UpdateMany(ctx, bson.M{"$or": gone},
-		bson.M{"$set": bson.M{"enabled": false, "disabledReason": "The receiver answered 410 Gone.", "updatedAt": time.Now()}})
-	if err != nil {
-		return fmt.Errorf("disable the endpoints that are gone: %w", err)
-	}
-	return nil
+	return s.Disable(ctx, GoneReason, gone...)
 }

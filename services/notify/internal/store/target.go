@@ -67,19 +67,23 @@ func (s *Store) loadEndpoints(ctx context.Context, targets map[string]Target) er
 		return fmt.Errorf("read the endpoints of claimed deliveries: %w", err)
 	}
 	for _, endpoint := range found {
-		var target Target
-		switch {
-		case endpoint.damaged:
-			target.Obstacle = "not sent: the stored endpoint is damaged"
-		case !endpoint.Enabled:
-			target.Obstacle = "not sent: the endpoint is disabled"
-		default:
-			target = s.withURL(s.signedBy(endpoint.ID, endpoint.Secrets), endpoint.ID, endpoint.URL, endpoint.SealedURL)
-		}
-		target.endpoint = &endpoint
-		targets[endpoint.ID] = target
+		targets[endpoint.ID] = s.TargetOf(&endpoint)
 	}
 	return nil
+}
+
+// TargetOf is where the endpoint's webhooks go now.
+func (s *Store) TargetOf(endpoint *Endpoint) (target Target) {
+	switch {
+	case endpoint.damaged:
+		target.Obstacle = "not sent: the stored endpoint is damaged"
+	case !endpoint.Enabled:
+		target.Obstacle = "not sent: the endpoint is disabled"
+	default:
+		target = s.withURL(s.signedBy(endpoint.ID, endpoint.Secrets), endpoint.ID, endpoint.URL, endpoint.SealedURL)
+	}
+	target.endpoint = endpoint
+	return target
 }
 
 // signedBy and withURL turn an error into an Obstacle, so that it does not fail the other deliveries of the batch.
