@@ -14,14 +14,13 @@ import (
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 
-// maxWebhookBytes is far above a webhook's summary, and bounds what an unverified sender can make us hold.
-const maxWebhookBytes = 1 << 20
-
 // ReceivedWebhook is a delivery whose signature and timestamp have been verified.
 type ReceivedWebhook struct {
 	contract.Webhook
 	// ID is the same on every attempt. Delivery is at least once, so skip an ID already handled.
 	ID string `json:"id"`
+	// Orders is set in place of Data for the types orders.changed and feed.reset.
+	Orders *contract.OrderChanges `json:"orders,omitempty"`
 	// Body is the webhook as sent.
 	Body json.RawMessage `json:"-"`
 }
@@ -54,7 +53,7 @@ func (h *receiver) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "webhooks are sent by POST", http.StatusMethodNotAllowed)
 		return
 	}
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxWebhookBytes))
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, contract.MaxWebhookBytes))
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
@@ -63,8 +62,8 @@ func (h *receiver) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, err.Error(), http.StatusUnauthorized)
 		return
 	}
-	received := ReceivedWebhook{ID: r.Header.Get(standardwebhooks.HeaderWebhookID), Body: body}
-	if err := json.Unmarshal(body, &received.Webhook); err != nil {
+	received, err := decodeWebhook(r.Header.Get(standardwebhooks.HeaderWebhookID), body)
+	if err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
@@ -73,6 +72,26 @@ func (h *receiver) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	w.WriteHeader(http.StatusNoContent)
+}
+
+// decodeWebhook reads a body of any type in one pass.
+func decodeWebhook(id string, body []byte) (ReceivedWebhook, error) {
+	var decoded struct {
+		Type      contract.WebhookType `json:"type"`
+		Timestamp contract.Time        `json:"timestamp"`
+		Data      struct {
+			contract.ExportSummary
+			contract.OrderChanges
+		} `json:"data"`
+	}
+	err := json.Unmarshal(body, &decoded)
+	received := ReceivedWebhook{
+		Webhook: contract.Webhook{Type: decoded.Type, Timestamp: decoded.Timestamp, Data: decoded.Data.ExportSummary}, ID: id, Body: body,
+	}
+	if decoded.Type == contract.WebhookOrdersChanged || decoded.Type == contract.WebhookFeedReset {
+		received.Orders = &decoded.Data.OrderChanges
+	}
+	return received, err
 }
 
 func (h *receiver) verify(body []byte, header http.Header) (err error) {

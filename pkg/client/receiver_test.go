@@ -18,10 +18,14 @@ import (
 const completed = `{"type":"export.completed","data":{"id":"exp_a"}}`
 
 func signedDelivery(secret string, at time.Time, body string) *http.Request {
+	return signedBody(secret, at, completed, body)
+}
+
+func signedBody(secret string, at time.Time, signed, body string) *http.Request {
 	r := httptest.NewRequest(http.MethodPost, "/", strings.NewReader(body))
 	r.Header.Set("webhook-id", "msg_a")
 	r.Header.Set("webhook-timestamp", strconv.FormatInt(at.Unix(), 10))
-	r.Header.Set("webhook-signature", must(must(standardwebhooks.NewWebhook(secret)).Sign("msg_a", at, []byte(completed))))
+	r.Header.Set("webhook-signature", must(must(standardwebhooks.NewWebhook(secret)).Sign("msg_a", at, []byte(signed))))
 	return r
 }
 
@@ -39,7 +43,7 @@ func TestOnlyVerifiedWebhooksAreHandled(t *testing.T) {
 		"unknown secret":  {signedDelivery(unknown, now, completed), nil, 401},
 		"changed body":    {signedDelivery(current, now, completed+" "), nil, 401},
 		"stale timestamp": {signedDelivery(current, now.Add(-time.Hour), completed), nil, 401},
-		"huge body":       {signedDelivery(current, now, strings.Repeat(" ", 2<<20)), nil, 400},
+		"huge body":       {signedDelivery(current, now, strings.Repeat(" ", 3<<20)), nil, 400},
 	} {
 		var got client.ReceivedWebhook
 		w := httptest.NewRecorder()

@@ -72,6 +72,12 @@ func (c *Client) PingWebhookEndpoint(ctx context.Context, id string, opts ...Cal
 	return write[contract.WebhookDelivery](ctx, c, http.MethodPost, endpointPath(id)+"/pings", nil, opts)
 }
 
+// RetryWebhookEndpoint ends the endpoint's wait after a failed request of order events. To replay or skip events, patch
+// its Cursor.
+func (c *Client) RetryWebhookEndpoint(ctx context.Context, id string, opts ...CallOption) (contract.WebhookEndpoint, error) {
+	return write[contract.WebhookEndpoint](ctx, c, http.MethodPost, endpointPath(id)+"/retries", nil, opts)
+}
+
 // DeliveryQuery filters the list of deliveries.
 type DeliveryQuery struct {
 	Paging
@@ -87,7 +93,7 @@ func (c *Client) WebhookDeliveries(ctx context.Context, q DeliveryQuery) iter.Se
 	}))
 }
 
-// GetWebhookDelivery reads a delivery with its attempts.
+// GetWebhookDelivery reads a delivery with its body and its attempts.
 func (c *Client) GetWebhookDelivery(ctx context.Context, id string) (contract.WebhookDelivery, error) {
 	return get[contract.WebhookDelivery](ctx, c, deliveryPath(id), nil)
 }
@@ -97,9 +103,15 @@ func (c *Client) RedeliverWebhook(ctx context.Context, id string, opts ...CallOp
 	return write[contract.WebhookDelivery](ctx, c, http.MethodPost, deliveryPath(id)+"/redeliveries", nil, opts)
 }
 
-// RedeliverFailedWebhooks queues again every delivery that failed since the time, and counts them.
+// RedeliverWebhooks sends again the selected deliveries that have failed or wait for a retry.
+func (c *Client) RedeliverWebhooks(
+	ctx context.Context, request contract.RedeliveriesRequest, opts ...CallOption,
+) (contract.Redeliveries, error) {
+	return write[contract.Redeliveries](ctx, c, http.MethodPost, "/v1/webhook-redeliveries", request, opts)
+}
+
+// RedeliverFailedWebhooks is RedeliverWebhooks for every endpoint since a time, and gives only the count.
 func (c *Client) RedeliverFailedWebhooks(ctx context.Context, since time.Time, opts ...CallOption) (int64, error) {
-	body := map[string]contract.Time{"since": contract.NewTime(since)}
-	answer, err := write[contract.Redeliveries](ctx, c, http.MethodPost, "/v1/webhook-redeliveries", body, opts)
+	answer, err := c.RedeliverWebhooks(ctx, contract.RedeliveriesRequest{Since: contract.NewTime(since)}, opts...)
 	return answer.Count, err
 }
