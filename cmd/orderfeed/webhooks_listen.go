@@ -2,62 +2,96 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"net"
 	"net/http"
 	"sync"
 	"time"
 
 	"github.com/orderfeed/orderfeed/cmd/orderfeed/internal/terminal"
+	"github.com/orderfeed/orderfeed/internal/base/background"
 	"github.com/orderfeed/orderfeed/pkg/client"
+	"github.com/orderfeed/orderfeed/pkg/contract"
 )
-
-type webhooksCommand struct {
-	Listen webhooksListenCommand `cmd:"" help:"Print each webhook that arrives with a valid signature."`
-}
 
 type webhooksListenCommand struct {
 	Listen string   `env:"ORDERFEED_WEBHOOK_LISTEN" default:"127.0.0.1:8081" help:"Address to listen on. Port 0 picks a free one."`
-	Secret []string `env:"ORDERFEED_WEBHOOK_SECRET" help:"An endpoint's whsec_ secret (repeatable). The default is the callback secret."`
-
-	Connection `embed:""`
+	Secret []string `env:"ORDERFEED_WEBHOOK_SECRET" xor:"source" help:"An endpoint's whsec_ secret (repeatable). The default is the callback secret."`
+	Orders bool     `xor:"source" help:"Add an endpoint for all order events at this address, and delete it at the end."`
 }
 
 func (*webhooksListenCommand) Help() string {
-	return `Example:
+	return `Order events are printed one a line. The server must be able to reach the address. Examples:
+
+	orderfeed webhooks listen --orders
 
 	orderfeed webhooks listen
 	orderfeed export --out announced --callback-url http://127.0.0.1:8081   # in another terminal`
 }
 
-func (c *webhooksListenCommand) Run(ctx context.Context, out *terminal.Terminal) error {
-	secrets, err := c.secrets(ctx, out)
+func (c *webhooksListenCommand) Run(ctx context.Context, parent *webhooksCommand, out *terminal.Terminal) error {
+	listener, err := listen(c.Listen)
 	if err != nil {
 		return err
 	}
+	defer listener.Close()
+	url, secrets := urlOf(listener.Addr().(*net.TCPAddr)), c.Secret
+	if len(secrets) > 0 {
+		return printWebhooks(ctx, listener, secrets, out)
+	}
+	if err := refuseEmpty("ORDERFEED_WEBHOOK_SECRET"); err != nil {
+		return err
+	}
+	api, err := parent.ProvideClient(out)
+	if err != nil {
+		return err
+	}
+	if c.Orders {
+		return withOrderEndpoint(ctx, api, url, func(secret string) error { return printWebhooks(ctx, listener, []string{secret}, out) })
+	}
+	secret, err := api.CallbackSecret(ctx)
+	if err != nil {
+		return err
+	}
+	return printWebhooks(ctx, listener, []string{secret}, out)
+}
+
+// withOrderEndpoint runs use while an endpoint sends every order event to the URL.
+func withOrderEndpoint(ctx context.Context, api *client.Client, url string, use func(secret string) error) error {
+	request := contract.WebhookEndpointRequest{URL: url, Events: contract.OrderWebhookTypes, Fields: []string{contract.Every}}
+	endpoint, err := api.CreateWebhookEndpoint(ctx, request)
+	if err != nil {
+		return err
+	}
+	useErr := use(endpoint.Secret)
+	ctx, cancel := background.Grace(ctx, 5*time.Second)
+	defer cancel()
+	if err := api.DeleteWebhookEndpoint(ctx, endpoint.ID); err != nil {
+		return errors.Join(useErr, fmt.Errorf("delete the endpoint %s: %w", endpoint.ID, err))
+	}
+	return useErr
+}
+
+// printWebhooks serves until ctx ends or the output fails.
+func printWebhooks(ctx context.Context, listener net.Listener, secrets []string, out *terminal.Terminal) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	var printing sync.Mutex
-	table := out.Table("TIME", "TYPE", "DELIVERY", "EXPORT")
-	verifier, err := client.NewWebhookHandler(func(_ context.Context, webhook client.ReceivedWebhook) error {
-		printing.Lock()
-		defer printing.Unlock()
-		if out.Tables {
-			table.Row(shortTime(webhook.Timestamp.Time), webhook.Type, webhook.ID, webhook.Data.ID)
-		} else {
-			_ = out.JSON(webhook) // Flush reports it.
-		}
-		err := table.Flush()
+	printer := &webhookPrinter{out: out, webhooks: out.Table("TIME", "TYPE", "DELIVERY", "EXPORT"), events: newEventTable(out)}
+	// Several secrets may be those of several endpoints, whose requests do not follow one another.
+	if len(secrets) == 1 {
+		printer.chain = client.NewOrderChain("")
+	}
+	verifier, err := client.NewWebhookHandler(func(ctx context.Context, webhook client.ReceivedWebhook) error {
+		err := printer.print(ctx, webhook)
 		if err != nil {
 			stop(err)
 		}
 		return err
 	}, secrets...)
-	if err != nil {
-		return err
-	}
-	listener, err := listen(c.Listen)
 	if err != nil {
 		return err
 	}
@@ -76,19 +110,54 @@ func (c *webhooksListenCommand) Run(ctx context.Context, out *terminal.Terminal)
 	return nil
 }
 
-func (c *webhooksListenCommand) secrets(ctx context.Context, out *terminal.Terminal) ([]string, error) {
-	if len(c.Secret) > 0 {
-		return c.Secret, nil
+// webhookPrinter prints one webhook at a time.
+type webhookPrinter struct {
+	mutex            sync.Mutex
+	out              *terminal.Terminal
+	webhooks, events *terminal.Table
+	// chain is nil if repeats and gaps cannot be told.
+	chain *client.OrderChain
+}
+
+func (p *webhookPrinter) print(ctx context.Context, webhook client.ReceivedWebhook) error {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	if webhook.Orders == nil || p.chain == nil {
+		return p.printContent(webhook)
 	}
-	if err := refuseEmpty("ORDERFEED_WEBHOOK_SECRET"); err != nil {
-		return nil, err
+	return p.chain.Handle(ctx, webhook, func(_ context.Context, orders client.ReceivedOrders) error {
+		if orders.Continuity != client.InOrder {
+			p.out.Notef("This request does not follow the one before it: a %s, up to the cursor %s.", orders.Continuity, orders.Cursor)
+		}
+		return p.printContent(webhook)
+	})
+}
+
+func (p *webhookPrinter) printContent(webhook client.ReceivedWebhook) error {
+	if webhook.Type == contract.WebhookOrdersChanged {
+		return p.printEvents(webhook.Body)
 	}
-	api, err := c.ProvideClient(out)
-	if err != nil {
-		return nil, err
+	if !p.out.Tables {
+		return cmp.Or(p.out.JSON(webhook), p.out.Flush())
 	}
-	secret, err := api.CallbackSecret(ctx)
-	return []string{secret}, err
+	p.webhooks.Row(shortTime(webhook.Timestamp.Time), webhook.Type, webhook.ID, webhook.Data.ID)
+	return p.webhooks.Flush()
+}
+
+// printEvents prints the events in the bytes in which they came, as `changes` does.
+func (p *webhookPrinter) printEvents(body []byte) error {
+	var webhook struct {
+		Data struct{ Events []json.RawMessage }
+	}
+	if err := json.Unmarshal(body, &webhook); err != nil {
+		return err
+	}
+	for _, event := range webhook.Data.Events {
+		if err := printEvent(p.out, p.events, event); err != nil {
+			return err
+		}
+	}
+	return p.events.Flush()
 }
 
 // refusalNoter tells the user why a request was turned away. The verifier writes a body only then.
