@@ -43,7 +43,7 @@ func buildExport(ctx context.Context, s *Server) (service, error) {
 
 func buildNotify(ctx context.Context, s *Server) (service, error) {
 	return notify.New(ctx, s.config.Notify, notify.Dependencies{
-		Log: s.log, DB: s.db, Keys: s.keys, Ledger: s.ledger,
+		Log: s.log, DB: s.db, Orders: s.orders, Keys: s.keys, Ledger: s.ledger,
 		Guard: addressguard.New(s.config.WebhookAllowCIDRs), PublicURL: s.config.PublicURL,
 	})
 }

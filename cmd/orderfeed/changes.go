@@ -43,7 +43,7 @@ func (c *changesCommand) print(ctx context.Context, api *client.Client, out *ter
 	if c.Follow {
 		read = api.FollowBatchesRaw
 	}
-	table := out.Table("SEQUENCE", "TIME", "TYPE", "ORDER", "VERSION", "STATUS", "TOTAL", "ACTION", "ACTOR")
+	table := newEventTable(out)
 	query := client.FeedQuery{Cursor: c.Cursor, Start: c.Start, Until: c.Until, Limit: min(left, contract.MaxPageLimit)}
 	for batch, err := range read(ctx, query) {
 		if contract.HasCode(err, contract.CodeCursorExpired) {
@@ -75,6 +75,10 @@ func (c *changesCommand) print(ctx context.Context, api *client.Client, out *ter
 		}
 	}
 	return cursor, nil
+}
+
+func newEventTable(out *terminal.Terminal) *terminal.Table {
+	return out.Table("SEQUENCE", "TIME", "TYPE", "ORDER", "VERSION", "STATUS", "TOTAL", "ACTION", "ACTOR")
 }
 
 func printEvent(out *terminal.Terminal, table *terminal.Table, raw json.RawMessage) error {

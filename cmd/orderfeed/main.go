@@ -44,7 +44,7 @@ type commandLine struct {
 	Export   exportCommand   `cmd:"" group:"Copy out" help:"Download a snapshot of the orders, as a folder or as one file."`
 	Changes  changesCommand  `cmd:"" group:"Copy out" help:"Print the change feed."`
 	Sync     syncCommand     `cmd:"" group:"Copy out" help:"Keep a verified replica in SQLite."`
-	Webhooks webhooksCommand `cmd:"" group:"Copy out" help:"Receive and verify webhooks."`
+	Webhooks webhooksCommand `cmd:"" group:"Copy out" help:"Manage webhook endpoints and deliveries, and print webhooks."`
 
 	Keys  keysCommand  `cmd:"" group:"Operate" help:"Manage API keys, directly in MongoDB."`
 	Check checkCommand `cmd:"" group:"Operate" help:"Compare the stored orders with their digests, and repair them."`
