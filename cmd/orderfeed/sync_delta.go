@@ -70,6 +70,7 @@ func (c *syncCommand) runDelta(ctx context.Context, api *client.Client, out *ter
 	if err != nil {
 		return err
 	}
+	collectSooner()
 	bar := out.Bar("Syncing")
 	run, err := delta.Sync(ctx, api, storage, delta.Options{
 		Follow: c.Follow, Verify: c.Verify, Release: buildVersion(),

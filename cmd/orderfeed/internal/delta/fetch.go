@@ -15,7 +15,7 @@ import (
 )
 
 // parallelFiles is how many data files are in memory at once.
-const parallelFiles = 4
+const parallelFiles = 3
 
 // fetcher brings the parts of one export that a table lacks into its folder.
 type fetcher struct {

@@ -1,11 +1,9 @@
 package delta
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"slices"
 	"sync"
@@ -14,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/orderfeed/orderfeed/pkg/contract"
+	"github.com/orderfeed/orderfeed/pkg/contract/schema"
 )
 
 // audit is what reading one data file found.
@@ -94,26 +93,43 @@ func auditFile(ctx context.Context, storage Storage, path string) (audit, error)
 
 // stateOf computes the count and the digest of a file's rows.
 func stateOf(data []byte) (state contract.State, err error) {
-	type row struct {
-		ID      string `parquet:"id"`
-		Version int64  `parquet:"version"`
+	file, err := openParquet(data)
+	if err != nil {
+		return state, err
 	}
-	reader := parquet.NewGenericReader[row](bytes.NewReader(data))
-	defer reader.Close()
-	rows := make([]row, 1024)
-	for {
-		n, err := reader.Read(rows)
-		for _, r := range rows[:n] {
-			state.Count++
-			state.Digest += contract.OrderDigest(r.ID, r.Version)
+	ids, idsErr := readColumn(file, schema.ID.Name)
+	versions, versionsErr := readColumn(file, schema.Version.Name)
+	if err := errors.Join(idsErr, versionsErr); err != nil {
+		return state, err
+	}
+	for i, id := range ids {
+		state.Count++
+		state.Digest += contract.OrderDigest(id.ByteArray(), versions[i].Int64())
+	}
+	return state, nil
+}
+
+// readColumn returns a value for each row. The library's reader of rows would take memory for the other columns too.
+func readColumn(file *parquet.File, name string) ([]parquet.Value, error) {
+	leaf, found := file.Schema().Lookup(name)
+	if !found {
+		return nil, fmt.Errorf("it has no column %s", name)
+	}
+	values := make([]parquet.Value, 0, file.NumRows())
+	keep := parquet.ValueWriterFunc(func(batch []parquet.Value) (int, error) {
+		for _, value := range batch {
+			values = append(values, value.Clone())
 		}
-		if errors.Is(err, io.EOF) {
-			return state, nil
-		}
-		if err != nil {
-			return state, err
+		return len(batch), nil
+	})
+	for _, group := range file.RowGroups() {
+		reader := parquet.NewColumnChunkValueReader(group.ColumnChunks()[leaf.ColumnIndex])
+		_, err := parquet.CopyValues(keep, reader)
+		if err := errors.Join(err, reader.Close()); err != nil {
+			return nil, fmt.Errorf("read column %s: %w", name, err)
 		}
 	}
+	return values, nil
 }
 
 // auditedState sums up the rows of the live files.
