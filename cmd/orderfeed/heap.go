@@ -12,7 +12,7 @@ var heapFloor = make([]byte, 24<<20)
 
 func init() { runtime.KeepAlive(&heapFloor) }
 
-// collectSooner suits the export service, whose heap is a few large buffers that cost little to collect.
+// collectSooner suits a heap of a few large buffers, such as an export's parts, which cost little to collect.
 func collectSooner() {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(60)
