@@ -1,9 +1,11 @@
 package main
 
 import (
+	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/orderfeed/orderfeed/app/apptest"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 
@@ -36,5 +38,21 @@ func TestEraseAsksFirstAndTakesNoEmptyValue(t *testing.T) {
 	started := parseLines[contract.Erasure](t, sh.run("erase", "--order-id", first.ID, "--yes", "--no-wait"))
 	if listed := parseLines[contract.Erasure](t, sh.run("erase", "--list")); len(listed) != 2 || listed[0].ID != started[0].ID {
 		t.Errorf("started %+v, and listed %+v", started, listed)
+	}
+}
+
+func TestADeltaTableDropsTheFilesOfAnErasedOrder(t *testing.T) {
+	sh, api := connected(t)
+	api.Create(`"customerId":"c7"`)
+	sync := func() (files []string) {
+		sh.run("sync", "delta:orders", "--retain=0s", "--verify")
+		files, err := filepath.Glob(sh.path("orders/*.parquet"))
+		apptest.Must(t, err)
+		return files
+	}
+	before := sync()
+	sh.run("erase", "--customer-id", "c7", "--yes")
+	if after := sync(); len(before) != 1 || len(after) != 1 || before[0] == after[0] {
+		t.Errorf("the table had the files %q, and now has %q", before, after)
 	}
 }

@@ -113,6 +113,9 @@ func inS3(t *testing.T, config objectstore.Config, name string) (found bool) {
 // unpack gives the text of a compressed file.
 func unpack(t *testing.T, path string, content []byte) []byte {
 	t.Helper()
+	if len(content) == 0 {
+		return nil // The S3 server keeps empty files beside its objects.
+	}
 	var text io.Reader
 	var err error
 	switch filepath.Ext(path) {
