@@ -203,8 +203,13 @@ func (c *connection) changeRows(ctx context.Context, sql string, of table, rows 
 		return 0, nil
 	}
 	err = c.call(ctx, func(ctx context.Context) error {
+		sql := c.qualify(sql)
+		prepared, err := c.conn.Prepare(ctx, sql, sql) // Only the first call asks the server.
+		if err != nil {
+			return err
+		}
 		allBinary := []int16{pgx.BinaryFormatCode}
-		tag, err := c.conn.PgConn().ExecParams(ctx, c.qualify(sql), rows.arrays(of.columns), nil, allBinary, nil).Close()
+		tag, err := c.conn.PgConn().ExecPrepared(ctx, prepared.Name, rows.arrays(of.columns), allBinary, nil).Close()
 		changed = tag.RowsAffected()
 		return err
 	})

@@ -37,9 +37,11 @@ func (x *tx) attempt(ctx context.Context, statements func() (keep bool, err erro
 	return false, err
 }
 
-const heldVersions = `SELECT id, 'row', coalesce(version, 0), false, checksum FROM @orders WHERE id = ANY ($1)
-	UNION ALL SELECT id, 'tombstone', version, true, NULL FROM @orderfeed_tombstones WHERE id = ANY ($1)
-	UNION ALL SELECT id, 'exception', version, deleted, NULL FROM @orderfeed_exceptions WHERE id = ANY ($1)`
+// The ids come from a subquery, so that the planner does not spend time on each of them.
+const heldVersions = `WITH wanted AS MATERIALIZED (SELECT unnest($1::text[]))
+	SELECT id, 'row', coalesce(version, 0), false, checksum FROM @orders WHERE id = ANY (ARRAY(TABLE wanted))
+	UNION ALL SELECT id, 'tombstone', version, true, NULL FROM @orderfeed_tombstones WHERE id = ANY (ARRAY(TABLE wanted))
+	UNION ALL SELECT id, 'exception', version, deleted, NULL FROM @orderfeed_exceptions WHERE id = ANY (ARRAY(TABLE wanted))`
 
 func (x *tx) Lookup(ctx context.Context, ids []string) ([]replica.Held, error) {
 	held := make([]replica.Held, len(ids))

@@ -29,11 +29,12 @@ CREATE TABLE IF NOT EXISTS orderfeed_runs (id TEXT NOT NULL PRIMARY KEY, started
 // Large pages make a load cheaper, and small ones a single update. FULL syncs each commit to disk. With
 // legacy_alter_table, renaming a table leaves users' views alone. secure_delete overwrites what is deleted.
 const settings = `
-PRAGMA page_size = 16384;
+PRAGMA page_size = 8192;
 PRAGMA journal_mode = WAL;
 PRAGMA synchronous = FULL;
-PRAGMA cache_size = -16384;
-PRAGMA journal_size_limit = 67108864;
+PRAGMA cache_size = -32768;
+PRAGMA wal_autocheckpoint = 16384;
+PRAGMA journal_size_limit = 268435456;
 PRAGMA secure_delete = ON;
 PRAGMA legacy_alter_table = ON`
 

@@ -76,6 +76,7 @@ func (t *Target) Scrub(ctx context.Context) error {
 }
 
 func (t *Target) emptyLog(ctx context.Context) error {
+	t.copying.Wait()
 	if err := t.exec(ctx, "PRAGMA "+waitForReaders); err != nil {
 		return err
 	}

@@ -16,6 +16,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/gofrs/flock"
 	_ "modernc.org/sqlite" // the driver
@@ -39,6 +40,8 @@ type Target struct {
 	lock *flock.Flock
 	// traces is what Scrub has yet to remove.
 	traces traces
+	// copying waits for copyLog.
+	copying sync.WaitGroup
 }
 
 var _ replica.Scrubber = (*Target)(nil)
@@ -108,6 +111,7 @@ func resolve(path string) (string, error) {
 
 // Close releases the file.
 func (t *Target) Close() error {
+	t.copying.Wait()
 	var errs []error
 	if t.conn != nil {
 		errs = append(errs, t.conn.Close())
@@ -118,7 +122,7 @@ func (t *Target) Close() error {
 	if t.lock != nil {
 		errs = append(errs, t.lock.Unlock())
 	}
-	*t = Target{}
+	t.conn, t.db, t.lock = nil, nil, nil
 	return errors.Join(errs...)
 }
 
@@ -151,11 +155,18 @@ func (t *Target) transact(ctx context.Context, change func() (replica.Checkpoint
 	if err := t.exec(uncancelled, "UPDATE orderfeed_state SET checkpoint = ?", string(text)); err != nil {
 		return fmt.Errorf("saving the replica's checkpoint: %w", err)
 	}
+	t.copying.Wait()
 	if err := t.exec(uncancelled, "COMMIT"); err != nil {
 		return fmt.Errorf("committing to the replica: %w", err)
 	}
 	committed = true
 	return nil
+}
+
+// copyLog copies the write-ahead log into the file over a second connection, while the next transaction does its work.
+// SQLite does the same inside a commit once the log is long, and then finds little left. That also makes up for a failure.
+func (t *Target) copyLog() {
+	t.copying.Go(func() { _, _ = t.db.Exec("PRAGMA wal_checkpoint(PASSIVE)") })
 }
 
 // Checkpoint implements replica.Target.

@@ -21,8 +21,12 @@ type tx struct {
 	// rolledBack says that this has happened in the present attempt, which goes on only to find more such records.
 	rolledBack bool
 	// adopted says that the stage has become the table.
-	adopted bool
+	adopted     bool
+	changedRows int64
 }
+
+// largeCommit is a number of rows whose pages are worth copying from the log at once.
+const largeCommit = 1000
 
 var errRolledBack = errors.New("a trigger rolled the transaction back")
 
@@ -42,6 +46,9 @@ func (t *Target) Update(ctx context.Context, change func(replica.Tx) (replica.Ch
 	}()
 	for {
 		err := t.transact(ctx, func() (replica.Checkpoint, error) { return x.run(change) })
+		if err == nil && x.changedRows >= largeCommit {
+			t.copyLog()
+		}
 		if !errors.Is(err, errRolledBack) {
 			return err
 		}
@@ -91,7 +98,9 @@ func (x *tx) change(query string, args ...any) (rows int64, err error) {
 	if err != nil {
 		return 0, err
 	}
-	return result.RowsAffected()
+	rows, err = result.RowsAffected()
+	x.changedRows += rows
+	return rows, err
 }
 
 func (x *tx) exec(query string, args ...any) error {

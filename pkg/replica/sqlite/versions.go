@@ -1,32 +1,47 @@
 package sqlite
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
+	"encoding/json"
 
 	"github.com/orderfeed/orderfeed/pkg/replica"
 )
 
-const heldVersions = `SELECT
-	(SELECT CAST(version AS INTEGER) FROM orders WHERE id = ?1),
-	(SELECT version FROM orderfeed_tombstones WHERE id = ?1),
-	e.version, e.deleted IS TRUE
-	FROM (SELECT 1) LEFT JOIN orderfeed_exceptions e ON e.id = ?1`
+const heldVersions = `SELECT CAST(o.version AS INTEGER), t.version, e.version, e.deleted IS TRUE FROM json_each(?) wanted
+	LEFT JOIN orders o ON o.id = wanted.value
+	LEFT JOIN orderfeed_tombstones t ON t.id = wanted.value
+	LEFT JOIN orderfeed_exceptions e ON e.id = wanted.value
+	ORDER BY wanted.rowid`
 
 func (x *tx) Lookup(ctx context.Context, ids []string) ([]replica.Held, error) {
-	held := make([]replica.Held, len(ids))
-	for i, id := range ids {
-		var row, tombstone, refused sql.NullInt64
-		var deletion bool
-		if err := x.scan(heldVersions, []any{id}, &row, &tombstone, &refused, &deletion); err != nil {
+	wanted, err := json.Marshal(ids)
+	if err != nil || len(ids) == 0 {
+		return nil, err
+	}
+	statement, err := x.prepared(heldVersions)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := statement.QueryContext(x.ctx, string(wanted))
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	held := make([]replica.Held, 0, len(ids))
+	var row, tombstone, refused sql.NullInt64
+	var deletion bool
+	for rows.Next() {
+		if err := rows.Scan(&row, &tombstone, &refused, &deletion); err != nil {
 			return nil, err
 		}
-		held[i] = replica.Held{
+		held = append(held, replica.Held{
 			HasRow: row.Valid, RowVersion: row.Int64, TombstoneVersion: tombstone.Int64,
 			RefusedVersion: refused.Int64, RefusedDeletion: deletion,
-		}
+		})
 	}
-	return held, ctx.Err()
+	return held, cmp.Or(rows.Err(), ctx.Err())
 }
 
 func (x *tx) SaveTombstones(_ context.Context, deletions []replica.Record) error {
