@@ -32,7 +32,9 @@ func receiver(t *testing.T, respond http.HandlerFunc) string {
 func send(t *testing.T, guard *addressguard.Guard, timeout time.Duration, url string) sender.Answer {
 	s := sender.New(guard, timeout)
 	defer s.Close()
-	return s.Send(t.Context(), sender.Message{ID: "msg_1", URL: url, Body: []byte(body), Keys: keys})
+	answer := s.Send(t.Context(), sender.Message{ID: "msg_1", URL: url, Body: []byte(body), Keys: keys})
+	answer.Took = 0
+	return answer
 }
 
 // hang waits until the sender has left. The server notices that only after the body has been read.
@@ -60,7 +62,7 @@ func TestAWebhookIsSignedByEveryKeyAndCarriesItsURLsCredentials(t *testing.T) {
 		w.WriteHeader(http.StatusNoContent)
 	})
 	url = strings.Replace(url, "//", "//shop:p%40ss@", 1) + "/hook?a=1"
-	if got := send(t, loopback, time.Minute, url); got != (sender.Answer{Status: http.StatusNoContent, Took: got.Took}) {
+	if got := send(t, loopback, time.Minute, url); got != (sender.Answer{Status: http.StatusNoContent}) {
 		t.Errorf("got %+v", got)
 	}
 }
