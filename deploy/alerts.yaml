@@ -31,6 +31,7 @@ groups:
         expr: |
           (count by (name) (orderfeed_job_failing{name="relay"}) unless on () orderfeed_feed_relay_lag_seconds)
             or (count by (name) (orderfeed_job_failing{name="export worker"}) unless on () orderfeed_export_queued_jobs)
+            or (count by (name) (orderfeed_job_failing{name="order webhook sender"}) unless on () orderfeed_webhook_lag_seconds)
         for: 5m
         labels: {severity: warning}
         annotations: {summary: "No replica can measure how much work waits for the {{ $labels.name }}."}
@@ -91,3 +92,13 @@ groups:
         for: 30m
         labels: {severity: warning}
         annotations: {summary: "Almost no webhook reaches its receiver."}
+      - alert: OrderfeedWebhooksBehind
+        expr: max(orderfeed_webhook_lag_seconds{receiver="answering"}) > 300
+        for: 15m
+        labels: {severity: warning}
+        annotations: {summary: "Order webhooks are {{ $value | humanizeDuration }} behind, although their receiver answers."}
+      - alert: OrderfeedWebhookReceiverFailing
+        expr: max(orderfeed_webhook_lag_seconds{receiver="failing"}) > 3600
+        for: 15m
+        labels: {severity: warning}
+        annotations: {summary: "Order events have waited {{ $value | humanizeDuration }} for a receiver that fails."}

@@ -42,7 +42,7 @@ func awaitMetrics(t *testing.T) (metrics map[string]map[string][]string) {
 	teststack.Eventually(t, "the webhook to be counted and the figures to be measured", func() bool {
 		api.Get("/readyz").Want(200)
 		metrics = liveMetrics(t)
-		return metrics["orderfeed_webhook_deliveries_finished_total"] != nil &&
+		return metrics["orderfeed_webhook_deliveries_finished_total"] != nil && metrics["orderfeed_webhook_lag_seconds"] != nil &&
 			metrics["orderfeed_feed_relay_lag_seconds"] != nil && metrics["orderfeed_export_queued_jobs"] != nil &&
 			slices.Contains(metrics["orderfeed_job_last_success_timestamp_seconds"]["name"], "purge history")
 	})

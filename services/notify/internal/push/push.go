@@ -80,7 +80,7 @@ func (p *Pusher) Run(ctx context.Context) {
 
 	var loops sync.WaitGroup
 	share := &share{Pusher: p, working: working}
-	loops.Go(func() { background.Loop(ctx, p.Log, "send order webhooks", sharePause, p.revised, share.update) })
+	loops.Go(func() { background.Loop(ctx, p.Log, "order webhook sender", sharePause, p.revised, share.update) })
 	loops.Go(func() {
 		background.Loop(ctx, p.Log, "check heads for webhooks", headsPause, p.anyMoved, p.headChecker())
 	})
