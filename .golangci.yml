@@ -56,6 +56,7 @@ linters:
             - {pkg: github.com/orderfeed/orderfeed/internal/webhook, desc: *upward}
             - {pkg: github.com/orderfeed/orderfeed/internal/orderstore, desc: *upward}
             - {pkg: github.com/orderfeed/orderfeed/internal/changes, desc: *upward}
+            - {pkg: github.com/orderfeed/orderfeed/internal/erasure, desc: *upward}
         storage-layer:
           list-mode: lax
           files: ["${base-path}/internal/storage/**", "!$test"]
@@ -65,6 +66,7 @@ linters:
             - {pkg: github.com/orderfeed/orderfeed/internal/webhook, desc: *upward}
             - {pkg: github.com/orderfeed/orderfeed/internal/orderstore, desc: *upward}
             - {pkg: github.com/orderfeed/orderfeed/internal/changes, desc: *upward}
+            - {pkg: github.com/orderfeed/orderfeed/internal/erasure, desc: *upward}
         api-layer:
           list-mode: lax
           files: ["${base-path}/internal/api/**", "!$test"]
@@ -73,6 +75,7 @@ linters:
             - {pkg: github.com/orderfeed/orderfeed/internal/webhook, desc: *upward}
             - {pkg: github.com/orderfeed/orderfeed/internal/orderstore, desc: *upward}
             - {pkg: github.com/orderfeed/orderfeed/internal/changes, desc: *upward}
+            - {pkg: github.com/orderfeed/orderfeed/internal/erasure, desc: *upward}
         order-layer:
           list-mode: lax
           files: ["${base-path}/internal/order/**", "!$test"]
@@ -80,17 +83,20 @@ linters:
             - {pkg: github.com/orderfeed/orderfeed/internal/webhook, desc: *upward}
             - {pkg: github.com/orderfeed/orderfeed/internal/orderstore, desc: *upward}
             - {pkg: github.com/orderfeed/orderfeed/internal/changes, desc: *upward}
+            - {pkg: github.com/orderfeed/orderfeed/internal/erasure, desc: *upward}
         webhook-layer:
           list-mode: lax
           files: ["${base-path}/internal/webhook/**", "!$test"]
           deny:
             - {pkg: github.com/orderfeed/orderfeed/internal/orderstore, desc: *upward}
             - {pkg: github.com/orderfeed/orderfeed/internal/changes, desc: *upward}
+            - {pkg: github.com/orderfeed/orderfeed/internal/erasure, desc: *upward}
         orderstore-layer:
           list-mode: lax
           files: ["${base-path}/internal/orderstore/**", "!$test"]
           deny:
             - {pkg: github.com/orderfeed/orderfeed/internal/changes, desc: *upward}
+            - {pkg: github.com/orderfeed/orderfeed/internal/erasure, desc: *upward}
         below-the-wiring:
           list-mode: lax
           files: ["${base-path}/internal/**", "${base-path}/services/**", "${base-path}/pkg/**", "!$test"]
