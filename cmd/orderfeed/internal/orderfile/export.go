@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/orderfeed/orderfeed/pkg/client"
 	"github.com/orderfeed/orderfeed/pkg/contract"
@@ -16,11 +17,7 @@ import (
 
 // exportFiles checks the folder of an export, and lists its parts.
 func exportFiles(dir string) (files []*file, err error) {
-	var manifest contract.Manifest
-	data, err := os.ReadFile(filepath.Join(dir, client.ManifestFile))
-	if err == nil {
-		err = json.Unmarshal(data, &manifest)
-	}
+	manifest, err := readManifest(dir)
 	switch format := cmp.Or(manifest.Request.Format, contract.FormatJSONL); {
 	case err != nil:
 		return nil, fmt.Errorf("%s is a folder, but not that of a finished export: %w", dir, err)
@@ -37,10 +34,28 @@ func exportFiles(dir string) (files []*file, err error) {
 		if err := checkPart(path, part); err != nil {
 			return nil, err
 		}
-		escaped := manifest.Request.EscapeFormulas == nil || *manifest.Request.EscapeFormulas
-		files = append(files, &file{path: path, size: part.Bytes, regular: true, forSpreadsheets: escaped})
+		files = append(files, &file{path: path, size: part.Bytes, regular: true, forSpreadsheets: escapesFormulas(manifest)})
 	}
 	return files, nil
+}
+
+func readManifest(dir string) (manifest contract.Manifest, err error) {
+	data, err := os.ReadFile(filepath.Join(dir, client.ManifestFile))
+	if err == nil {
+		err = json.Unmarshal(data, &manifest)
+	}
+	return manifest, err
+}
+
+func escapesFormulas(manifest contract.Manifest) bool {
+	return manifest.Request.EscapeFormulas == nil || *manifest.Request.EscapeFormulas
+}
+
+// isPartForSpreadsheets asks the manifest beside a file, if there is one. The first release wrote no byte-order mark.
+func isPartForSpreadsheets(path string) bool {
+	manifest, err := readManifest(filepath.Dir(path))
+	return err == nil && escapesFormulas(manifest) &&
+		slices.ContainsFunc(manifest.Parts, func(part contract.ManifestPart) bool { return part.File == filepath.Base(path) })
 }
 
 func checkPart(path string, part contract.ManifestPart) error {

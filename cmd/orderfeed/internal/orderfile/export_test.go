@@ -2,6 +2,7 @@ package orderfile
 
 import (
 	"encoding/json"
+	"fmt"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -74,6 +75,20 @@ func TestTheReleasedCSVComesBackWithItsRepeatedTotal(t *testing.T) {
 func TestAnExportForSpreadsheetsNeverAddsAnApostropheToAnOrder(t *testing.T) {
 	order := contract.Order{ID: "ord_1", Currency: "EUR", Note: "=1+1", Items: []contract.Item{{SKU: "A", Quantity: 1, UnitPrice: "1"}}}
 	contains(t, read(t, mapping.Mapping{}, "\ufeff"+strings.Join(exportRows(contract.RowsItems, true, order), "\n")), "--no-escape-formulas")
+
+	dir := t.TempDir()
+	part := filepath.Join(dir, "orders-00000.csv")
+	must(t, os.WriteFile(part, []byte(strings.Join(exportRows(contract.RowsItems, true, order), "\n")), 0o600))
+	must(t, os.WriteFile(filepath.Join(dir, "manifest.json"), []byte(`{"parts":[{"file":"orders-00000.csv"}]}`), 0o600))
+	in, err := Find([]string{part}, Options{})
+	must(t, err)
+	must(t, in.Scan(t.Context()))
+	var fault error
+	must(t, in.Read(func(order Order) error {
+		fault = order.Fault
+		return nil
+	}))
+	contains(t, fmt.Sprint(fault), "--no-escape-formulas")
 }
 
 func BenchmarkReadCSV(b *testing.B) {

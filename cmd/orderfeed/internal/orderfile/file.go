@@ -134,6 +134,9 @@ func decompress(file *bufio.Reader) (io.ReadCloser, error) {
 // listStart is the start of an array of orders, alone or as in the body of a batch.
 var listStart = regexp.MustCompile(`^\s*(\[\s*([\[\]{"]|null|$)|\{\s*"orders"\s*:\s*\[)`)
 
+// laterList is an array of objects at the start of a line. In a cell of CSV, its quotes would be doubled.
+var laterList = regexp.MustCompile(`\n\[\s*\{\s*"\w+"\s*:`)
+
 // textKind waits only for the first line of JSON Lines, which may come from a slow pipe.
 func textKind(text *bufio.Reader) (kind, error) {
 	var head []byte
@@ -156,6 +159,8 @@ func textKind(text *bufio.Reader) (kind, error) {
 		return jsonLines, nil
 	case trimmed[0] == '<':
 		return 0, errors.New("this is HTML or XML; import reads JSON Lines, JSON arrays, CSV, TSV and XLSX")
+	case trimmed[0] != '{' && laterList.Match(head):
+		return 0, errors.New("this looks like a JSON array with other text before it; remove that text")
 	case trimmed[0] != '{':
 		return delimited, nil
 	case bytes.ContainsAny(trimmed, "\r\n") && beginsValidly(trimmed):

@@ -17,7 +17,7 @@ import (
 )
 
 // groupingMemory is how much of the tables is sorted at once. Tables that are smaller need no temporary file.
-const groupingMemory = 12 << 20
+const groupingMemory = 8 << 20
 
 // Options say how to read the files.
 type Options struct {
@@ -93,7 +93,7 @@ func findFiles(path string) ([]*file, error) {
 	case info.IsDir():
 		return exportFiles(path)
 	}
-	return []*file{{path: path, size: info.Size(), regular: info.Mode().IsRegular()}}, nil
+	return []*file{{path: path, size: info.Size(), regular: info.Mode().IsRegular(), forSpreadsheets: isPartForSpreadsheets(path)}}, nil
 }
 
 // Scan tells the kind of each file, and reads the tables. It fails if a file cannot be imported as the options say.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -26,7 +27,46 @@ func jsonOrder(place Place, text []byte) Order {
 	if !utf8.Valid(text) {
 		return Order{Place: place, Fault: malformed("%s", sheet.ErrNotUTF8)}
 	}
-	return Order{Place: place, JSON: bytes.Clone(text)}
+	return Order{Place: place, JSON: unquoteQuantities(text)}
+}
+
+var (
+	itemQuantity = regexp.MustCompile(`^/items/\d+/quantity$`)
+	wholeNumber  = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.0+)?$`)
+)
+
+// unquoteQuantities returns a copy of an order in which "quantity":"6" is a number, as the API needs. Programs that turn
+// a table into JSON quote every value.
+func unquoteQuantities(text []byte) []byte {
+	if !hasQuotedQuantity(text) {
+		return bytes.Clone(text)
+	}
+	order, copied := make([]byte, 0, len(text)), 0
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(text), lenient)
+	for {
+		token, err := decoder.ReadToken()
+		if err != nil { // The end, or a fault that the receiver reports.
+			return append(order, text[copied:]...)
+		}
+		if token.Kind() != '"' || decoder.StackDepth() != 3 {
+			continue
+		}
+		number, end := token.String(), int(decoder.InputOffset())
+		quoted := []byte(`"` + number + `"`)
+		if wholeNumber.MatchString(number) && bytes.HasSuffix(text[:end], quoted) && itemQuantity.MatchString(string(decoder.StackPointer())) {
+			order, copied = append(append(order, text[copied:end-len(quoted)]...), number...), end
+		}
+	}
+}
+
+func hasQuotedQuantity(text []byte) bool {
+	for found := true; found; {
+		_, text, found = bytes.Cut(text, []byte(`quantity"`))
+		if bytes.HasPrefix(bytes.TrimLeft(text, ": "), []byte(`"`)) {
+			return true
+		}
+	}
+	return false
 }
 
 // readLines emits each line that is not blank.

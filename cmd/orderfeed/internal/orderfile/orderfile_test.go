@@ -112,6 +112,11 @@ func TestJSONIsReadInEachOfItsLayouts(t *testing.T) {
 	same(t, "spread", read(t, mapping.Mapping{}, spread+"\n"+spread), spread+"\n"+spread)
 	same(t, "an empty array", read(t, mapping.Mapping{}, "[ ]"), "")
 
+	same(t, "quoted quantities",
+		read(t, mapping.Mapping{}, `{"items":[{"quantity": "6","sku":"7","metadata":{"quantity":"1"}},{"quantity":"-2.0"},{"quantity":"x"}]}`),
+		`{"items":[{"quantity": 6,"sku":"7","metadata":{"quantity":"1"}},{"quantity":-2.0},{"quantity":"x"}]}`)
+
+	contains(t, read(t, mapping.Mapping{}, "// orders\n["+a+"]"), "other text before it")
 	contains(t, read(t, mapping.Mapping{}, "["+a+","+b), a, b, "is truncated")
 	contains(t, read(t, mapping.Mapping{}, "["+a+",{note},"+b+"]"), a, "order 2 and those after it cannot be read: not valid JSON")
 	contains(t, read(t, mapping.Mapping{}, "[{\"note\":\"caf\xe9\"},"+b+"]"), "0, order 1: not UTF-8", "--encoding", b)

@@ -56,6 +56,8 @@ func TestATableIsTheSameHoweverItWasSaved(t *testing.T) {
 	} {
 		same(t, name, read(t, salesMapping, text), salesOrders)
 	}
+	contains(t, read(t, salesMapping, replace("Lamp", "Lamp ", "\n007,2019-01-03 10:15", "\n007 ,2019-01-03 10:15")),
+		`"2.55"},{"sku":"A2","name":"Lamp "`)
 	narrow, _ := charmap.Windows1252.NewEncoder().String(sales)
 	contains(t, read(t, salesMapping, narrow), "row 2: not UTF-8", "--encoding")
 	contains(t, read(t, salesMapping.With(mapping.Mapping{Encoding: "utf-8"}), narrow), "row 2: not UTF-8")

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/orderfeed/orderfeed/cmd/orderfeed/internal/orderfile/cell"
 	"github.com/orderfeed/orderfeed/cmd/orderfeed/internal/orderfile/sheet"
@@ -78,6 +79,9 @@ func (a *Assembler) Add(packed []byte) {
 	a.fault = cmp.Or(a.fault, a.addItem(row))
 }
 
+var errNoID = errors.New("the row has no externalId. If it belongs to an order above, fill that in and add --update; " +
+	"if it is an order of its own, give it one or add --label")
+
 var errTooLarge = fmt.Errorf("an order may have at most %d items and %d KiB; check which column is its externalId",
 	contract.MaxOrderItems, contract.MaxOrderBytes>>10)
 
@@ -109,7 +113,7 @@ func (a *Assembler) addCell(index int, packed []byte, row int) error {
 	case v.text == "":
 	case earlier.text == "", b.kind == schema.Time && v.at.Before(earlier.at.Time):
 		*earlier = rowValue{v, text, row}
-	case b.kind != schema.Time && v.text != earlier.text:
+	case b.kind != schema.Time && strings.TrimSpace(v.text) != strings.TrimSpace(earlier.text):
 		return conflict(b, *earlier, rowValue{v, text, row})
 	}
 	return nil
@@ -176,7 +180,7 @@ func (a *Assembler) complete() error {
 	case order.Deleted:
 		return errors.New("the tombstone of a deleted order; import deletes nothing")
 	case order.ID == "" && order.ExternalID == "" && !a.table.rules.Labelled:
-		return errors.New("the row has no externalId; fill it in, or give the import a --label to make such a row an order of its own")
+		return errNoID
 	case a.unit.unit != "" && !cell.FitsCurrency(a.unit.unit, order.Currency):
 		return fmt.Errorf("row %d has an amount in %s, but the order's currency is %q", a.unit.row, a.unit.unit, order.Currency)
 	}

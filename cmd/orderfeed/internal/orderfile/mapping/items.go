@@ -15,7 +15,7 @@ import (
 
 // addItem makes a line of the current row's values, and clears those.
 func (a *Assembler) addItem(row int) error {
-	l := line{row: row, number: a.get(lineNumberPath).integer, fulfilled: a.get(lineStatusPath).text == "fulfilled"}
+	l := line{row: row, number: a.get(lineNumberPath).integer, fulfilled: isFulfilled(a.get(lineStatusPath).text)}
 	lineTotal, hasQuantity := contract.Money(a.get(lineTotalPath).text), a.get(quantityPath).text != ""
 	// Package schema reaches an item only through its order.
 	a.order.Items = append(a.order.Items[:0], contract.Item{})

@@ -132,11 +132,11 @@ func (s *Scanner) checkWidth(row *sheet.Row) (fault string) {
 // text is valid until the next call.
 func (s *Scanner) text(b *binding, row *sheet.Row) []byte {
 	if len(b.columns) == 1 && row.Numeric == nil {
-		return s.cell(row, b.columns[0])
+		return s.cell(b, row, b.columns[0])
 	}
 	s.joined = s.joined[:0]
 	for _, column := range b.columns {
-		text := s.cell(row, column)
+		text := s.cell(b, row, column)
 		if len(s.joined) > 0 && len(text) > 0 {
 			s.joined = append(s.joined, ' ')
 		}
@@ -150,15 +150,17 @@ func (s *Scanner) text(b *binding, row *sheet.Row) []byte {
 
 func isNumber(kind schema.Kind) bool { return kind == schema.Money || kind == schema.Integer }
 
-func (s *Scanner) cell(row *sheet.Row, column int) []byte {
+func (s *Scanner) cell(b *binding, row *sheet.Row, column int) []byte {
 	if column >= len(row.Cells) {
 		return nil
 	}
 	text := row.Cells[column]
-	if s.table.exact || len(text) == 0 {
+	if len(text) == 0 || s.table.exact && b.keepsSpaces {
 		return text
 	}
-	text = bytes.TrimSpace(text)
+	if trimmed := bytes.TrimSpace(text); len(trimmed) == 0 || !b.keepsSpaces {
+		text = trimmed
+	}
 	// Programs write ="007" so that Excel keeps the zeros.
 	if len(text) >= 3 && text[0] == '=' && text[1] == '"' && bytes.IndexByte(text[2:], '"') == len(text)-3 {
 		return text[2 : len(text)-1]

@@ -127,7 +127,7 @@ func (a *Assembler) alignTimes() {
 }
 
 func (a *Assembler) financialStatus() string {
-	return strings.ReplaceAll(strings.ToLower(a.get(financialStatusPath).text), " ", "_")
+	return strings.ReplaceAll(strings.ToLower(strings.TrimSpace(a.get(financialStatusPath).text)), " ", "_")
 }
 
 // addShopifyPayment adds one payment and one refund, as the file has only their sums, and no time for the refund.
@@ -173,11 +173,15 @@ func (a *Assembler) addShopifyPayment() (inFull bool) {
 	return inFull
 }
 
+func isFulfilled(status string) bool {
+	return strings.EqualFold(strings.TrimSpace(status), "fulfilled")
+}
+
 // addShopifyShipment lists what a partly fulfilled order has sent. A fulfilled order is shipped in full, although a tip
 // or a removed line stays pending in it.
 func (a *Assembler) addShopifyShipment() (inFull bool) {
 	order := &a.order
-	if strings.EqualFold(order.Metadata["fulfillmentStatus"], "fulfilled") {
+	if isFulfilled(order.Metadata["fulfillmentStatus"]) {
 		return true
 	}
 	shipment := contract.OrderShipment{At: cmp.Or(order.ShippedAt, order.PaidAt, order.CreatedAt)}

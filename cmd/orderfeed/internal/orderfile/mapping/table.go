@@ -1,6 +1,7 @@
 package mapping
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 	"strings"
@@ -20,6 +21,8 @@ type binding struct {
 	constant value
 	// ofPreset says that the table need not have the column.
 	ofPreset bool
+	// keepsSpaces says that the spaces around a cell's text are part of it.
+	keepsSpaces bool
 }
 
 // Origin is what is known of a table apart from its rows.
@@ -38,7 +41,7 @@ type Table struct {
 	bindings []binding
 	byPath   map[string]int
 	valueReader
-	// exact says that the table is our own export, whose spaces are part of its text.
+	// exact says that the table is our own export, which has no slips of typing.
 	exact, guardsFormulas bool
 }
 
@@ -61,7 +64,27 @@ func (r *Rules) Bind(header *sheet.Row, below []*sheet.Row, origin Origin) (*Tab
 	}
 	t.exact = t.has(idPath)
 	t.guardsFormulas = t.exact && origin.ForSpreadsheets
+	padded := len(below) > 0 && isPadded(below[0])
+	for i := range t.bindings {
+		b := &t.bindings[i]
+		b.keepsSpaces = b.kind == schema.Text && len(b.columns) == 1 && (t.exact || !padded && !b.isID() && b.path != "email")
+	}
 	return t, t.checkFields(origin.Path)
+}
+
+// isPadded reports whether the row was written with a space after each separator.
+func isPadded(row *sheet.Row) bool {
+	padded := 0
+	for _, text := range row.Cells {
+		if bytes.HasPrefix(text, []byte(" ")) {
+			padded++
+		}
+	}
+	return padded >= 2 && 3*padded >= len(row.Cells)
+}
+
+func (b *binding) isID() bool {
+	return b.path == externalIDPath || b.path == skuPath || b.path == "customerId"
 }
 
 func (t *Table) bindNamed(b binding) error {

@@ -162,9 +162,8 @@ var (
 
 // checkText refuses text that was changed on its way here.
 func (t *Table) checkText(b *binding, text string) error {
-	isID := b.path == externalIDPath || b.path == skuPath || b.path == "customerId"
 	switch {
-	case isID && !t.exact && strings.ContainsAny(text, "+#") && damagedID.MatchString(text):
+	case !t.exact && b.isID() && strings.ContainsAny(text, "+#") && damagedID.MatchString(text):
 		return errors.New("was damaged by a spreadsheet; export the file again, or give the column the format Text before you open it")
 	case t.guardsFormulas && strings.Contains(text, "'") && guardedFormula.MatchString(text):
 		return errors.New("may have an apostrophe that was added for spreadsheets; export again with --no-escape-formulas")
