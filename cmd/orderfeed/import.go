@@ -46,6 +46,7 @@ func (c *importCommand) Validate() error {
 }
 
 func (c *importCommand) Run(ctx context.Context, api *client.Client, out *terminal.Terminal) error {
+	limitMemory(importMemoryLimit)
 	began := time.Now()
 	c.options.Labelled = c.Label != ""
 	input, err := orderfile.Find(c.Files, c.options)

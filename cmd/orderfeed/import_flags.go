@@ -12,7 +12,7 @@ import (
 // tableFlags say how import reads a table.
 type tableFlags struct {
 	Preset  string   `placeholder:"shopify" help:"Read Shopify's order CSV."`
-	Map     []string `sep:"none" placeholder:"FIELD=COLUMN" help:"Fill a field, such as externalId or items.sku, from a column. Repeatable."`
+	Map     []string `sep:"none" placeholder:"FIELD=COLUMN" help:"Fill a field, such as items.sku, from a column. Repeatable."`
 	Set     []string `sep:"none" placeholder:"FIELD=VALUE" help:"Give a field one value in every order. Repeatable."`
 	Mapping string   `placeholder:"FILE" help:"These flags, saved as YAML or JSON."`
 
@@ -57,7 +57,7 @@ func byField(flag, placeholder string, pairs []string) (map[string]string, error
 			return nil, fmt.Errorf("%s takes FIELD=%s, not %q", flag, placeholder, pair)
 		}
 		if _, twice := values[field]; twice {
-			return nil, fmt.Errorf("%s names %s twice; to join two columns, write --map %s=FIRST+SECOND", flag, field, field)
+			return nil, fmt.Errorf("%s names %s twice", flag, field)
 		}
 		values[field] = value
 	}

@@ -49,7 +49,8 @@ type currencyTotal struct {
 func newImportPreview(columns orderfile.Columns) *importPreview {
 	return &importPreview{
 		DryRun: true, Totals: []*currencyTotal{}, FirstOrders: []contract.Order{}, byCurrency: map[string]*currencyTotal{},
-		Columns: append([]mapping.Use{}, columns.Used...), UnusedColumns: append([]string{}, slices.Concat(columns.Unused, columns.Empty)...),
+		Columns:       append([]mapping.Use{}, columns.Used...),
+		UnusedColumns: append([]string{}, slices.Concat(columns.Unused, columns.Empty)...),
 	}
 }
 
@@ -87,7 +88,8 @@ func (p *importPreview) print(out *terminal.Terminal, summary importer.Summary) 
 	}
 	first := out.Table("FIRST ORDERS", "CREATED", "STATUS", "TOTAL", "ITEMS", "FIRST ITEM")
 	for _, order := range p.FirstOrders {
-		first.Row(terminal.Clip(order.ExternalID), shortTime(order.CreatedAt.Time), order.Status, totalOf(order), len(order.Items), firstItem(order))
+		first.Row(terminal.Clip(order.ExternalID), shortTime(order.CreatedAt.Time), order.Status, totalOf(order),
+			len(order.Items), firstItem(order))
 	}
 	printErr = cmp.Or(printErr, printSection(out, first, len(p.FirstOrders)))
 	totals := out.Table("CURRENCY", "ORDERS", "ITEMS", "TOTAL", "REFUNDED")

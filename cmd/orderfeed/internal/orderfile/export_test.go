@@ -40,7 +40,8 @@ func TestAnExactExportComesBackEqualInAnyOrderOfRows(t *testing.T) {
 		want := ordertest.Draw(r)
 		want.Total = "1" // Every stored order has one.
 		lines := exportRows(rapid.SampledFrom([]contract.ExportRows{contract.RowsItems, contract.RowsOrders}).Draw(r, "rows"), false, want)
-		orders, columns, err := readFiles(t, mapping.Mapping{}, lines[0]+"\n"+strings.Join(rapid.Permutation(lines[1:]).Draw(r, "lines"), "\n"))
+		shuffled := rapid.Permutation(lines[1:]).Draw(r, "lines")
+		orders, columns, err := readFiles(t, mapping.Mapping{}, lines[0]+"\n"+strings.Join(shuffled, "\n"))
 		if err != nil || len(orders) != 1 || orders[0].Fault != nil || columns.Unused != nil {
 			r.Fatalf("got %v, unused columns %v (%v)", orders, columns.Unused, err)
 		}
@@ -58,8 +59,8 @@ func TestAnExactExportComesBackEqualInAnyOrderOfRows(t *testing.T) {
 }
 
 func TestTheReleasedCSVComesBackWithItsRepeatedTotal(t *testing.T) {
-	const address = `,Ann,1 Way,,Leeds,,LS1,GB,," a` + "\r\n" + `b","{""k"":""v""}",,2024-01-02T00:00:00.000Z,,,,2024-01-01T00:00:00.000Z,` +
-		"2024-01-03T00:00:00.000Z\n"
+	const address = `,Ann,1 Way,,Leeds,,LS1,GB,," a` + "\r\n" + `b","{""k"":""v""}",,2024-01-02T00:00:00.000Z,,,,` +
+		"2024-01-01T00:00:00.000Z,2024-01-03T00:00:00.000Z\n"
 	orders, _, err := readFiles(t, mapping.Mapping{},
 		"id,version,externalId,customerId,status,currency,lineNumber,sku,name,quantity,unitPrice,lineTotal,total,shippingName,"+
 			"shippingLine1,shippingLine2,shippingCity,shippingRegion,shippingPostalCode,shippingCountry,deliveryDate,note,metadata,"+
@@ -74,11 +75,12 @@ func TestTheReleasedCSVComesBackWithItsRepeatedTotal(t *testing.T) {
 
 func TestAnExportForSpreadsheetsNeverAddsAnApostropheToAnOrder(t *testing.T) {
 	order := contract.Order{ID: "ord_1", Currency: "EUR", Note: "=1+1", Items: []contract.Item{{SKU: "A", Quantity: 1, UnitPrice: "1"}}}
-	contains(t, read(t, mapping.Mapping{}, "\ufeff"+strings.Join(exportRows(contract.RowsItems, true, order), "\n")), "--no-escape-formulas")
+	escaped := strings.Join(exportRows(contract.RowsItems, true, order), "\n")
+	contains(t, read(t, mapping.Mapping{}, "\ufeff"+escaped), "--no-escape-formulas")
 
 	dir := t.TempDir()
 	part := filepath.Join(dir, "orders-00000.csv")
-	must(t, os.WriteFile(part, []byte(strings.Join(exportRows(contract.RowsItems, true, order), "\n")), 0o600))
+	must(t, os.WriteFile(part, []byte(escaped), 0o600))
 	must(t, os.WriteFile(filepath.Join(dir, "manifest.json"), []byte(`{"parts":[{"file":"orders-00000.csv"}]}`), 0o600))
 	in, err := Find([]string{part}, Options{})
 	must(t, err)

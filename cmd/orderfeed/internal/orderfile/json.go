@@ -53,7 +53,8 @@ func unquoteQuantities(text []byte) []byte {
 		}
 		number, end := token.String(), int(decoder.InputOffset())
 		quoted := []byte(`"` + number + `"`)
-		if wholeNumber.MatchString(number) && bytes.HasSuffix(text[:end], quoted) && itemQuantity.MatchString(string(decoder.StackPointer())) {
+		isNumber := wholeNumber.MatchString(number) && bytes.HasSuffix(text[:end], quoted)
+		if isNumber && itemQuantity.MatchString(string(decoder.StackPointer())) {
 			order, copied = append(append(order, text[copied:end-len(quoted)]...), number...), end
 		}
 	}

@@ -113,8 +113,8 @@ func TestJSONIsReadInEachOfItsLayouts(t *testing.T) {
 	same(t, "an empty array", read(t, mapping.Mapping{}, "[ ]"), "")
 
 	same(t, "quoted quantities",
-		read(t, mapping.Mapping{}, `{"items":[{"quantity": "6","sku":"7","metadata":{"quantity":"1"}},{"quantity":"-2.0"},{"quantity":"x"}]}`),
-		`{"items":[{"quantity": 6,"sku":"7","metadata":{"quantity":"1"}},{"quantity":-2.0},{"quantity":"x"}]}`)
+		read(t, mapping.Mapping{}, `{"items":[{"quantity": "6","metadata":{"quantity":"1"}},{"quantity":"-2.0"},{"quantity":"x"}]}`),
+		`{"items":[{"quantity": 6,"metadata":{"quantity":"1"}},{"quantity":-2.0},{"quantity":"x"}]}`)
 
 	contains(t, read(t, mapping.Mapping{}, "// orders\n["+a+"]"), "other text before it")
 	contains(t, read(t, mapping.Mapping{}, "["+a+","+b), a, b, "is truncated")

@@ -16,8 +16,9 @@ var shopify = mapping.Mapping{Preset: "shopify"}
 // shopifyOrder is a paid order of goods worth 50.00. Each text changes or adds a row, as "Column=value|Column=value".
 func shopifyOrder(changes ...string) []map[string]string {
 	usual := []string{
-		"Financial Status=paid|Paid at=2024-03-01 10:00:05 +0100|Fulfillment Status=unfulfilled|Currency=EUR|Subtotal=50.00|Shipping=5.00|" +
-			"Taxes=0.00|Total=55.00|Discount Amount=0.00|Refunded Amount=0.00|Lineitem quantity=2|Lineitem name=Cup|Lineitem price=10.00",
+		"Financial Status=paid|Paid at=2024-03-01 10:00:05 +0100|Fulfillment Status=unfulfilled|Currency=EUR|Subtotal=50.00|" +
+			"Shipping=5.00|Taxes=0.00|Total=55.00|Discount Amount=0.00|Refunded Amount=0.00|" +
+			"Lineitem quantity=2|Lineitem name=Cup|Lineitem price=10.00",
 		"Lineitem name=Lamp|Lineitem price=30.00", "",
 	}
 	changes = append(changes, "")
@@ -58,17 +59,20 @@ func TestAShopifyOrderKeepsAllThatHasAField(t *testing.T) {
 			"Taxes=9.12|Total=57.12|Shipping Method=Post|Payment Method=card|Payment Reference=c1.1|Notes=Ring\ntwice|Tags=a, b|"+
 			"Shipping Zip='01067|Shipping Phone='+49 351|Shipping Country=DE|Billing Street=1 Way|Lineitem sku=007|Risk Level=Low")))
 	must(t, err)
-	same(t, "the order", asJSON(created(t, orders[0])), `{"externalId":"#1001","email":"a@example.com","status":"SHIPPED","currency":"EUR",`+
-		`"items":[{"sku":"007","name":"Cup","quantity":2,"unitPrice":"10.00","discount":"2.00"},{"name":"Lamp","quantity":1,"unitPrice":"30.00"}],`+
-		`"charges":[{"type":"SHIPPING","name":"Post","amount":"5.00"},{"type":"TAX","amount":"9.12"},`+
-		`{"type":"DISCOUNT","name":"SPRING","amount":"5.00"}],`+
-		`"discountTotal":"7.00","shippingTotal":"5.00","taxTotal":"9.12","total":"57.12","refundedTotal":"10.00",`+
-		`"shippingAddress":{"postalCode":"01067","country":"DE","phone":"+49 351"},"billingAddress":{"line1":"1 Way"},"note":"Ring\ntwice",`+
-		`"metadata":{"discountCode":"SPRING","financialStatus":"partially_refunded","fulfillmentStatus":"fulfilled",`+
-		`"shippingMethod":"Post","tags":"a, b"},`+
-		`"payments":[{"amount":"57.12","at":"2024-03-01T09:00:05.000Z","method":"card","reference":"c1.1"}],`+
-		`"refunds":[{"amount":"10.00","at":"2024-03-01T09:00:05.000Z"}],`+
-		`"paidAt":"2024-03-01T09:00:05.000Z","shippedAt":"2024-03-02T08:00:00.000Z","createdAt":"2024-03-01T09:00:00.000Z"}`)
+	same(t, "the order", asJSON(created(t, orders[0])),
+		`{"externalId":"#1001","email":"a@example.com","status":"SHIPPED","currency":"EUR",`+
+			`"items":[{"sku":"007","name":"Cup","quantity":2,"unitPrice":"10.00","discount":"2.00"},`+
+			`{"name":"Lamp","quantity":1,"unitPrice":"30.00"}],`+
+			`"charges":[{"type":"SHIPPING","name":"Post","amount":"5.00"},{"type":"TAX","amount":"9.12"},`+
+			`{"type":"DISCOUNT","name":"SPRING","amount":"5.00"}],`+
+			`"discountTotal":"7.00","shippingTotal":"5.00","taxTotal":"9.12","total":"57.12","refundedTotal":"10.00",`+
+			`"shippingAddress":{"postalCode":"01067","country":"DE","phone":"+49 351"},"billingAddress":{"line1":"1 Way"},`+
+			`"note":"Ring\ntwice",`+
+			`"metadata":{"discountCode":"SPRING","financialStatus":"partially_refunded","fulfillmentStatus":"fulfilled",`+
+			`"shippingMethod":"Post","tags":"a, b"},`+
+			`"payments":[{"amount":"57.12","at":"2024-03-01T09:00:05.000Z","method":"card","reference":"c1.1"}],`+
+			`"refunds":[{"amount":"10.00","at":"2024-03-01T09:00:05.000Z"}],`+
+			`"paidAt":"2024-03-01T09:00:05.000Z","shippedAt":"2024-03-02T08:00:00.000Z","createdAt":"2024-03-01T09:00:00.000Z"}`)
 	same(t, "unused columns", fmt.Sprint(columns.Unused), "[Risk Level]")
 }
 
@@ -85,7 +89,10 @@ func TestEveryKindOfShopifyOrderLandsWithItsTotal(t *testing.T) {
 		{[]string{"Discount Amount=5.00|Shipping=0.00|Total=50.00"}, "PAID", `"discountAmount":"5"`},
 		{[]string{"Discount Amount=60.00|Subtotal=0.00|Total=5.00"}, "PAID", `"discountTotal":"50.00"`},
 		{[]string{"Lineitem discount=2.00|Subtotal=48.00|Total=53.00"}, "PAID", `"discountTotal":"2.00"`},
-		{[]string{"Lineitem discount=2.00|Discount Amount=5.00|Subtotal=43.00|Taxes=2.00|Total=50.00"}, "PAID", `}],"discountTotal":"7.00"`},
+		{
+			[]string{"Lineitem discount=2.00|Discount Amount=5.00|Subtotal=43.00|Taxes=2.00|Total=50.00"},
+			"PAID", `}],"discountTotal":"7.00"`,
+		},
 		{[]string{unpaid + "paid|Discount Amount=50.00|Subtotal=0.00|Shipping=0.00|Total=0.00"}, "PAID", `"total":"0.00"`},
 		{[]string{"Outstanding Balance=-0.01"}, "PAID", `"payments":[{"amount":"55.00"`},
 		{[]string{"Financial Status=partially_paid|Outstanding Balance=15.00"}, "PENDING", `"payments":[{"amount":"40.00"`},

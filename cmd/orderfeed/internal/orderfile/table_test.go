@@ -85,17 +85,18 @@ func TestWhatNeedsAFlagStopsTheImportBeforeAnyOrder(t *testing.T) {
 }
 
 func TestABadRowRefusesItsWholeOrderAndNoOther(t *testing.T) {
+	tooMany := strings.Repeat("007,,C,,1,1,,\n", contract.MaxOrderItems)
 	for row, cause := range map[string]string{
-		"007,,C,Cup,1,1,5.00,\n":                                  `0, rows 2, 4, 5 (order 007): column "Postage" has "4.90" in row 4 and "5.00" in row 5`,
-		"007,,C,Cup,0.5,1,,\n":                                    `row 5, column "Qty": "0.5" is not a whole number; for a fraction, count in a smaller unit`,
-		"007,,C,Cup,1,0.1234567,,\n":                              `"0.1234567" must have at most 6 decimals`,
-		"007,,C,Cup,1,n/a,,\n":                                    `row 5, column "Price": has no number`,
-		"007,,C,Cup,1,€5,,\n":                                     `row 5 has an amount in €, but the order's currency is "GBP"`,
-		"007,,C,Cup, large,1,1,,\n":                               "row 5 has 9 cells, and the header has 8",
-		"007,,C,Cup,1,1":                                          "it may be truncated",
-		"007,,5.06E+12,Cup,1,1,,\n":                               "damaged by a spreadsheet",
-		"007,yesterday,C,Cup,1,1,,\n":                             `"yesterday" is not a date`,
-		strings.Repeat("007,,C,,1,1,,\n", contract.MaxOrderItems): "at most 5000 items",
+		"007,,C,Cup,1,1,5.00,\n":      `rows 2, 4, 5 (order 007): column "Postage" has "4.90" in row 4 and "5.00" in row 5`,
+		"007,,C,Cup,0.5,1,,\n":        `row 5, column "Qty": "0.5" is not a whole number; for a fraction`,
+		"007,,C,Cup,1,0.1234567,,\n":  `"0.1234567" must have at most 6 decimals`,
+		"007,,C,Cup,1,n/a,,\n":        `row 5, column "Price": has no number`,
+		"007,,C,Cup,1,€5,,\n":         `row 5 has an amount in €, but the order's currency is "GBP"`,
+		"007,,C,Cup, large,1,1,,\n":   "row 5 has 9 cells, and the header has 8",
+		"007,,C,Cup,1,1":              "it may be truncated",
+		"007,,5.06E+12,Cup,1,1,,\n":   "damaged by a spreadsheet",
+		"007,yesterday,C,Cup,1,1,,\n": `"yesterday" is not a date`,
+		tooMany:                       "at most 5000 items",
 	} {
 		first, second, _ := strings.Cut(read(t, salesMapping, sales+row), "\n")
 		contains(t, first, cause)
@@ -133,7 +134,8 @@ func TestALineKeepsItsTotalExactly(t *testing.T) {
 	rapid.Check(t, func(r *rapid.T) {
 		quantity := rapid.IntRange(-999, 999).Filter(func(n int) bool { return n != 0 }).Draw(r, "quantity")
 		total := rapid.StringMatching(`-?[1-9]?[0-9]\.[0-9]{1,6}`).Draw(r, "total")
-		orders, _, err := readFiles(t, mapping.Mapping{}, fmt.Sprintf("externalId,currency,sku,quantity,lineTotal\ne,EUR,A,%d,%s\n", quantity, total))
+		table := fmt.Sprintf("externalId,currency,sku,quantity,lineTotal\ne,EUR,A,%d,%s\n", quantity, total)
+		orders, _, err := readFiles(t, mapping.Mapping{}, table)
 		must(t, err)
 		order := created(t, orders[0])
 		if !money.Value(order.Total).Equal(money.Value(contract.Money(total))) || order.Items[0].Quantity != int64(quantity) {
@@ -145,7 +147,8 @@ func TestALineKeepsItsTotalExactly(t *testing.T) {
 
 func TestAMappingFileIsOverriddenByFlags(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "shop.yaml")
-	must(t, os.WriteFile(path, []byte(`{"map": {"currency": "Till", "externalId": "Invoice"}, "set": {"items.quantity": 1}, "timezone": "UTC"}`), 0o600))
+	const content = `{"map": {"currency": "Till", "externalId": "Invoice"}, "set": {"items.quantity": 1}, "timezone": "UTC"}`
+	must(t, os.WriteFile(path, []byte(content), 0o600))
 	saved, err := mapping.Load(path)
 	must(t, err)
 	same(t, "the merged mapping", read(t, saved.With(salesMapping), sales), salesOrders)

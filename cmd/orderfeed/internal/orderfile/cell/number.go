@@ -181,8 +181,8 @@ func (n *Numbers) groups(mark byte) (bool, error) {
 	if mark == '.' {
 		thousands, decimals = Comma, Point
 	}
-	return false, Question(fmt.Sprintf("has two readings; add --decimal %s if %q separates thousands, or --decimal %s if decimals follow it",
-		thousands, mark, decimals))
+	return false, Question(fmt.Sprintf(
+		"has two readings; add --decimal %s if %q separates thousands, or --decimal %s if decimals follow it", thousands, mark, decimals))
 }
 
 // Number is the value of a cell.

@@ -75,7 +75,9 @@ func (s *Scanner) Scan(row *sheet.Row) (id, packed []byte) {
 		s.observe(b, text, row.Number)
 		s.pack(i, text)
 	}
-	s.emptyColumns = slices.DeleteFunc(s.emptyColumns, func(column int) bool { return column < len(row.Cells) && len(row.Cells[column]) > 0 })
+	s.emptyColumns = slices.DeleteFunc(s.emptyColumns, func(column int) bool {
+		return column < len(row.Cells) && len(row.Cells[column]) > 0
+	})
 	return s.id, s.packed
 }
 

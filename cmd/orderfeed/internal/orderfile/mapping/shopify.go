@@ -118,7 +118,8 @@ func (a *Assembler) dropApostrophes() {
 // more than a day before createdAt.
 func (a *Assembler) alignTimes() {
 	order := &a.order
-	for key, at := range map[string]*contract.Time{"paidAt": &order.PaidAt, "fulfilledAt": &order.ShippedAt, "cancelledAt": &order.CancelledAt} {
+	times := map[string]*contract.Time{"paidAt": &order.PaidAt, "fulfilledAt": &order.ShippedAt, "cancelledAt": &order.CancelledAt}
+	for key, at := range times {
 		if !at.IsZero() && at.Before(order.CreatedAt.Add(-24*time.Hour)) {
 			a.keep(key, at.String())
 			*at = order.CreatedAt

@@ -165,7 +165,8 @@ func (t *Table) bindOwnColumns(below []*sheet.Row) error {
 		switch {
 		case !found, taken && earlier < named, !t.meansOurs(target, column, below):
 		case taken:
-			return fmt.Errorf("columns %d and %d are both the field %s; rename one", t.bindings[earlier].columns[0]+1, column+1, target.path)
+			first := t.bindings[earlier].columns[0]
+			return fmt.Errorf("columns %d and %d are both the field %s; rename one", first+1, column+1, target.path)
 		default:
 			t.add(binding{target: target, heading: heading, columns: []int{column}})
 		}

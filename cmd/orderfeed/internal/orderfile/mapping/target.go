@@ -137,7 +137,7 @@ func findTarget(path string, ofPreset bool) (target, error) {
 			return target{}, fmt.Errorf("an order has no field %q; did you mean %s?", path, targets[known].path)
 		}
 	}
-	return target{}, fmt.Errorf("an order has no field %q; write FIELD=COLUMN, with a field such as externalId, items.sku or metadata.NAME", path)
+	return target{}, fmt.Errorf("an order has no field %q; fields are paths such as externalId, items.sku or metadata.NAME", path)
 }
 
 // fold makes "Unit Price", "unit_price" and "unitPrice" equal.

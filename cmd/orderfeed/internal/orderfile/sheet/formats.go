@@ -17,8 +17,9 @@ type numberFormat struct {
 }
 
 var (
-	// literals are the parts of a format code that are shown as they are, and its colours and conditions.
-	literals  = regexp.MustCompile(`"[^"]*"|[\\_*].|\[[^\]]*\]`)
+	// literals are the parts of a format code that are shown as they are, its colours and conditions, and the
+	// decimals of seconds.
+	literals  = regexp.MustCompile(`"[^"]*"|[\\_*].|\[[^\]]*\]|s\.0+`)
 	onlyZeros = regexp.MustCompile(`^0{2,32}$`)
 )
 
@@ -43,7 +44,8 @@ func (w *Workbook) readFormats(file *zip.File) error {
 		}
 	}
 	for _, custom := range styles.Codes {
-		isTime := strings.ContainsAny(literals.ReplaceAllString(strings.ToLower(custom.Code), ""), "ydhs")
+		code := literals.ReplaceAllString(strings.ToLower(custom.Code), "")
+		isTime := strings.ContainsAny(code, "ydhs") && !strings.ContainsAny(code, "0#")
 		formats[custom.ID] = numberFormat{isTime: isTime, digits: len(onlyZeros.FindString(custom.Code))}
 	}
 	for _, style := range styles.Cells {

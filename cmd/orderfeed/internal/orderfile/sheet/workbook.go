@@ -18,6 +18,8 @@ const (
 	maxSharedBytes = 64 << 20
 )
 
+var errTooLarge = fmt.Errorf("the workbook unpacks to more than the limit of %d GiB; save it as CSV", MaxUnpackedBytes>>30)
+
 // Workbook is an XLSX file. It is read here, because the streaming reader of excelize does not tell a cell's type: the
 // number 1.234, the text "1.234" and a date would look alike.
 type Workbook struct {
@@ -29,6 +31,8 @@ type Workbook struct {
 	// shared are the texts that cells refer to by index, end to end.
 	shared     []byte
 	sharedEnds []uint32
+	// expanded counts the cells read and their bytes. A few bytes of a sheet can stand for a long text, or for many blanks.
+	expanded int64
 }
 
 // Sheet is one of a workbook's sheets.
@@ -56,7 +60,7 @@ func OpenWorkbook(file io.ReaderAt, size int64) (*Workbook, error) {
 		return nil, errors.New("a zip archive, but not an XLSX workbook; unpack it, or save the table as XLSX or CSV")
 	}
 	if unpacked > MaxUnpackedBytes {
-		return nil, fmt.Errorf("the workbook unpacks to more than the limit of %d GiB; save it as CSV", MaxUnpackedBytes>>30)
+		return nil, errTooLarge
 	}
 	if err := w.readParts(); err != nil {
 		return nil, fmt.Errorf("read the workbook: %w", err)

@@ -85,6 +85,10 @@ func (s *worksheet) readCell(element xml.StartElement) (err error) {
 	if len(text) > MaxRowBytes {
 		return ErrTooLong
 	}
+	s.book.expanded += int64(len(text) - start + column - len(s.row.Cells))
+	if s.book.expanded > MaxUnpackedBytes {
+		return errTooLarge
+	}
 	for len(s.row.Cells) < column-1 {
 		s.row.Cells, s.row.Numeric = append(s.row.Cells, nil), append(s.row.Numeric, false)
 	}
