@@ -23,8 +23,11 @@ func collectSooner() {
 // this limit makes the collector free the rest in time.
 const ordersMemoryLimit = 420 << 20
 
-func limitMemory() {
+// importMemoryLimit leaves room under 256 MiB for the program's code and the cache of the importer's SQLite database.
+const importMemoryLimit = 170 << 20
+
+func limitMemory(bytes int64) {
 	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(ordersMemoryLimit)
+		debug.SetMemoryLimit(bytes)
 	}
 }

@@ -37,7 +37,7 @@ type commandLine struct {
 	Serve serveCommand `cmd:"" group:"Run" help:"Run a service against the stores named in the environment."`
 
 	Orders ordersCommand `cmd:"" group:"Use" help:"List, read and change orders."`
-	Import importCommand `cmd:"" group:"Use" help:"Create the orders of a JSON Lines file."`
+	Import importCommand `cmd:"" group:"Use" help:"Load orders from CSV, Excel or JSON files."`
 	Seed   seedCommand   `cmd:"" group:"Use" help:"Create sample orders."`
 	Erase  eraseCommand  `cmd:"" group:"Use" help:"Remove a person's data from every copy on the server."`
 

@@ -44,7 +44,7 @@ func (c *serveCommand) Run(ctx context.Context) error {
 		collectSooner()
 	}
 	if c.Service == "orders" {
-		limitMemory()
+		limitMemory(ordersMemoryLimit)
 	}
 	log.Info("serving", "service", c.Service, "address", listener.Addr().String())
 	return server.Run(ctx, listener)
