@@ -111,6 +111,7 @@ func TestATableWithoutAMappingGetsItsColumnsAndACommand(t *testing.T) {
 		"InvoiceNo, Stock Code, Quantity, UnitPrice, Till's name",
 		"--map externalId=InvoiceNo --map 'items.sku=Stock Code' --set currency=CODE --dry-run")
 	contains(t, read(t, mapping.Mapping{}, shopifyCSV(shopifyOrder(""))), "--preset shopify")
+	contains(t, read(t, mapping.Mapping{}, "id,version,currency\nord_1,1,EUR\n"), "this export lacks items.sku")
 	contains(t, read(t, mapping.Mapping{Preset: "shopify"}, sales), "not Shopify's order export", "Lineitem quantity")
 	contains(t, read(t, salesMapping, strings.Replace(sales, "Qty", "Count", 1)), `no column "Qty" for items.quantity`, "Count")
 	contains(t, read(t, salesMapping, strings.Replace(sales, "Till", "Qty", 1)), `columns 5 and 8 are both named "Qty"`)

@@ -90,6 +90,8 @@ func (t *Table) checkFields(path string) error {
 		}
 		return Mismatch(fmt.Sprintf("it is not Shopify's order export, as it lacks the columns %s. Its columns are:\n  %s",
 			strings.Join(missing, ", "), t.listColumns()))
+	case t.exact && slices.Contains(t.header, schema.Version.Name):
+		return Mismatch("this export lacks " + strings.Join(missing, ", ") + "; export again with all fields and a row for each item")
 	case isShopify:
 		return Mismatch("it looks like Shopify's order export. Run:\n  orderfeed import " + quote(path) + " --preset shopify --dry-run")
 	}
