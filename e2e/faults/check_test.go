@@ -22,6 +22,7 @@ var checks = map[string]func(*checker){
 	"subscriber": func(c *checker) { c.messagesAreTheFeed(c.delivered) },
 	"exports":    (*checker).exportsAreTheFeedReplayed,
 	"webhooks":   (*checker).everyExportHadItsWebhook,
+	"receiver":   (*checker).receiverIsTheServer,
 	"replica":    (*checker).replicaIsTheServer,
 	"erasures":   (*checker).nothingErasedIsLeft,
 }

@@ -26,6 +26,8 @@ type evidence struct {
 	// reloaded and followed came over HTTP, and delivered by a durable NATS consumer, while the faults went on.
 	reloaded            []record
 	followed, delivered []event
+	// pushed came by order webhooks.
+	pushed []event
 
 	// What the deployment holds now.
 	head            contract.HeadState
@@ -41,7 +43,7 @@ type snapshot struct {
 	orders   map[string]record
 }
 
-// eventsAfter drops the NATS messages of earlier histories, and returns the feed.reset that began this one.
+// eventsAfter drops the messages of earlier histories, and returns the feed.reset that began this one.
 func (s snapshot) eventsAfter(messages []event) (events []event, reset *event) {
 	if s.cursor == "" {
 		return messages, nil

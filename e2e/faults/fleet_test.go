@@ -68,6 +68,7 @@ func startFleet(t *testing.T, d *apptest.Deployment, links ...*link) *fleet {
 	d.Config.PublicURL = f.balancer.URL
 	d.Config.Export.PartOrders = 100
 	d.Config.Notify.RetrySchedule = slices.Repeat([]time.Duration{time.Second}, int(giveUpAfter.Seconds()))
+	d.Config.Notify.Orders.RetrySchedule = []time.Duration{100 * time.Millisecond}
 	for _, service := range slices.Concat(services, services) {
 		f.slots = append(f.slots, &slot{service: service})
 	}

@@ -116,6 +116,7 @@ func startLoad(t *testing.T, f *fleet, subscriberURL string, opts ...client.Opti
 func (l *load) addTenant(n *tenant, seeds *rand.Rand) {
 	ctx := l.t.Context()
 	newRandom := func() *rand.Rand { return rand.New(rand.NewPCG(seeds.Uint64(), 0)) }
+	l.addOrderReceiver(n)
 	l.createArchive(n, newRandom())
 	for i := range writersPerTenant {
 		w := &writer{tenant: n, random: newRandom(), name: fmt.Sprint(n.name, i)}

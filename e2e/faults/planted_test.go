@@ -71,6 +71,8 @@ var plantedInResults = []struct {
 	{"erasures", "a message outlives its erasure", func(e *evidence) {
 		e.erasures.held = slices.Concat(e.erasures.held, []record{{Note: e.erasures.completed[0]}})
 	}},
+	{"receiver", "an order webhook skips an event", func(e *evidence) { e.pushed = without(e.pushed, 5) }},
+	{"receiver", "an order webhook has other bytes", func(e *evidence) { e.pushed = with(e.pushed, 5, func(v *event) { v.content++ }) }},
 	{"webhooks", "no webhook arrives", func(e *evidence) { e.webhooks = nil }},
 	{"webhooks", "a webhook comes again under a new id", func(e *evidence) {
 		e.webhooks = append(e.webhooks, e.webhooks[0])
@@ -130,7 +132,7 @@ func TestTheCheckerFindsEachPlantedFault(t *testing.T) {
 	// The follower, the replica and the subscriber were stopped by finish.
 	stallEveryClient(l)
 	expect("progress", "every client is stuck", n.clientRecord())
-	for _, name := range []string{"writers", "exports", "follower", "replica", "subscriber", "webhooks"} {
+	for _, name := range []string{"writers", "exports", "follower", "replica", "subscriber", "receiver", "webhooks"} {
 		if !slices.Contains(n.late.all(), name) {
 			t.Errorf("the progress check missed that the %s did not catch up", name)
 		}

@@ -78,6 +78,7 @@ func (l *load) feedGoals() (goals []goal) {
 		goals = append(goals,
 			goal{n, "follower", func() bool { return len(n.follower.Load().events.all()) >= writes }},
 			goal{n, "replica", func() bool { return n.replicated.Load().Sequence >= sequence }},
+			goal{n, "receiver", func() bool { return n.hasBeenPushed(writes) }},
 			goal{n, "subscriber", func() bool { return n.deliveredUpTo() >= sequence }},
 		)
 	}

@@ -43,6 +43,7 @@ type tenant struct {
 	earlierExports map[string]bool
 
 	webhooks  syncList[client.ReceivedWebhook]
+	pushed    syncList[event]
 	delivered syncList[delivery]
 	follower  atomic.Pointer[follower]
 	// replicated is what the replica has committed.

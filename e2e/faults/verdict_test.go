@@ -112,6 +112,7 @@ func (n *tenant) clientRecord() evidence {
 		reloaded:  follower.loaded,
 		followed:  follower.events.all(),
 		delivered: n.deliveredEvents(),
+		pushed:    n.pushed.all(),
 	}
 }
 
