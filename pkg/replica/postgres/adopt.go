@@ -61,7 +61,8 @@ func (x *tx) renameStage(ctx context.Context) (untouched bool, err error) {
 	statements := "SET LOCAL lock_timeout = '60s'; DROP VIEW " + strings.Join(views, ", ") + ";"
 	for _, t := range tables {
 		statements += fmt.Sprintf(`DROP TABLE @%[1]s; ALTER TABLE @%[2]s RENAME TO %[1]s;
-			ALTER TABLE @%[1]s RENAME CONSTRAINT %[2]s_key TO %[3]s;`, t.name, t.stage, t.keyName())
+			ALTER TABLE @%[1]s RENAME CONSTRAINT %[2]s_key TO %[3]s;
+			ALTER TABLE @%[1]s RESET (autovacuum_enabled);`, t.name, t.stage, t.keyName())
 	}
 	return true, x.exec(ctx, statements+completeViews(nil))
 }

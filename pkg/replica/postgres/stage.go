@@ -21,7 +21,11 @@ const (
 
 func (x *tx) NewStage(ctx context.Context) error {
 	x.adopted = false
-	return x.exec(ctx, dropStage+ordersTable.create(ordersTable.stage)+itemsTable.create(itemsTable.stage)+createRefused)
+	statements := dropStage
+	for _, t := range tables { // The swap would have to wait for a vacuum of the stage.
+		statements += t.create(t.stage) + fmt.Sprintf("ALTER TABLE @%s SET (autovacuum_enabled = off);", t.stage)
+	}
+	return x.exec(ctx, statements+createRefused)
 }
 
 func (x *tx) DropStage(ctx context.Context) error {

@@ -108,6 +108,7 @@ func TestAFirstLoadIntoUntouchedTablesWritesEachRowOnce(t *testing.T) {
 	s.reopen()
 	s.write(replicatest.Load, fullOrder)
 	s.want("SELECT id = 'orders'::regclass FROM before", "(f)")
+	s.want("SELECT reloptions FROM pg_class WHERE oid = 'orders'::regclass", "({toast_tuple_target=4080})")
 	s.reopen()
 	s.wantSound(fullOrder)
 }
