@@ -2,6 +2,8 @@ package teststack
 
 import (
 	"context"
+	"crypto/rand"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -34,16 +36,18 @@ var sharedPostgres = sync.OnceValues(func() (*localstack.Postgres, error) {
 	return server, err
 })
 
-// PostgresURL signs in to the shared PostgreSQL, with a new, empty schema as the connection's own.
+// PostgresURL signs in to the shared PostgreSQL as a new, ordinary user, who owns the connection's empty schema.
 func PostgresURL(t testing.TB) string {
 	t.Helper()
-	url, schema := shared(t, sharedPostgres).URL("postgres"), strings.ReplaceAll(randomName(), "-", "_")
-	conn, err := pgx.Connect(t.Context(), url)
+	superuser := shared(t, sharedPostgres).URL("postgres")
+	conn, err := pgx.Connect(t.Context(), superuser)
 	check(t, err)
 	defer conn.Close(t.Context())
-	_, err = conn.Exec(t.Context(), "CREATE SCHEMA "+schema)
+	name, password := strings.ReplaceAll(randomName(), "-", "_"), rand.Text()
+	_, err = conn.Exec(t.Context(), fmt.Sprintf("CREATE USER %s PASSWORD '%s'; CREATE SCHEMA AUTHORIZATION %[1]s", name, password))
 	check(t, err)
-	return url + "&search_path=" + schema
+	_, server, _ := strings.Cut(superuser, "@")
+	return fmt.Sprintf("postgres://%s:%s@%s&search_path=%[1]s", name, password, server)
 }
 
 // OwnPostgres starts a PostgreSQL for a test that stops or kills it.

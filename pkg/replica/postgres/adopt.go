@@ -31,7 +31,7 @@ func (x *tx) AdoptStage(ctx context.Context) (adopted bool, err error) {
 // whole schema or database does neither, and its subscribers would not hear of renamed rows.
 const isUntouched = `WITH ours AS (SELECT unnest($1::text[])::regclass::oid AS id)
 	SELECT bool_and(made = (SELECT created_in FROM @orderfeed_state)) AND NOT EXISTS (
-		SELECT FROM pg_publication_tables WHERE format('%I.%I', schemaname, tablename)::regclass IN (TABLE ours))
+		SELECT FROM pg_publication_tables WHERE schemaname = current_schema() AND tablename IN ('orders', 'order_items'))
 	FROM (SELECT xmin FROM pg_class WHERE oid IN (TABLE ours)
 		UNION ALL SELECT xmin FROM pg_attribute WHERE attrelid IN (TABLE ours)
 		UNION ALL SELECT xmin FROM pg_depend WHERE refclassid = 'pg_class'::regclass AND refobjid IN (TABLE ours)

@@ -75,19 +75,21 @@ func TestABrokenTriggerIsAnErrorAndNoRefusal(t *testing.T) {
 func TestWhatUsersAddOutlivesAFirstLoadAndAReload(t *testing.T) {
 	t.Parallel()
 	const ours = "'orders'::regclass"
-	for add, isThere := range map[string]string{
-		"CREATE VIEW mine AS SELECT id FROM orders":                            "SELECT FROM mine",
-		"CREATE VIEW mine AS SELECT * FROM order_refunds":                      "SELECT FROM mine",
-		"CREATE INDEX mine ON order_items (sku)":                               "SELECT WHERE to_regclass('mine') IS NOT NULL",
-		"GRANT SELECT ON orders TO pg_monitor":                                 "SELECT WHERE has_table_privilege('pg_monitor', 'orders', 'SELECT')",
-		"GRANT SELECT ON order_charges TO pg_monitor":                          "SELECT WHERE has_table_privilege('pg_monitor', 'order_charges', 'SELECT')",
-		"GRANT SELECT (total) ON orders TO pg_monitor":                         "SELECT WHERE has_column_privilege('pg_monitor', 'orders', 'total', 'SELECT')",
-		"COMMENT ON COLUMN orders.id IS 'mine'":                                "SELECT FROM pg_description WHERE objoid = " + ours,
-		"ALTER TABLE order_items ADD mine int DEFAULT 7":                       "SELECT FROM order_items WHERE mine = 7",
-		"ALTER TABLE orders ENABLE ROW LEVEL SECURITY":                         "SELECT WHERE (SELECT relrowsecurity FROM pg_class WHERE oid = " + ours + ")",
-		"CREATE TABLE mine (id text REFERENCES orders)":                        "SELECT FROM pg_constraint WHERE confrelid = " + ours,
-		"ALTER TABLE order_items ADD FOREIGN KEY (order_id) REFERENCES orders": "SELECT FROM pg_constraint WHERE confrelid = " + ours,
+	const isReferenced = "SELECT FROM pg_constraint WHERE confrelid = " + ours
+	for _, test := range [][2]string{
+		{"CREATE VIEW mine AS SELECT id FROM orders", "SELECT FROM mine"},
+		{"CREATE VIEW mine AS SELECT * FROM order_refunds", "SELECT FROM mine"},
+		{"CREATE INDEX mine ON order_items (sku)", "SELECT WHERE to_regclass('mine') IS NOT NULL"},
+		{"GRANT SELECT ON orders TO PUBLIC", "SELECT WHERE has_table_privilege('public', 'orders', 'SELECT')"},
+		{"GRANT SELECT ON order_charges TO PUBLIC", "SELECT WHERE has_table_privilege('public', 'order_charges', 'SELECT')"},
+		{"GRANT SELECT (total) ON orders TO PUBLIC", "SELECT WHERE has_column_privilege('public', 'orders', 'total', 'SELECT')"},
+		{"COMMENT ON COLUMN orders.id IS 'mine'", "SELECT FROM pg_description WHERE objoid = " + ours},
+		{"ALTER TABLE order_items ADD mine int DEFAULT 7", "SELECT FROM order_items WHERE mine = 7"},
+		{"ALTER TABLE orders ENABLE ROW LEVEL SECURITY", "SELECT FROM pg_class WHERE relrowsecurity AND oid = " + ours},
+		{"CREATE TABLE mine (id text REFERENCES orders)", isReferenced},
+		{"ALTER TABLE order_items ADD FOREIGN KEY (order_id) REFERENCES orders", isReferenced},
 	} {
+		add, isThere := test[0], test[1]
 		t.Run(add, func(t *testing.T) {
 			t.Parallel()
 			s := newReplica(t)
