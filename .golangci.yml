@@ -120,6 +120,12 @@ linters:
           deny:
             - {pkg: modernc.org, desc: &no-sqlite only pkg/replica/sqlite pulls in SQLite}
             - {pkg: github.com/orderfeed/orderfeed/pkg/replica/sqlite, desc: *no-sqlite}
+        postgres:
+          list-mode: lax
+          files: ["${base-path}/pkg/**", "!${base-path}/pkg/replica/postgres/**", "!$test"]
+          deny:
+            - {pkg: github.com/jackc, desc: &no-pgx only pkg/replica/postgres pulls in pgx}
+            - {pkg: github.com/orderfeed/orderfeed/pkg/replica/postgres, desc: *no-pgx}
 
 formatters:
   enable:

@@ -43,7 +43,7 @@ type flags struct {
 	Dir        string        `help:"Keep the stores in this folder, so that the next run finds the seeded orders."`
 	Binary     string        `type:"existingfile" help:"Time this orderfeed binary, such as a release, not the checkout."`
 	Basic      bool          `help:"Use orders without email, tax, charges, payments or shipments, as the first release needs."`
-	FromBinary string        `type:"existingfile" help:"The earlier release from which the migration scenario upgrades."`
+	FromBinary string        `type:"existingfile" help:"An earlier build: migration upgrades from it, and sync-catchup times it."`
 }
 
 func main() {

@@ -43,7 +43,7 @@ type commandLine struct {
 
 	Export   exportCommand   `cmd:"" group:"Copy out" help:"Download a snapshot of the orders, as a folder or as one file."`
 	Changes  changesCommand  `cmd:"" group:"Copy out" help:"Print the change feed."`
-	Sync     syncCommand     `cmd:"" group:"Copy out" help:"Keep a verified replica in SQLite."`
+	Sync     syncCommand     `cmd:"" group:"Copy out" help:"Keep a verified replica in SQLite, PostgreSQL or Delta Lake."`
 	Webhooks webhooksCommand `cmd:"" group:"Copy out" help:"Manage webhook endpoints and deliveries, and print webhooks."`
 
 	Keys  keysCommand  `cmd:"" group:"Operate" help:"Manage API keys, directly in MongoDB."`
