@@ -93,7 +93,6 @@ func (s *Service) Run(ctx context.Context) error {
 	for job, step := range map[string]func(context.Context) error{
 		"export deadlines":   s.jobs.FailOverdue,
 		"export queue gauge": s.jobs.MeasureQueue,
-		"export orphans":     s.orphanRemover(),
 		"export sweep":       func(ctx context.Context) error { return s.jobs.Sweep(ctx, s.Bucket) },
 	} {
 		group.Go(func() { background.Loop(ctx, s.Log, job, upkeepPause, nil, step) })
