@@ -30,7 +30,8 @@ func styleSheet() string {
 		firstOwnFormat    = 164
 		regular, boldFont = 0, 1
 	)
-	codes := []string{`yyyy\-mm\-dd\ hh:mm:ss`, `yyyy\-mm\-dd`, "0"}
+	// Without its milliseconds, the last moment of a month would be rounded and shown as the next month.
+	codes := []string{`yyyy\-mm\-dd\ hh:mm:ss.000`, `yyyy\-mm\-dd`, "0"}
 	for decimals := 1; decimals <= maxDecimals; decimals++ {
 		codes = append(codes, "0."+strings.Repeat("0", decimals))
 	}

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/xuri/excelize/v2"
 	"pgregory.net/rapid"
@@ -108,5 +109,16 @@ func TestLargeSheetsWaitInFilesThatHaveNoName(t *testing.T) {
 		if rows[row][0] != strconv.Itoa(row)+".50" || rows[row][1] != text(row) {
 			t.Fatalf("row %d is %q", row, rows[row])
 		}
+	}
+}
+
+func TestATimeIsShownWithItsMilliseconds(t *testing.T) {
+	var book Workbook
+	defer book.Discard()
+	sheet := book.AddSheet("One", []string{"time"})
+	must(t, sheet.NextRow())
+	sheet.Time(0, time.Date(2024, time.December, 31, 23, 59, 59, 0, time.UTC))
+	if shown := rowsOf(t, &book)[0][0]; shown != "2024-12-31 23:59:59.000" {
+		t.Errorf("it is shown as %s", shown)
 	}
 }
