@@ -146,20 +146,25 @@ func TestOptionsThatCannotBeFollowedAreRefused(t *testing.T) {
 	}
 }
 
-func TestATableThatTheFirstReleaseBeganIsNotFinishedWithOtherColumns(t *testing.T) {
+func TestATableThatTheFirstReleaseBeganGetsNoPartWithOtherColumns(t *testing.T) {
 	t.Parallel()
 	d := apptest.NewDeployment(t)
-	d.Config.Export.PartOrders = 4
+	d.Config.Export.PartOrders, d.Config.Export.RunningLimit = 4, 1
 	uploads := newGate(t, d)
 	c := d.Serve(app.All).Caller("shop")
 	c.Seed(20)
-	id := start(c, `{"format":"csv"}`).ID
+	begun, queued := start(c, `{"format":"csv"}`).ID, start(c, `{"format":"csv"}`).ID
 	uploads.allow(1)
-	awaitParts(t, c, id, 1)
-	_, err := c.DB().Collection("export_parts").UpdateMany(t.Context(), bson.M{}, bson.M{"$unset": bson.M{"writer": ""}})
+	awaitParts(t, c, begun, 1)
+	c.Stop()
+	_, err := d.DB().Collection("exports").UpdateMany(t.Context(), bson.M{}, bson.M{"$unset": bson.M{"formatVersion": ""}})
 	apptest.Must(t, err)
 	uploads.open()
-	if failure := await(t, c, id, contract.ExportFailed).Error; !strings.Contains(failure.Message, "upgraded") {
-		t.Errorf("it failed with %+v", failure)
+
+	c = c.At(d.Serve("export"))
+	failed := await(t, c, begun, contract.ExportFailed)
+	if !strings.Contains(failed.Error.Message, "upgraded") || failed.Progress.PartsDone != 1 {
+		t.Errorf("it failed with %+v after %+v", failed.Error, failed.Progress)
 	}
+	await(t, c, queued, contract.ExportCompleted)
 }

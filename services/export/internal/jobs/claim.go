@@ -68,3 +68,14 @@ func (s *Store) claimFirst(ctx context.Context, filter bson.M) (*Claim, error) {
 		}
 	}
 }
+
+// Check fails if no work can be done on the claimed task.
+func (c *Claim) Check() error {
+	switch {
+	case c.Task.damaged || c.Job.Damaged:
+		return errDamaged
+	case c.Job.OldColumns:
+		return errOldColumns
+	}
+	return nil
+}

@@ -29,11 +29,3 @@ func (t *Task) UnmarshalBSON(data []byte) error {
 	t.damaged = mongodb.DecodeReadable(data, (*fields)(t))
 	return nil
 }
-
-// Check fails if the claimed task or its job is damaged.
-func (c *Claim) Check() error {
-	if c.Task.damaged || c.Job.Damaged {
-		return errDamaged
-	}
-	return nil
-}

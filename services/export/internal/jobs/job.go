@@ -57,7 +57,9 @@ type Job struct {
 	Deleted bool `bson:"deleted"`
 	// Damaged is set, for good, once a field of the job could not be read.
 	Damaged bool `bson:"damaged,omitempty"`
-	Format  int  `bson:"formatVersion"`
+	// OldColumns is set if the job has tables with the columns of database format 1, which cannot be written any more.
+	OldColumns bool `bson:"oldColumns,omitempty"`
+	Format     int  `bson:"formatVersion"`
 }
 
 // Spec is what a caller asked for.

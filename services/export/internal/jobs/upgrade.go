@@ -7,7 +7,13 @@ import (
 
 	"github.com/orderfeed/orderfeed/internal/storage/mongodb"
 	"github.com/orderfeed/orderfeed/internal/webhook/secreturl"
+	"github.com/orderfeed/orderfeed/pkg/contract"
 )
+
+// errOldColumns fails a job that could only go on with other columns. It cannot start over either, because a caller may
+// have loaded its ready parts.
+var errOldColumns = contract.Errorf(contract.CodeInvalidState,
+	"The server was upgraded during the export, so its parts would have different columns. Start the export again.")
 
 // upgrade brings the jobs and notices of database format 1 up to date. Such a job has its callback URL in clear, and a
 // link with the host that its request named.
@@ -21,6 +27,9 @@ func (s *Store) upgrade(ctx context.Context) error {
 		fields := bson.M{"statusUrl": nil}
 		if job.Request.CallbackURL != "" && job.SealedCallbackURL == nil {
 			fields["request.callbackurl"], fields["sealedCallbackUrl"] = secreturl.Seal(s.Keys, job.ID, job.Request.CallbackURL)
+		}
+		if job.Request.Format != contract.FormatJSONL && job.PartsDone > 0 {
+			fields["oldColumns"] = true
 		}
 		return fields
 	})

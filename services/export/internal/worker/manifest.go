@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"io"
-	"slices"
 
 	"github.com/orderfeed/orderfeed/internal/api/httpapi"
 	"github.com/orderfeed/orderfeed/pkg/contract"
@@ -30,11 +29,6 @@ func (p *Pool) complete(ctx context.Context, claim *jobs.Claim) error {
 	parts, err := p.Jobs.Parts(ctx, job, 0)
 	if err != nil {
 		return err
-	}
-	// A part without a writer is from the first release, whose tables had fewer columns and repeated an order's total.
-	if job.Request.Format != contract.FormatJSONL && slices.ContainsFunc(parts, func(part jobs.Part) bool { return part.Writer == "" }) {
-		return contract.Errorf(contract.CodeInvalidState,
-			"The server was upgraded during the export, so its parts would have different columns. Start the export again.")
 	}
 	var blank []jobs.Part
 	for _, kind := range missingKinds(job) {
