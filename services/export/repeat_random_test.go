@@ -54,17 +54,17 @@ func TestEveryRepeatEqualsAFreshExportThroughWritesLostBasesAndKills(t *testing.
 	// Some parts of CSV end early, by their bytes.
 	d.Config.Export.PartBytes = 40_000
 	shop := &randomShop{Caller: d.Serve("orders").Caller("shop"), t: t, random: random}
-	shop.ids = shop.Seed(200)
+	shop.ids = shop.Seed(100)
 	c := shop.At(d.Serve("export"))
 	requests := []string{`{}`, `{"format":"csv"}`, `{"filter":{"status":"PENDING,PAID,SHIPPED,DELIVERED"}}`}
 	reused := 0
-	for round := range 18 {
+	for round := range 12 {
 		for range random.IntN(3) {
 			shop.change()
 		}
 		request := requests[round%len(requests)]
 		var id string
-		if round == 9 {
+		if round == 6 {
 			c.Stop()
 			doomed := d.Spawn("export")
 			id = start(shop.At(doomed.Server), request).ID

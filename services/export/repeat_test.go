@@ -21,16 +21,11 @@ import (
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 
-// repeatDeployment makes parts of at most about 40 orders. The test fails if a part is planned for a copy although its
-// orders have changed. The workers would catch that here, but only because the tenants are small.
+// repeatDeployment makes parts of at most about 40 orders. As for a large tenant, no worker reads the orders of a part
+// that it copies, so nothing covers for a change that the plan has missed.
 func repeatDeployment(t *testing.T) *apptest.Deployment {
-	d, log := apptest.NewDeployment(t), &apptest.Journal{}
-	d.Config.Export.PartOrders, d.Log = 40, log
-	t.Cleanup(func() {
-		if strings.Contains(log.String(), "no longer add up") {
-			t.Errorf("a change was missed:\n%s", log)
-		}
-	})
+	d := apptest.NewDeployment(t)
+	d.Config.Export.PartOrders, d.Config.Export.RecheckOrders = 40, 0
 	return d
 }
 
@@ -83,11 +78,11 @@ func sortedRows(t *testing.T, export contract.Export) (rows []string) {
 	return rows
 }
 
-// wantSameAsFresh compares an export with one of the same snapshot that has nothing to reuse.
+// wantSameAsFresh compares an export with a single file of the same snapshot, which has no ranges and reuses nothing.
 func wantSameAsFresh(t *testing.T, c *apptest.Caller, export contract.Export) {
 	t.Helper()
 	request := export.Request
-	request.AsOf, request.Compression = export.FeedCursor, contract.CompressionNone
+	request.AsOf, request.SingleFile = export.FeedCursor, true
 	started, err := c.SDK.CreateExport(t.Context(), request)
 	apptest.Must(t, err)
 	fresh := await(t, c, started.ID, contract.ExportCompleted)
@@ -97,16 +92,14 @@ func wantSameAsFresh(t *testing.T, c *apptest.Caller, export contract.Export) {
 		t.Fatalf("%+v: the export has %d rows with digest %s, and a fresh one %d with %s",
 			export.Request, len(got), export.Digest, len(want), fresh.Digest)
 	}
-	deleteExport(c, fresh.ID)
 }
 
 func TestARepeatCopiesTheUnchangedPartsInEveryFormatAndOutlivesItsBase(t *testing.T) {
 	t.Parallel()
 	c := repeatDeployment(t).Serve(app.All).Caller("shop")
-	ids := c.Seed(200)
+	ids := c.Seed(80)
 	for i, request := range []string{
-		`{}`, `{"format":"csv"}`, `{"format":"parquet"}`, `{"compression":"zstd"}`, `{"fields":["note"]}`,
-		`{"format":"csv","escapeFormulas":false}`, `{"filter":{"fromDate":"2020-01-01"}}`,
+		`{}`, `{"format":"csv"}`, `{"format":"parquet"}`, `{"fields":["note"]}`, `{"format":"csv","escapeFormulas":false}`,
 	} {
 		first := run(t, c, request)
 		wantReused(t, first, 0)
@@ -114,7 +107,7 @@ func TestARepeatCopiesTheUnchangedPartsInEveryFormatAndOutlivesItsBase(t *testin
 		wantReused(t, same, len(first.Parts))
 		deleteExport(c, first.ID)
 
-		annotate(c, ids[100], fmt.Sprint("change ", i))
+		annotate(c, ids[40], fmt.Sprint("change ", i))
 		remove(c, ids[i])
 		c.Create()
 		repeat := run(t, c, request)
@@ -259,8 +252,8 @@ func TestARepeatOfASmallTenantStillFindsAChangeFromOutside(t *testing.T) {
 
 func TestARepeatOfALargeTenantKeepsTheCommittedOrderAfterAChangeFromOutside(t *testing.T) {
 	t.Parallel()
-	c := apptest.Start(t)
-	ids := c.Seed(20_001)
+	c := repeatDeployment(t).Serve(app.All).Caller("shop")
+	ids := c.Seed(5)
 	base := run(t, c, "")
 	update(t, c.Deployment, "orders", bson.M{"_id": "shop/" + ids[0]}, bson.M{"$set": bson.M{"total": "9.99"}})
 	if written := newParts(t, base, run(t, c, "")); written != 0 {

@@ -105,8 +105,8 @@ func (s *Service) Run(ctx context.Context) error {
 	})
 	pool := worker.Pool{
 		Workers: s.config.workers(), PartBytes: s.config.PartBytes, PartOrders: s.config.PartOrders,
-		UploadRetryTime: s.config.S3RetryTime,
-		Log:             s.Log, Jobs: s.jobs, Orders: s.Orders, Search: search.New(s.Orders),
+		RecheckOrders: s.config.RecheckOrders, UploadRetryTime: s.config.S3RetryTime,
+		Log: s.Log, Jobs: s.jobs, Orders: s.Orders, Search: search.New(s.Orders),
 		Bucket: s.Bucket, Foreground: s.Foreground,
 	}
 	pool.Run(ctx)

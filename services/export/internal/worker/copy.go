@@ -13,13 +13,8 @@ import (
 	"github.com/orderfeed/orderfeed/services/export/internal/jobs"
 )
 
-const (
-	// copiesAtOnce hides the time that a distant object store takes for each.
-	copiesAtOnce = 4
-	// maxRecheckedOrders is the size up to which a tenant's orders are read even for parts that are copied. That takes
-	// next to no time, and finds an order that was changed from outside since the part was written.
-	maxRecheckedOrders = 20_000
-)
+// copiesAtOnce hides the time that a distant object store takes for each.
+const copiesAtOnce = 4
 
 // copyParts copies a task's parts into its job's folder, and publishes them. A part that cannot be copied, for any
 // reason, becomes a task to write its range.
@@ -58,7 +53,7 @@ func (p *Pool) copyParts(ctx context.Context, claim *jobs.Claim) error {
 
 // recheck reports whether a small tenant's stored orders still add up to the part. For a large tenant it reads nothing.
 func (p *Pool) recheck(ctx context.Context, job *jobs.Job, part jobs.Part) (bool, error) {
-	if job.Mark.Count > maxRecheckedOrders {
+	if job.Mark.Count > p.RecheckOrders {
 		return true, nil
 	}
 	var sum contract.Digest

@@ -30,6 +30,9 @@ type Pool struct {
 	PartBytes int
 	// PartOrders is what a range is planned to hold. A part ends at twice that, if the plan was far off.
 	PartOrders int
+	// RecheckOrders is the size up to which a tenant's orders are read even for parts that are copied. That finds an order
+	// that was changed from outside since the part was written.
+	RecheckOrders int64
 	// UploadRetryTime is how long an upload is retried.
 	UploadRetryTime time.Duration
 

@@ -38,8 +38,7 @@ func (p *Pool) upload(ctx context.Context, key, contentType string, data *io.Sec
 		return objectstore.Object{}, fmt.Errorf("hash a file: %w", err)
 	}
 	upload := objectstore.Upload{
-		Body: watchedBody{data, func() { background.Alive(ctx) }}, Size: data.Size(),
-		ContentType: contentType, SHA256: hex.EncodeToString(sum.Sum(nil)),
+		Body: data, Size: data.Size(), ContentType: contentType, SHA256: hex.EncodeToString(sum.Sum(nil)),
 	}
 	pauses := backoff.NewExponentialBackOff()
 	pauses.MaxInterval = maxUploadPause
@@ -51,15 +50,4 @@ func (p *Pool) upload(ctx context.Context, key, contentType string, data *io.Sec
 			"The object store did not take the export's files. Start the export again later."))
 	}
 	return object, nil
-}
-
-// watchedBody tells of each read, so that a worker is not taken as stalled while it sends a large file.
-type watchedBody struct {
-	io.ReaderAt
-	onRead func()
-}
-
-func (b watchedBody) ReadAt(data []byte, offset int64) (int, error) {
-	b.onRead()
-	return b.ReaderAt.ReadAt(data, offset)
 }
