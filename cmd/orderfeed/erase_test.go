@@ -24,6 +24,8 @@ func TestEraseAsksFirstAndTakesNoEmptyValue(t *testing.T) {
 	sh.start("erase", "--yes", "--customer-id", "").exits(exitUsage, "empty")
 	sh.start("erase", "--yes", "--customer-id", "c7", "--email", "ada@example.com").exits(exitUsage)
 	sh.start("erase", "--yes", "--order-id", first.ID+",,").exits(exitFailed, "orderIds[1]")
+	byDefault := sh.with("ORDERFEED_MONGO_URI="+api.Config.MongoURI).run("keys", "create", "--tenant", api.Tenant)
+	sh.start("erase", "--yes", "--customer-id", "c7", "--api-key", strings.TrimSpace(byDefault)).exits(exitFailed, "403", "erasures")
 	answer("").exits(exitFailed, "2 orders of tenant shop", "--yes")
 	answer("no\n").exits(exitFailed, "nothing was erased")
 	counted := parseLines[contract.ErasurePreview](t, sh.run("erase", "--email", "ADA@example.com", "--dry-run", "--yes"))

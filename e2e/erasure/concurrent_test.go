@@ -32,7 +32,8 @@ func TestWritesAndExportsGoOnDuringErasures(t *testing.T) {
 	for _, writer := range []*apptest.Caller{c, second} {
 		clients.Go(func() {
 			for i := 0; !done.Load(); i++ {
-				reply := writer.Do(http.MethodPatch, "/v1/orders/"+ids[i%len(ids)], fmt.Sprintf(`{"externalId":"%s-%d"}`, ids[i%len(ids)], i))
+				id := ids[i%len(ids)]
+				reply := writer.Do(http.MethodPatch, "/v1/orders/"+id, fmt.Sprintf(`{"externalId":"%s-%d"}`, id, i))
 				if reply.Status != http.StatusOK {
 					t.Errorf("a write got %s", reply.Body)
 				}

@@ -2,8 +2,10 @@ package erasure_test
 
 import (
 	"fmt"
+	"io"
 	"maps"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -134,6 +136,30 @@ func (s *plantedShop) exportOrders(start string) {
 	})
 }
 
+// sendWebhooks has the person's events delivered to a receiver that repeats the name in its answers.
+func (s *plantedShop) sendWebhooks(start string) {
+	c := s.api
+	receiver := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if body, _ := io.ReadAll(r.Body); has(body, s.name) {
+			http.Error(w, "no customer "+s.name, http.StatusBadRequest)
+		}
+	}))
+	s.Cleanup(receiver.Close)
+	endpoint, err := c.SDK.CreateWebhookEndpoint(s.Context(), contract.WebhookEndpointRequest{
+		URL: receiver.URL, Events: contract.OrderWebhookTypes, Fields: []string{contract.Every}, Cursor: start,
+	})
+	apptest.Must(s, err)
+	var deliveries contract.Page[contract.WebhookDelivery]
+	teststack.Eventually(s, "a refused webhook", func() bool {
+		deliveries = apptest.Decode[contract.Page[contract.WebhookDelivery]](c.Get("/v1/webhook-deliveries"))
+		return len(deliveries.Items) > 0 && len(deliveries.Items[0].Attempts) > 0
+	})
+	s.read("/v1/webhook-deliveries/" + deliveries.Items[0].ID)
+	for _, path := range []string{"/v1/webhook-deliveries", "/v1/webhook-endpoints/" + endpoint.ID} {
+		s.requests["GET "+path] = func() []byte { return c.Get(path).Want(http.StatusOK).Body }
+	}
+}
+
 func TestAPlantedNameIsNowhereAfterItsErasure(t *testing.T) {
 	t.Parallel()
 	d, logs := apptest.NewDeployment(t), t.TempDir()
@@ -152,6 +178,7 @@ func TestAPlantedNameIsNowhereAfterItsErasure(t *testing.T) {
 	bystander := create(t, c, other)
 	s.readOrders(ids, start)
 	s.exportOrders(start)
+	s.sendWebhooks(start)
 
 	replicas := map[string]copyOfOrders{
 		"up to date": newSQLite(t, c), "behind": newSQLite(t, c), "in PostgreSQL": newPostgres(t, c, teststack.PostgresURL(t)),

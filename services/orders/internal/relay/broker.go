@@ -101,7 +101,7 @@ func (b *broker) find(ctx context.Context, wanted lookup) (stored, error) {
 			Sequence uint64    `json:"seq"`
 			Header   []byte    `json:"hdrs"`
 			Time     time.Time `json:"time"`
-			Data []byte `json:"data"`
+			Data     []byte    `json:"data"`
 		} `json:"message"`
 	}
 	if err := json.Unmarshal(reply.Data, &answer); err != nil {
