@@ -7,9 +7,13 @@ import (
 	"testing"
 	"time"
 
+	"go.mongodb.org/mongo-driver/v2/bson"
+
 	"github.com/orderfeed/orderfeed/app"
 	"github.com/orderfeed/orderfeed/app/apptest"
 	"github.com/orderfeed/orderfeed/internal/orderstore"
+	"github.com/orderfeed/orderfeed/internal/orderstore/retention"
+	"github.com/orderfeed/orderfeed/internal/storage/lease"
 	"github.com/orderfeed/orderfeed/internal/storage/mongodb"
 	"github.com/orderfeed/orderfeed/internal/testkit/teststack"
 	"github.com/orderfeed/orderfeed/pkg/contract"
@@ -121,4 +125,41 @@ func TestASnapshotThatAnErasureHasOvertakenCannotPromiseItsContent(t *testing.T)
 	if !errors.Is(err, orderstore.ErrErasedSince) {
 		t.Errorf("got %v", err)
 	}
+}
+
+func TestAnExportOfOneCustomerExpiresThoughMongoDBHasForgottenWhoseTheOrderWas(t *testing.T) {
+	t.Parallel()
+	c, name := apptest.Start(t), newName()
+	id := create(t, c, name).ID
+	older := export(t, c, contract.ExportRequest{Filter: contract.ExportFilter{CustomerID: name}})
+	patch(c, id, `{"customerId":null}`)
+	c.Create()
+	awaitRelay(t, c)
+	apptest.Must(t, retention.Purge(t.Context(), openStore(t, c.Deployment), time.Now().Add(time.Hour)))
+	erase(t, c, contract.ErasureRequest{OrderIDs: []string{id}})
+	c.Get("/v1/exports/" + older.ID).WantError(contract.CodeExportExpired)
+	wantPlaces(t, inStores(t, c.Deployment, name))
+}
+
+// A sweep that read the export before its early expiry plans the next one for much later. Were that stored, the next
+// erasure would take the export's folder for emptied.
+func TestASweepUnderWayDoesNotHideAnExportFromTheNextErasure(t *testing.T) {
+	t.Parallel()
+	d := apptest.NewDeployment(t)
+	d.Config.ErasureGrace = time.Hour
+	c, first, second := d.Serve(app.All).Caller("shop"), newName(), newName()
+	create(t, c, first)
+	create(t, c, second)
+	held, jobs := export(t, c, contract.ExportRequest{}), d.DB().Collection("exports")
+	var sweep *lease.Lease
+	teststack.Eventually(t, "the export's lease", func() bool {
+		var err error
+		sweep, _, err = lease.Claim[bson.Raw](t.Context(), jobs, bson.M{"_id": held.ID}, nil, time.Hour)
+		apptest.Must(t, err)
+		return sweep != nil
+	})
+	awaitReason(t, c, begin(t, c, contract.ErasureRequest{CustomerID: first}), contract.PlaceExports, held.ID)
+	_, err := jobs.UpdateOne(t.Context(), sweep.Fence(), bson.M{"$set": bson.M{"sweepAt": held.ExpiresAt.Time}})
+	apptest.Must(t, err)
+	awaitReason(t, c, begin(t, c, contract.ErasureRequest{CustomerID: second}), contract.PlaceExports, held.ID)
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/orderfeed/orderfeed/internal/api/httpapi"
 	"github.com/orderfeed/orderfeed/internal/base/background"
 	"github.com/orderfeed/orderfeed/internal/erasure"
+	"github.com/orderfeed/orderfeed/internal/storage/lease"
 	"github.com/orderfeed/orderfeed/internal/storage/objectstore"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
@@ -74,7 +75,10 @@ func (s *Store) expireEarly(ctx context.Context, job *Job, began time.Time, grac
 	if !job.Status.Finished() || !expiry.Before(job.ExpiresAt) {
 		return nil
 	}
-	change := bson.M{"$min": bson.M{"expiresAt": expiry, "sweepAt": expiry}, "$inc": bson.M{"revision": 1}}
+	// A sweep that is under way loses its lease, as it would plan the next one by the old expiry.
+	change := bson.M{
+		"$min": bson.M{"expiresAt": expiry, "sweepAt": expiry}, "$inc": bson.M{"revision": 1}, "$unset": bson.M{lease.Field: ""},
+	}
 	if _, err := s.jobs.UpdateByID(ctx, job.ID, change); err != nil {
 		return fmt.Errorf("let export %s expire early: %w", job.ID, err)
 	}

@@ -46,7 +46,7 @@ func (s *Store) findHolders(ctx context.Context, batch *erasure.Batch) error {
 	for _, job := range all {
 		persons := job.persons()
 		// An export from before the floor may hold orders of which MongoDB knows nothing any more.
-		unknown := job.Damaged || len(persons) == 0 && job.At.Sequence < head.Floor.Sequence
+		unknown := job.Damaged || job.At.Sequence < head.Floor.Sequence
 		for _, e := range batch.Erasures {
 			if unknown || slices.Contains(persons, e.Person) {
 				found.add(job, e.ID)
