@@ -93,6 +93,18 @@ func TestAnErasureCoversWhatHasOrOnceHadTheValueAndNothingElse(t *testing.T) {
 	}
 }
 
+func TestSpacesAroundAnEmailAddressHideNoOrder(t *testing.T) {
+	t.Parallel()
+	c, name := apptest.Start(t), newName()
+	for _, email := range []string{emailOf(name), emailOf(name) + " ", "\u00a0" + emailOf(name) + "\r\n"} {
+		c.Create(`"email":` + marshal(t, email))
+	}
+	if done := erase(t, c, contract.ErasureRequest{Email: " " + emailOf(name)}); done.OrderCount != 3 {
+		t.Errorf("the erasure covered %d orders", done.OrderCount)
+	}
+	wantPlaces(t, inStores(t, c.Deployment, name))
+}
+
 func TestARequestThatNamesNoValueOrTwoIsRefused(t *testing.T) {
 	t.Parallel()
 	c := apptest.NewDeployment(t).Serve("orders").Caller("shop")

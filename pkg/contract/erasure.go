@@ -6,7 +6,7 @@ const MaxErasureOrderIDs = 1000
 // ErasureRequest is the body of POST /v1/erasures and of POST /v1/erasure-previews. Exactly one field must be set.
 type ErasureRequest struct {
 	CustomerID string `json:"customerId,omitempty"`
-	// Email matches in any letter case.
+	// Email matches in any letter case. Spaces around it do not count.
 	Email    string   `json:"email,omitempty"`
 	OrderIDs []string `json:"orderIds,omitempty"`
 }
@@ -50,11 +50,11 @@ type ErasurePlace string
 
 // The places that an erasure cleans. NATS and the exports are cleaned side by side, and the others in this order.
 const (
-	PlaceOrders   ErasurePlace = "orders"
-	PlaceHistory  ErasurePlace = "history"
-	PlaceNATS     ErasurePlace = "nats"
-	PlaceExports  ErasurePlace = "exports"
-	PlaceRecord ErasurePlace = "record"
+	PlaceOrders  ErasurePlace = "orders"
+	PlaceHistory ErasurePlace = "history"
+	PlaceNATS    ErasurePlace = "nats"
+	PlaceExports ErasurePlace = "exports"
+	PlaceRecord  ErasurePlace = "record"
 )
 
 // ErasureWait is a place that is not clean yet, with a sentence that says why.

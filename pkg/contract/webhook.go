@@ -30,7 +30,7 @@ var (
 	// Actions lists the actions by which an endpoint can filter order events.
 	Actions = []Action{
 		ActionCreate, ActionEdit, ActionApproval, ActionPayment, ActionShipment, ActionDelivery, ActionCancellation,
-		ActionRefund, "erasure", ActionDelete,
+		ActionRefund, ActionErasure, ActionDelete,
 	}
 	// DefaultWebhookFields are the fields of an order that an endpoint gets by default. None is personal.
 	DefaultWebhookFields = []string{"id", "version", "externalId", "status"}

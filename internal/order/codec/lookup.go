@@ -26,8 +26,8 @@ func FoldEmail(email string) string {
 	return norm.NFC.String(cases.Fold().String(strings.ToUpper(norm.NFD.String(email))))
 }
 
-// EmailKey is the key of an email address.
-func EmailKey(email string) string { return "e" + FoldEmail(email) }
+// EmailKey is the key of an email address. Spaces around it do not count, as forms and spreadsheets often leave some.
+func EmailKey(email string) string { return "e" + FoldEmail(strings.TrimSpace(email)) }
 
 // ReferenceKey is the key of a payment's or refund's reference, or of a tracking number.
 func ReferenceKey(reference string) string { return "r" + reference }
