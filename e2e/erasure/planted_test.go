@@ -181,13 +181,14 @@ func TestAPlantedNameIsNowhereAfterItsErasure(t *testing.T) {
 	s.sendWebhooks(start)
 
 	replicas := map[string]copyOfOrders{
-		"up to date": newSQLite(t, c), "behind": newSQLite(t, c), "in PostgreSQL": newPostgres(t, c, teststack.PostgresURL(t)),
+		"up to date": newSQLite(t, c), "behind": newSQLite(t, c), "behind in PostgreSQL": newPostgres(t, c),
 	}
 	for what, r := range replicas {
 		r.sync(what, 1)
 	}
 	loading := map[string]copyOfOrders{
 		"loading an export": newSQLite(t, c), "walking": newSQLite(t, c.Caller(c.Tenant, contract.ScopeOrdersRead)),
+		"loading into PostgreSQL": newPostgres(t, c),
 	}
 	for _, r := range loading {
 		r.beginLoad(s.name)
@@ -213,7 +214,7 @@ func TestAPlantedNameIsNowhereAfterItsErasure(t *testing.T) {
 		return found
 	}
 	wantPlaces(t, search(s.name), "exports", "idempotency_keys", "order_history", "orders", "NATS", "S3",
-		"behind", "in PostgreSQL", "loading an export", "up to date", "walking", "S3's files")
+		"behind", "behind in PostgreSQL", "loading an export", "loading into PostgreSQL", "up to date", "walking", "S3's files")
 
 	id := begin(t, c, contract.ErasureRequest{Email: emailOf(s.name)})
 	awaitReason(t, c, id, contract.PlaceExports, "until it expires")

@@ -2,12 +2,17 @@ package erasure_test
 
 import (
 	"context"
+	"net/http"
 	"path/filepath"
+	"sync"
 	"testing"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/orderfeed/orderfeed/app/apptest"
+	"github.com/orderfeed/orderfeed/internal/testkit/teststack"
+	"github.com/orderfeed/orderfeed/pkg/client"
+	"github.com/orderfeed/orderfeed/pkg/contract"
 	"github.com/orderfeed/orderfeed/pkg/replica"
 	"github.com/orderfeed/orderfeed/pkg/replica/postgres"
 	"github.com/orderfeed/orderfeed/pkg/replica/sqlite"
@@ -31,7 +36,8 @@ func newSQLite(t *testing.T, c *apptest.Caller) copyOfOrders {
 }
 
 // newPostgres searches every table of the schema. Dead rows are PostgreSQL's own to remove.
-func newPostgres(t *testing.T, c *apptest.Caller, url string) copyOfOrders {
+func newPostgres(t *testing.T, c *apptest.Caller) copyOfOrders {
+	url := teststack.PostgresURL(t)
 	target, err := postgres.Open(t.Context(), url)
 	apptest.Must(t, err)
 	t.Cleanup(func() { apptest.Must(t, target.Close()) })
@@ -69,5 +75,41 @@ func (r copyOfOrders) beginLoad(name string) {
 	}})
 	if run.Loads != 0 || run.Pages == 0 {
 		r.t.Fatalf("the load was not stopped in its middle: %+v", run)
+	}
+}
+
+// beforeFeed is a network that does something before it passes on a read of the feed.
+type beforeFeed func()
+
+func (do beforeFeed) RoundTrip(r *http.Request) (*http.Response, error) {
+	if r.URL.Path == "/v1/changes" {
+		do()
+	}
+	return http.DefaultTransport.RoundTrip(r)
+}
+
+// The replica has read the head's content digest, and then gets events that no longer add up to it.
+func TestAnErasureDuringACatchUpCostsNoReload(t *testing.T) {
+	t.Parallel()
+	c, name := apptest.Start(t), newName()
+	r := newSQLite(t, c)
+	c.Create()
+	r.sync("new", 1)
+	create(t, c, name)
+
+	eraseOnce := sync.OnceFunc(func() {
+		started, err := c.SDK.CreateErasure(t.Context(), contract.ErasureRequest{CustomerID: name})
+		if err == nil {
+			_, err = c.SDK.WaitErasure(t.Context(), started.ID)
+		}
+		if err != nil {
+			t.Error(err)
+		}
+	})
+	sdk, err := client.New(c.URL, c.Key, client.WithHTTPClient(&http.Client{Transport: beforeFeed(eraseOnce)}))
+	apptest.Must(t, err)
+	r.caller = &apptest.Caller{SDK: sdk}
+	if run := r.sync("catching up", 0); *run.ContentDigest != c.Head().ContentDigest {
+		t.Errorf("the run is %+v", run)
 	}
 }

@@ -7,6 +7,9 @@ import (
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 
+// errOtherContent says that the rows have the server's ids and versions, and were not edited.
+var errOtherContent = fmt.Errorf("%w: its content digest", ErrDiverged)
+
 // Audit is what a target really holds.
 type Audit struct {
 	// State counts each exception in place of its order's row.
@@ -58,7 +61,7 @@ func (a Audit) compare(head contract.HeadState) error {
 	case a.Edited > 0:
 		return fmt.Errorf("%w: %d of its rows were edited", ErrDiverged, a.Edited)
 	case a.Content != nil && *a.Content != head.ContentDigest:
-		return fmt.Errorf("%w: its content digest is %s, not %s", ErrDiverged, a.Content, head.ContentDigest)
+		return fmt.Errorf("%w is %s, not %s", errOtherContent, a.Content, head.ContentDigest)
 	default:
 		return nil
 	}

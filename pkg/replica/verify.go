@@ -2,6 +2,7 @@ package replica
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/orderfeed/orderfeed/pkg/contract"
@@ -12,7 +13,7 @@ import (
 func (s *syncer) checkTable(ctx context.Context, head contract.HeadState) error {
 	check := s.compareCount
 	if s.options.Verify {
-		check = s.verify
+		check = s.verifyPastErasures
 	}
 	difference, err := check(ctx, head)
 	if err != nil {
@@ -46,6 +47,20 @@ func (s *syncer) compareCount(ctx context.Context, head contract.HeadState) (dif
 		return fmt.Errorf("%w: its table has %d orders, not %d", ErrDiverged, held, head.Count), nil
 	}
 	return nil, nil
+}
+
+// verifyPastErasures verifies once more at a later head if only the content differs. An erasure may have rewritten
+// events after the first head was read, and those no longer add up to that head's content digest.
+func (s *syncer) verifyPastErasures(ctx context.Context, head contract.HeadState) (difference, err error) {
+	difference, err = s.verify(ctx, head)
+	if !errors.Is(difference, errOtherContent) {
+		return difference, err
+	}
+	later, err := s.catchUp(ctx)
+	if err != nil || later == head {
+		return difference, err
+	}
+	return s.verify(ctx, later)
 }
 
 func (s *syncer) verify(ctx context.Context, head contract.HeadState) (difference, err error) {
