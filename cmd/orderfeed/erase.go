@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,8 +19,9 @@ import (
 const quietErasure = 2 * time.Second
 
 type eraseCommand struct {
-	CustomerID string   `xor:"whose" aliases:"customer" placeholder:"ID" help:"Erase every order that has or once had this customer."`
-	Email      string   `xor:"whose" placeholder:"ADDRESS" help:"The same for an email address, in any letter case."`
+	// These two are lists only so that a repeated flag can be refused. Otherwise its last value alone would be erased.
+	CustomerID []string `xor:"whose" sep:"none" aliases:"customer" placeholder:"ID" help:"Erase every order that has or once had this customer."`
+	Email      []string `xor:"whose" sep:"none" placeholder:"ADDRESS" help:"The same for an email address, in any letter case."`
 	OrderID    []string `xor:"whose" aliases:"order,order-ids" placeholder:"ID" help:"Erase this order. Repeat it for several."`
 	List       bool     `xor:"whose" help:"List the erasures so far, and erase nothing."`
 
@@ -39,17 +41,24 @@ func (*eraseCommand) Help() string {
 
 // Validate is called by kong.
 func (c *eraseCommand) Validate() error {
-	if c.CustomerID == "" && c.Email == "" && len(c.OrderID) == 0 && !c.List {
+	if len(c.CustomerID) > 1 || len(c.Email) > 1 {
+		return errors.New("an erasure takes one customer id or one email address; run the command once for each")
+	}
+	if request := c.request(); request.CustomerID == "" && request.Email == "" && len(request.OrderIDs) == 0 && !c.List {
 		return errors.New("give --customer-id, --email or --order-id, with a value that is not empty")
 	}
 	return nil
+}
+
+func (c *eraseCommand) request() contract.ErasureRequest {
+	return contract.ErasureRequest{CustomerID: cmp.Or(c.CustomerID...), Email: cmp.Or(c.Email...), OrderIDs: c.OrderID}
 }
 
 func (c *eraseCommand) Run(ctx context.Context, api *client.Client, out *terminal.Terminal) error {
 	if c.List {
 		return listErasures(ctx, api, out)
 	}
-	request := contract.ErasureRequest{CustomerID: c.CustomerID, Email: c.Email, OrderIDs: c.OrderID}
+	request := c.request()
 	if c.DryRun || !c.Yes {
 		preview, err := api.PreviewErasure(ctx, request)
 		if err != nil {

@@ -23,6 +23,8 @@ func TestEraseAsksFirstAndTakesNoEmptyValue(t *testing.T) {
 	sh.start("erase", "--yes").exits(exitUsage, "--customer-id")
 	sh.start("erase", "--yes", "--customer-id", "").exits(exitUsage, "empty")
 	sh.start("erase", "--yes", "--customer-id", "c7", "--email", "ada@example.com").exits(exitUsage)
+	sh.start("erase", "--yes", "--customer-id", "c7", "--customer-id", "c8").exits(exitUsage, "once for each")
+	sh.start("erase", "--yes", "--email", "a@example.com", "--email", "ada@example.com").exits(exitUsage, "once for each")
 	sh.start("erase", "--yes", "--order-id", first.ID+",,").exits(exitFailed, "orderIds[1]")
 	byDefault := sh.with("ORDERFEED_MONGO_URI="+api.Config.MongoURI).run("keys", "create", "--tenant", api.Tenant)
 	sh.start("erase", "--yes", "--customer-id", "c7", "--api-key", strings.TrimSpace(byDefault)).exits(exitFailed, "403", "erasures")
