@@ -47,6 +47,7 @@ func TestWhatAReleaseStoredOpensWhole(t *testing.T) {
 			t.Run("new exports go on from old cursors", u.checkNewExports)
 			t.Run("the stream goes on with no gap, repeat or reset", u.checkStream)
 			t.Run("the replica follows the new writes", u.checkReplica)
+			t.Run("an erasure reaches what the release stored", u.checkErasure)
 		})
 	}
 }
