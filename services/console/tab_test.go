@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -17,8 +18,6 @@ import (
 
 	"github.com/orderfeed/orderfeed/app/apptest"
 )
-
-func TestMain(m *testing.M) { apptest.Main(m) }
 
 // waitLimit is generous, for a loaded machine.
 const waitLimit = time.Minute
@@ -39,11 +38,22 @@ func open(t *testing.T, url string) *tab {
 		options = append(options, chromedp.ExecPath(path))
 	}
 	allocator, release := chromedp.NewExecAllocator(context.Background(), options...)
-	ctx, closeTab := chromedp.NewContext(allocator)
+	t.Cleanup(release)
+	return openIn(allocator, t, url)
+}
+
+// another opens a second tab in the same browser.
+func (p *tab) another(url string) *tab {
+	p.t.Helper()
+	return openIn(p.ctx, p.t, url)
+}
+
+func openIn(parent context.Context, t *testing.T, url string) *tab {
+	t.Helper()
+	ctx, closeTab := chromedp.NewContext(parent, chromedp.WithNewWindow(true))
 	var listening sync.WaitGroup
 	t.Cleanup(func() {
 		closeTab()
-		release()
 		listening.Wait()
 	})
 	if err := chromedp.Do(ctx); err != nil {
@@ -79,9 +89,15 @@ func (p *tab) do(what string, steps ...chromedp.Action[chromedp.Void]) {
 // text is the value of a script's expression, as a string.
 func (p *tab) text(expression string) string {
 	p.t.Helper()
-	value, err := chromedp.Run(p.ctx, chromedp.Evaluate[string]("(async () => String("+expression+"))()", chromedp.EvalAwaitPromise))
+	value, err := p.evaluate(expression)
 	apptest.Must(p.t, err)
 	return value
+}
+
+func (p *tab) evaluate(expression string) (string, error) {
+	ctx, cancel := context.WithTimeout(p.ctx, waitLimit)
+	defer cancel()
+	return chromedp.Run(ctx, chromedp.Evaluate[string]("(async () => String("+expression+"))()", chromedp.EvalAwaitPromise))
 }
 
 func (p *tab) eventually(what string, holds func() bool) {
@@ -93,9 +109,20 @@ func (p *tab) eventually(what string, holds func() bool) {
 	}
 }
 
+// until takes an error as "not yet", since a page that is being replaced cannot run a script.
 func (p *tab) until(condition string) {
 	p.t.Helper()
-	p.eventually(condition, func() bool { return p.text("!!("+condition+")") == "true" })
+	p.eventually(condition, func() bool {
+		value, _ := p.evaluate("!!(" + condition + ")")
+		return value == "true"
+	})
+}
+
+// lists waits until the elements that match the selector show exactly these texts.
+func (p *tab) lists(selector string, texts ...string) {
+	p.t.Helper()
+	p.until(fmt.Sprintf(`[...document.querySelectorAll(%q)].map((element) => element.textContent).join("|") === %q`,
+		selector, strings.Join(texts, "|")))
 }
 
 // sees waits until an element that matches the selector shows the text.
@@ -104,16 +131,34 @@ func (p *tab) sees(selector, text string) {
 	p.until(fmt.Sprintf(`[...document.querySelectorAll(%q)].some((element) => element.innerText.includes(%q))`, selector, text))
 }
 
-// press moves to the button or link with the text, the open dialog's if there is one, and presses Enter.
-func (p *tab) press(text string) {
+// topmost is the open dialog, or else the page.
+const topmost = `([...document.querySelectorAll("dialog[open]")].at(-1) ?? document)`
+
+func (p *tab) focus(text string) {
 	p.t.Helper()
 	p.until(fmt.Sprintf(`(() => {
-		const control = [...(document.querySelector("dialog") ?? document).querySelectorAll("button, a[href]")]
+		const control = [...%s.querySelectorAll("button, a[href]")]
 			.find((element) => element.textContent === %q && !element.ariaBusy && !element.ariaDisabled);
 		control?.focus();
 		return control === document.activeElement;
-	})()`, text))
+	})()`, topmost, text))
+}
+
+// press moves to the button or link with the text, and presses Enter.
+func (p *tab) press(text string) {
+	p.t.Helper()
+	p.focus(text)
 	p.do("press "+text, chromedp.KeyEvent("\r"))
+}
+
+// placeOf is the middle of the button or link with the text.
+func (p *tab) placeOf(text string) (x, y float64) {
+	p.t.Helper()
+	p.focus(text)
+	_, err := fmt.Sscanf(p.text(`[document.activeElement.getBoundingClientRect()]
+		.map((box) => [box.x + box.width / 2, box.y + box.height / 2])`), "%f,%f", &x, &y)
+	apptest.Must(p.t, err)
+	return x, y
 }
 
 // confirm presses a button, and then the answer in the dialog that it opens.
@@ -124,18 +169,39 @@ func (p *tab) confirm(text, answer string) {
 	p.press(answer)
 }
 
-// enter types into the field with the name, and presses Enter.
+// fill replaces the text of the field with the name.
+func (p *tab) fill(name, text string) {
+	p.t.Helper()
+	p.until(fmt.Sprintf(`(() => {
+		const field = %s.querySelector("[name=%s]");
+		field.focus();
+		field.value = %q;
+		return field.dispatchEvent(new Event("input", {bubbles: true}));
+	})()`, topmost, name, text))
+}
+
+// enter fills a field, and presses Enter in it.
 func (p *tab) enter(name, text string) {
 	p.t.Helper()
-	p.until(fmt.Sprintf(`(document.getElementsByName(%q)[0]?.focus(), document.activeElement.name === %[1]q)`, name))
-	p.do("type into "+name, chromedp.KeyEvent(text+"\r"))
+	p.fill(name, text)
+	p.do("submit "+name, chromedp.KeyEvent("\r"))
 }
 
 // choose picks the option with the text in the list with the name.
 func (p *tab) choose(name, text string) {
 	p.t.Helper()
-	p.until(fmt.Sprintf(`[...document.getElementsByName(%q)[0]?.options ?? []]
-		.some((option) => option.text === %q && (option.selected = true))`, name, text))
+	p.until(fmt.Sprintf(`(() => {
+		const list = %s.querySelector("select[name=%s]");
+		list.value = [...list.options].find((option) => option.text.startsWith(%q)).value;
+		return ["input", "change"].every((type) => list.dispatchEvent(new Event(type, {bubbles: true})));
+	})()`, topmost, name, text))
+}
+
+// tick clicks the checkbox or the choice whose label starts with the text.
+func (p *tab) tick(label string) {
+	p.t.Helper()
+	p.until(fmt.Sprintf(`([...%s.querySelectorAll("label")].find((label) => label.textContent.startsWith(%q)).control.click(), true)`,
+		topmost, label))
 }
 
 func (p *tab) visit(route string) {
@@ -143,10 +209,33 @@ func (p *tab) visit(route string) {
 	p.text(fmt.Sprintf("location.hash = %q", route))
 }
 
-// fitsAPhone fails the test if the screen scrolls sideways at a phone's width.
+func (p *tab) back() {
+	p.t.Helper()
+	p.text("setTimeout(() => history.back())")
+}
+
+// saved waits for a download to end, and removes its file.
+func (p *tab) saved(name string) (content []byte) {
+	p.t.Helper()
+	path := filepath.Join(p.downloads, name)
+	p.eventually("the file "+name, func() bool {
+		content, _ = os.ReadFile(path)
+		return len(content) > 0
+	})
+	apptest.Must(p.t, os.Remove(path))
+	return content
+}
+
+// fitsAPhone fails the test if, on the narrowest phone, the screen scrolls sideways, a cell with content is hidden or
+// cut, or two parts of the header overlap.
 func (p *tab) fitsAPhone() {
 	p.t.Helper()
-	p.do("narrow the window", chromedp.EmulateViewport(360, 740))
-	p.until("innerWidth === 360 && document.documentElement.scrollWidth <= 360")
+	p.do("narrow the window", chromedp.EmulateViewport(320, 640))
+	p.until("innerWidth === 320 && document.documentElement.scrollWidth <= 320")
+	p.until(`[...document.querySelectorAll("td:not(.unset), .scroll, dialog")]
+		.every((box) => box.closest("[hidden]") || box.offsetWidth > 0 && box.scrollWidth <= box.clientWidth + 1)`)
+	p.until(`[...document.querySelectorAll(".sidebar :is(a, button, strong), .top a")].map((part) => part.getBoundingClientRect())
+		.every((a, i, all) => a.right <= 320 && all.slice(i + 1).every((b) =>
+			a.right <= b.left + 1 || b.right <= a.left + 1 || a.bottom <= b.top + 1 || b.bottom <= a.top + 1))`)
 	p.do("widen the window", chromedp.EmulateViewport(1280, 900))
 }

@@ -1,9 +1,12 @@
 // Calls the public API. The key travels only as a header, and only to this origin.
-import { currentKey, signOut } from "./session.js";
+import { waitFor } from "./messages.js";
+import { currentKey, dropKey } from "./session.js";
 
 // The server sends a heartbeat every 10 seconds, so a stream that is silent for this long is dead.
 const silenceMs = 35_000;
 const reconnectMs = 2000;
+// The server gives up on a request after 15 seconds, and its own message says more than ours.
+const answerMs = 20_000;
 
 export class ApiError extends Error {
   /** @param {Problem} problem */
@@ -20,9 +23,15 @@ export class ApiError extends Error {
 
 /**
  * @param {unknown} error
- * @param {string} code
+ * @param {string[]} codes
  */
-export const hasCode = (error, code) => error instanceof ApiError && error.problem.code === code;
+export const hasCode = (error, ...codes) => error instanceof ApiError && codes.includes(error.problem.code);
+
+/**
+ * A fault in what the user entered.
+ * @param {string} message
+ */
+export const invalid = (message) => new ApiError({ code: "VALIDATION_FAILED", message });
 
 /** @param {string} [message] */
 const unreachable = (message = "The server cannot be reached. Check your connection, and that Orderfeed is running.") =>
@@ -30,7 +39,9 @@ const unreachable = (message = "The server cannot be reached. Check your connect
 
 /** @param {Problem} problem */
 function refusal(problem) {
-  if (problem.code === "UNAUTHENTICATED") signOut("That key is unknown or has been revoked.");
+  if (problem.code === "UNAUTHENTICATED") {
+    dropKey(problem.message.includes("expired") ? "That key has expired." : "That key is unknown or has been revoked.");
+  }
   return new ApiError(problem);
 }
 
@@ -45,7 +56,7 @@ export function encodeQuery(query) {
 
 /**
  * @param {string} path Under /v1/.
- * @param {{method?: string, body?: string, headers?: Record<string, string>, signal?: AbortSignal}} request
+ * @param {ApiRequest} request
  */
 async function send(path, request) {
   const key = currentKey() ?? "";
@@ -54,6 +65,7 @@ async function send(path, request) {
   const response = await fetch(`/v1/${path}`, { ...request, headers, mode: "same-origin", redirect: "error" }).catch(() => {
     throw unreachable();
   });
+  if (key !== currentKey()) throw unreachable("The key that made this request is no longer signed in.");
   if (response.ok) return response;
   /** @type {Problem | null} */
   const problem = await response.json().catch(() => null);
@@ -61,15 +73,23 @@ async function send(path, request) {
 }
 
 /**
+ * Sends a request and reads its whole answer, within the deadline.
  * @template T
- * @param {Response} response
+ * @param {string} path
+ * @param {ApiRequest} request
  * @returns {Promise<T>}
  */
-async function decode(response) {
-  const text = await response.text().catch(() => {
-    throw unreachable();
-  });
-  return JSON.parse(text || "null");
+async function call(path, request) {
+  const deadline = AbortSignal.timeout(answerMs);
+  const signal = AbortSignal.any(request.signal ? [request.signal, deadline] : [deadline]);
+  try {
+    const text = await waitFor(send(path, { ...request, signal }).then((response) => response.text()));
+    return JSON.parse(text || "null");
+  } catch (error) {
+    if (!deadline.aborted) throw error instanceof ApiError ? error : unreachable();
+    const advice = request.method ? "It may have done this or not. Trying again is safe, and will not do it twice." : "";
+    throw unreachable(`The server did not answer in time. ${advice}`);
+  }
 }
 
 /**
@@ -79,15 +99,14 @@ async function decode(response) {
  * @param {Query} [query]
  * @returns {Promise<T>}
  */
-export async function get(path, signal, query = {}) {
-  return decode(await send(path + encodeQuery(query), { signal }));
-}
+export const get = (path, signal, query = {}) => call(path + encodeQuery(query), { signal });
 
 /**
  * The idempotency keys of writes whose outcome is unknown, so that trying one again cannot do it twice.
  * @type {Map<string, string>}
  */
 const unsettled = new Map();
+addEventListener("keychange", () => unsettled.clear());
 
 /**
  * @template T
@@ -107,7 +126,7 @@ export async function write(method, path, { body, version } = {}) {
   };
   try {
     /** @type {T} */
-    const result = await decode(await send(path, { method, headers, body: JSON.stringify(body) }));
+    const result = await call(path, { method, headers, body: JSON.stringify(body) });
     unsettled.delete(request);
     return result;
   } catch (error) {
@@ -183,7 +202,7 @@ const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
  * Runs a step after each pause, while the tab is visible, until the signal ends.
  * @param {number} pauseMs
  * @param {AbortSignal} signal
- * @param {() => void | Promise<void>} step
+ * @param {() => unknown} step
  */
 export async function repeat(pauseMs, signal, step) {
   for (await sleep(pauseMs); !signal.aborted; await sleep(pauseMs)) {

@@ -1,30 +1,38 @@
-// Writes the DuckDB query that reads an export. Types are named, since DuckDB would guess floating point for CSV's
+// Writes the DuckDB queries that read an export. Types are named, since DuckDB would guess floating point for CSV's
 // money and numbers for its ids.
-import { columnTypes } from "./columns.js";
+import { columnTypes, itemColumns } from "./columns.js";
 
 /** @param {string} text */
 const literal = (text) => `'${text.replaceAll("'", "''")}'`;
 
 /**
- * Returns "" if the export has no file of orders.
+ * Each query with what a row of it is. There is none for a workbook, or for an export with no file of orders.
  * @param {Export} job
+ * @returns {{row: string, query: string}[]}
  */
-export function duckDBQuery({ parts, request: { format, compression, fields } }) {
+export function duckDBQueries({ parts, request: { format, compression, fields, rows } }) {
   const urls = parts.flatMap(({ kind, url }) => (kind === "orders" && url ? [literal(url)] : []));
-  if (urls.length === 0) return "";
+  if (urls.length === 0 || format === "xlsx") return [];
   const files = `[${urls.join(", ")}]`;
   const chosen = columnTypes.filter(({ field }) => !fields || ["id", "version", ...fields].includes(field));
-  /** @param {"json" | "csv"} kind */
-  const types = (kind) => `{${chosen.map((column) => column[kind]).filter(Boolean).join(", ")}}`;
   // The query string of a link hides the file's extension.
   const packing = `compression = ${literal(compression === "none" ? "uncompressed" : compression)}`;
-  switch (format) {
-    case "parquet":
-      return `SELECT * FROM read_parquet(${files});`;
-    case "csv":
-      return `SELECT * FROM read_csv(${files}, ${packing}, header = true, delim = ',', quote = '"', escape = '"', ` +
-        `auto_type_candidates = ['VARCHAR'], types = ${types("csv")});`;
-    default:
-      return `SELECT * FROM read_json(${files}, ${packing}, format = 'newline_delimited', columns = ${types("json")});`;
+  /** @param {string[]} members */
+  const struct = (members) => `{${members.filter(Boolean).join(", ")}}`;
+  /** @param {string} source */
+  const whole = (source) => [{ row: "order", query: `SELECT * FROM ${source};` }];
+  if (format === "parquet") return whole(`read_parquet(${files})`);
+  if (format !== "csv") {
+    return whole(`read_json(${files}, ${packing}, format = 'newline_delimited', columns = ${struct(chosen.map(({ json }) => json))})`);
   }
+  const byItem = rows !== "orders" && chosen.some(({ field }) => field === "items");
+  const types = struct(chosen.filter(({ field }) => byItem || field !== "items").map(({ csv }) => csv));
+  const source = `read_csv(${files}, ${packing}, header = true, skip = 0, delim = ',', quote = '"', escape = '"', ` +
+    `comment = '', max_line_size = 4000000, auto_type_candidates = ['VARCHAR'], types = ${types})`;
+  if (!byItem) return whole(source);
+  // An order's own amounts stand on its first row.
+  return [
+    { row: "order", query: `SELECT * EXCLUDE (${itemColumns.join(", ")}) FROM ${source} WHERE lineNumber = 1;` },
+    { row: "item", query: `SELECT * FROM ${source};` },
+  ];
 }

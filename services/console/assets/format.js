@@ -1,5 +1,6 @@
 // Turns the API's values into what people read. Money is never a floating-point number.
 import { h, muted } from "./dom.js";
+import { decimal } from "./money.js";
 
 const counts = new Intl.NumberFormat("en-US");
 const days = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeZone: "UTC" });
@@ -14,22 +15,18 @@ export const count = (value) => counts.format(value);
  */
 export const plural = (value, one, many = `${one}s`) => `${count(value)} ${value === 1 ? one : many}`;
 
-/** @param {string} decimal */
-export const amount = (decimal) => decimal.replace(/\d+/, (whole) => count(BigInt(whole)));
+/** @param {string} text */
+export const amount = (text) => text.replace(/\d+/, (whole) => count(BigInt(whole)));
 
 /** @param {Order} order */
 export const total = (order) => order.total && [amount(order.total), " ", muted(order.currency)];
 
 /**
- * The exact product, with as many decimals as the price.
- * @param {Item} item
+ * An amount with its currency, for a sentence.
+ * @param {bigint} value
+ * @param {Order} order
  */
-export function lineTotal({ unitPrice, quantity }) {
-  const decimals = unitPrice.split(".")[1]?.length ?? 0;
-  const product = BigInt(unitPrice.replace(".", "")) * BigInt(quantity);
-  const digits = String(product < 0n ? -product : product).padStart(decimals + 1, "0");
-  return (product < 0n ? "-" : "") + (decimals ? `${digits.slice(0, -decimals)}.${digits.slice(-decimals)}` : digits);
-}
+export const money = (value, order) => `${amount(decimal(value, order))} ${order.currency}`;
 
 /** @param {number} value */
 export function bytes(value) {
@@ -43,14 +40,23 @@ export function duration(ms) {
   return ms < 120_000 ? `${(ms / 1000).toFixed(1)} s` : `${Math.round(ms / 60_000)} min`;
 }
 
+/** @param {string} iso */
+export const day = (iso) => days.format(new Date(iso));
+
 /**
  * Times are shown in UTC, as the date filters count in UTC days.
  * @param {string | null | undefined} iso
  */
-export const time = (iso) => iso && h("time", { datetime: iso, title: iso }, days.format(new Date(iso)), " ", muted(iso.slice(11, 19)));
+export const time = (iso) => iso && h("time", { datetime: iso, title: iso }, day(iso), " ", muted(iso.slice(11, 19)));
 
 /** @param {string} constant */
 export const words = (constant) => constant.slice(0, 1).toUpperCase() + constant.slice(1).toLowerCase().replaceAll("_", " ");
+
+/** @type {Record<string, string>} */
+const fieldLabels = { externalId: "Order number", sku: "SKU", at: "Time", line1: "Street", line2: "Second line" };
+
+/** @param {string} name A field's name in the API, such as `unitPrice`. */
+export const fieldLabel = (name) => fieldLabels[name] ?? words(name.replace(/[A-Z]/g, " $&"));
 
 /**
  * The end of an id, which is its random part.
@@ -60,16 +66,14 @@ export const shortID = (id) => h("code", { title: id }, id.replace(/_.+(.{8})$/,
 
 /** @type {Record<string, string>} */
 const tones = {
-  PENDING: "warn", APPROVED: "info", PAID: "accent", SHIPPED: "info", DELIVERED: "good", DELETED: "bad", CREATED: "good", UPDATED: "info",
+  PENDING: "warn", APPROVED: "info", PAID: "accent", SHIPPED: "info", DELIVERED: "good", DELETED: "bad",
+  PARTLY_PAID: "warn", PARTLY_SHIPPED: "warn", NOT_PAID: "warn",
   QUEUED: "warn", RUNNING: "info", PARTIAL: "info", COMPLETED: "good", READY: "good", FAILED: "bad", TIMED_OUT: "bad",
-  ENABLED: "good", LIVE: "good", RECONNECTING: "warn", STOPPED: "bad",
+  ENABLED: "good", FAILING: "bad", RETRYING: "warn", LIVE: "good", PAUSED: "warn", RECONNECTING: "warn", STOPPED: "bad",
 };
 
 /** @param {string} status */
-export const tone = (status) => tones[status] ?? "plain";
-
-/** @param {string} status */
-export const badge = (status) => h("span", `badge ${tone(status)}`, words(status));
+export const badge = (status) => h("span", `badge ${tones[status] ?? "plain"}`, words(status));
 
 /** @param {Order} order */
 export const orderBadge = (order) => badge(order.status ?? "DELETED");

@@ -1,6 +1,9 @@
 // The blocks that screens are made of, with their loading, empty and error states.
-import { ApiError } from "./api.js";
+import { ApiError, repeat } from "./api.js";
 import { code, fill, h, link } from "./dom.js";
+import { explain } from "./problems.js";
+
+const refreshMs = 2000;
 
 /**
  * @param {Content} title
@@ -44,15 +47,11 @@ export const state = (title, ...advice) => h("div", "state", h("h2", {}, title),
 
 export const loading = () => h("div", { class: "loading", role: "status", "aria-label": "Loading" }, h("i"), h("i"), h("i"), h("i"));
 
-/** @param {unknown} error */
-export function explain(error) {
-  if (error instanceof ApiError) {
-    const { details, message } = error.problem;
-    return details?.length ? details.map(({ field, reason }) => (field ? `${field}: ${reason}` : reason)).join("; ") : message;
-  }
-  reportError(error);
-  return "The console failed. Reload the page.";
-}
+/**
+ * @param {string} tone
+ * @param {Content[]} content
+ */
+export const notice = (tone, ...content) => h("p", `notice ${tone}`, content);
 
 /**
  * Each failure's title and, where trying again cannot help, what does.
@@ -62,9 +61,8 @@ const failures = {
   UNREACHABLE: ["No answer from the server"],
   RATE_LIMITED: ["Too many requests"],
   CURSOR_EXPIRED: ["This position has expired"],
-  NOT_FOUND: ["Not found", "It may have been deleted, or belong to another tenant. Go back to the list."],
-  INVALID_PARAMETER: ["The filters are not valid", "Change them and filter again."],
-  INVALID_CURSOR: ["This page cannot be found", "Choose the screen in the menu to start from its first page."],
+  NOT_FOUND: ["Not found", "It may have been deleted, or belong to another account. Go back to the list."],
+  INVALID_PARAMETER: ["The filters are not valid", "Change them and search again."],
   EXPORT_EXPIRED: ["This export has expired", "Go back to the list to start a new one."],
 };
 
@@ -85,37 +83,57 @@ export function failure(error, retry) {
 }
 
 /**
- * A part of a screen that shows what it loads. Of overlapping loads the last one wins, and an unchanged answer is not
- * drawn again, so that polling disturbs no selection.
+ * A part of a screen that shows what it loads, and keeps it up to date. Of overlapping loads the last one wins. An
+ * unchanged answer is not drawn again, so that polling disturbs no selection.
  * @template T
  * @param {AbortSignal} signal
  * @param {() => Promise<T>} load
  * @param {(loaded: T) => Content} draw
+ * @param {() => Promise<unknown>} [probe] A cheap request whose answer changes whenever that of `load` may have.
  */
-export function region(signal, load, draw) {
-  const element = h("div", "region", loading());
+export function region(signal, load, draw, probe) {
+  const content = h("div", {}, loading());
+  const stale = h("p", { class: "notice warn stale", role: "status" });
+  const element = h("div", "region", content, stale);
   let latest = 0;
   let drawn = "";
-  /** @param {{quiet?: boolean}} [options] A quiet reload shows no sign of waiting. */
-  async function reload({ quiet } = {}) {
+  let failed = "";
+  let probed = "";
+
+  /** @param {boolean} quiet Whether the user did not ask for it. */
+  async function update(quiet) {
     const request = ++latest;
     const current = () => request === latest && !signal.aborted;
-    if (!quiet) element.ariaBusy = "true";
     try {
-      const loaded = await load();
-      const answer = JSON.stringify(loaded);
-      if (current() && (!quiet || answer !== drawn)) {
-        fill(element, draw(loaded));
-        drawn = answer;
-      }
+      const mark = quiet && probe ? JSON.stringify(await probe()) : "";
+      const loaded = mark && mark === probed ? undefined : await load();
+      if (!current()) return;
+      const answer = loaded === undefined ? drawn : JSON.stringify(loaded);
+      if (loaded !== undefined && (!quiet || answer !== drawn)) fill(content, draw(loaded));
+      [drawn, probed, failed] = [answer, mark, ""];
+      fill(stale);
     } catch (error) {
-      if (current() && (!quiet || drawn !== String(error))) {
-        fill(element, failure(error, () => reload()));
-        drawn = String(error);
-      }
+      if (current()) showFailure(error, quiet);
     }
     if (current()) element.ariaBusy = null;
   }
-  void reload();
-  return { element, reload };
+
+  /**
+   * @param {unknown} error
+   * @param {boolean} quiet
+   */
+  function showFailure(error, quiet) {
+    if (quiet && drawn && error instanceof ApiError && error.passing) return fill(stale, `This may be out of date. ${explain(error)}`);
+    if (!quiet || failed !== String(error)) fill(content, failure(error, reload));
+    [drawn, probed, failed] = ["", "", String(error)];
+    fill(stale);
+  }
+
+  function reload() {
+    element.ariaBusy = "true";
+    return update(false);
+  }
+  const loaded = reload();
+  void repeat(refreshMs, signal, () => element.ariaBusy || update(true));
+  return { element, reload, loaded };
 }

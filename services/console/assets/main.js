@@ -1,18 +1,22 @@
 // Shows the screen that the address's fragment names, or the sign-in form.
 import { get } from "./api.js";
-import { button, toasts } from "./controls.js";
+import { plainButton } from "./controls.js";
 import { code, fill, h, link, muted } from "./dom.js";
 import { card, failure, heading, loading, state } from "./layout.js";
+import { showMessagesOf, toasts } from "./messages.js";
 import { deliveriesScreen } from "./screens/deliveries.js";
 import { deliveryScreen } from "./screens/delivery.js";
+import { endpointScreen } from "./screens/endpoint.js";
 import { endpointsScreen } from "./screens/endpoints.js";
+import { erasuresScreen } from "./screens/erasures.js";
 import { exportScreen } from "./screens/export.js";
 import { exportsScreen } from "./screens/exports.js";
 import { feedScreen } from "./screens/feed.js";
 import { orderScreen } from "./screens/order.js";
 import { ordersScreen } from "./screens/orders.js";
 import { signInScreen } from "./screens/signin.js";
-import { currentKey, signOut, takeKeyFromAddress } from "./session.js";
+import { askOtherTabs, currentKey, signOut, takeKeyFromAddress } from "./session.js";
+import { beginVisit } from "./visits.js";
 
 /**
  * @typedef {object} Section
@@ -28,8 +32,9 @@ const sections = [
   { name: "orders", title: "Orders", scopes: ["orders:read"], all: ordersScreen, one: orderScreen },
   { name: "feed", title: "Feed", scopes: ["orders:read"], all: feedScreen },
   { name: "exports", title: "Exports", scopes: ["orders:read", "exports"], all: exportsScreen, one: exportScreen },
-  { name: "webhooks", title: "Webhooks", scopes: ["webhooks"], all: endpointsScreen },
+  { name: "webhooks", title: "Webhooks", scopes: ["webhooks"], all: endpointsScreen, one: endpointScreen },
   { name: "deliveries", title: "Deliveries", scopes: ["webhooks"], all: deliveriesScreen, one: deliveryScreen },
+  { name: "erasures", title: "Erasures", scopes: ["erasures"], all: erasuresScreen },
 ];
 
 let leaving = new AbortController();
@@ -40,7 +45,7 @@ let known;
 function leave() {
   leaving.abort();
   leaving = new AbortController();
-  toasts.querySelector(".bad")?.remove();
+  showMessagesOf("");
   return leaving.signal;
 }
 
@@ -62,8 +67,8 @@ const sidebar = (me, current) => h("header", "sidebar",
   h("nav", { "aria-label": "Screens" }, sections.map((section) =>
     h("a", { href: `#/${section.name}`, "aria-current": section === current && "page" }, section.title))),
   h("div", "account", h("a", { href: "/docs" }, "API reference"),
-    h("div", "tenant", muted("Tenant"), h("strong", { title: me.scopes.join(", ") }, me.tenant)),
-    button("Sign out", () => signOut(), { style: "small" })));
+    h("div", "tenant", muted("Account"), h("strong", { title: me.scopes.join(", ") }, me.tenant)),
+    plainButton("Sign out", signOut, "small")));
 
 /**
  * @param {Section | undefined} section
@@ -82,18 +87,18 @@ function screen(section, visit) {
     code(`orderfeed keys create --tenant ${visit.me.tenant} ${section.scopes.map((scope) => `--scope ${scope}`).join(" ")}`)))];
 }
 
-/** @param {HashChangeEvent} [change] */
-async function navigate(change) {
+/** @param {string} [reason] Why the last key was dropped. */
+async function navigate(reason) {
   takeKeyFromAddress();
   const key = currentKey();
-  if (!key) return showSignIn();
+  if (!key) return showSignIn(reason);
   const signal = leave();
   if (known?.key !== key) {
-    fill(document.body, h("main", "alone", loading()));
+    fill(document.body, h("main", "alone", loading()), toasts);
     try {
       known = { key, me: await get("me", signal) };
     } catch (error) {
-      if (!signal.aborted) fill(document.body, h("main", "alone", card("", failure(error, navigate)), button("Sign out", () => signOut())));
+      if (!signal.aborted) fill(document.body, h("main", "alone", card("", failure(error, navigate)), plainButton("Sign out", signOut)));
       return;
     }
   }
@@ -102,17 +107,28 @@ async function navigate(change) {
     const first = sections.find(({ scopes }) => scopes.every((scope) => me.scopes.includes(scope)));
     history.replaceState(null, "", `#/${first?.name ?? "orders"}`);
   }
-  const [, name, id = "", search] = /^#\/([^/?]*)(?:\/([^?]*))?(\?.*)?$/.exec(location.hash) ?? [];
-  const section = sections.find((candidate) => candidate.name === name);
-  const from = change?.oldURL.split("#/")[1];
-  const back = from?.startsWith(`${name}?`) ? from : name;
-  const main = h("main", { tabindex: "-1" }, screen(section, { id, query: new URLSearchParams(search), back, me, signal }));
-  document.title = [id, section?.title, "Orderfeed"].filter(Boolean).join(" · ");
+  const visit = beginVisit(me, signal, navigate);
+  const section = sections.find(({ name }) => name === visit.section);
+  showMessagesOf(visit.route.split("?")[0]);
+  document.title = [section?.title, "Orderfeed"].filter(Boolean).join(" · ");
+  const main = h("main", { tabindex: "-1" }, screen(section, visit));
   document.body.replaceChildren(h("div", "shell", sidebar(me, section), main), toasts);
   main.focus({ preventScroll: true });
   scrollTo(0, 0);
 }
 
-addEventListener("hashchange", navigate);
-addEventListener("signout", (event) => showSignIn(/** @type {CustomEvent<string | undefined>} */ (event).detail));
-void navigate();
+async function start() {
+  takeKeyFromAddress();
+  if (!currentKey()) await askOtherTabs();
+  addEventListener("hashchange", () => navigate());
+  addEventListener("keychange", (event) => navigate(/** @type {CustomEvent<string | undefined>} */ (event).detail));
+  // The browser may keep this page for Back, and show it again after a sign-out. So it keeps an empty one.
+  addEventListener("pagehide", () => {
+    leave();
+    fill(document.body);
+  });
+  addEventListener("pageshow", ({ persisted }) => persisted && navigate());
+  await navigate();
+}
+
+void start();

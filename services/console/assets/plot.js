@@ -14,7 +14,7 @@ export function ratePlot(seconds) {
     const unit = 10 ** Math.floor(Math.log10(Math.max(peak, 10)));
     const top = unit * ([1, 2, 4, 6, 8].find((step) => step * unit >= peak) ?? 10);
     fill(scale, [top, top / 2, 0].map((mark) => h("span", {}, count(mark))));
-    element.ariaLabel = `Events a second over the last ${seconds} seconds, at most ${count(peak)}`;
+    element.ariaLabel = `Changes a second over the last ${seconds} seconds, at most ${count(peak)}`;
     bars.forEach((bar, i) => {
       bar.style.height = rates[i] ? `max(2px, ${(100 * rates[i]) / top}%)` : "0";
       bar.title = count(rates[i]);

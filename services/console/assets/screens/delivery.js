@@ -1,46 +1,83 @@
-import { encodeQuery, get, repeat, write } from "../api.js";
-import { button, toast } from "../controls.js";
-import { code, h, link } from "../dom.js";
-import { badge, duration, plural, shortID, time } from "../format.js";
+import { get, write } from "../api.js";
+import { button, copyable } from "../controls.js";
+import { code, h, link, muted } from "../dom.js";
+import { count, duration, plural, shortID, time, words } from "../format.js";
 import { backTo, card, facts, heading, region, state } from "../layout.js";
-import { table } from "../tables.js";
-import { answerBadge } from "./deliveries.js";
-
-const refreshMs = 1000;
+import { changeColumns } from "../order/history.js";
+import { longTable } from "../tables.js";
+import { moveButton } from "../webhook/resend.js";
+import { answerBadge, progressOf, subjectOf } from "../webhook/words.js";
 
 /** @type {Column<Attempt>[]} */
-const columns = [
+const attemptColumns = [
   { title: "Time (UTC)", cell: (attempt) => time(attempt.time) },
-  { title: "Answer", style: "wrap", cell: (attempt) => [answerBadge(attempt), attempt.error && h("div", "muted", attempt.error)] },
-  { title: "Took", style: "wide number", cell: ({ durationMs }) => duration(durationMs) },
+  { title: "Result", style: "main", cell: answerBadge },
+  {
+    title: "The receiver's answer", style: "wrap whole",
+    cell: ({ status, error, response }) => (response ? h("div", "prose", code(response)) : !status && error),
+  },
+  { title: "Took", style: "number titled", cell: ({ durationMs }) => duration(durationMs) },
 ];
 
-/** @param {Visit} visit */
-export function deliveryScreen({ id, back, signal }) {
-  const path = `webhook-deliveries/${id}`;
-  let pending = false;
-  const redeliver = button("Redeliver", async () => {
-    await write("POST", `${path}/redeliveries`);
-    toast("Queued again, under the same webhook-id.");
+/** @param {Delivery} delivery */
+function sentCard({ type, body }) {
+  if (!body) return card("What was sent", h("p", "padded muted", "The server no longer keeps it."));
+  const { events = [], id, status, recordCount } = body.data ?? {};
+  return card("What was sent", [
+    events.length > 0 && longTable(changeColumns.filter(({ title }) => title !== "Total"), events),
+    id && facts(["Export", link(`exports/${id}`, shortID(id))], ["Status", words(status ?? "")],
+      ["Orders", typeof recordCount === "number" && count(recordCount)]),
+    type === "ping" && h("p", "padded", "A test, with no data."),
+    type === "feed.reset" &&
+      h("p", "padded", "The receiver has missed changes that the server no longer keeps, and must load the orders anew."),
+    h("details", "more", h("summary", {}, "JSON, for programmers"), copyable("the webhook's JSON", JSON.stringify(body, null, 2))),
+  ]);
+}
+
+/**
+ * @param {Delivery} delivery
+ * @param {Visit} visit
+ * @param {() => Promise<void>} reload
+ */
+function actions({ id, status, endpointId, previousCursor, cursor }, visit, reload) {
+  const redeliver = button(status === "PENDING" ? "Retry now" : "Redeliver", async (say) => {
+    await write("POST", `webhook-deliveries/${id}/redeliveries`);
+    say("Sending it again.");
     await reload();
   }, { style: "primary" });
+  if (!endpointId || !previousCursor || !cursor) return redeliver;
+  // Order changes arrive in their order, so one request cannot be sent again alone.
+  if (status !== "PENDING") {
+    const effect = "The receiver gets these changes and all later ones again, in their order.";
+    return moveButton(visit, { text: "Replay from here", endpointId, cursor: previousCursor, effect });
+  }
+  const effect = "The receiver will not get these changes. It goes on with the later ones.";
+  return [moveButton(visit, { text: "Skip these changes", endpointId, cursor, effect, skips: true }), redeliver];
+}
+
+/** @param {Visit} visit */
+export function deliveryScreen(visit) {
+  const { id, back, signal } = visit;
+  /** @type {Delivery | undefined} */
+  let known;
   /** @returns {Promise<Delivery>} */
-  const load = () => get(path, signal);
-  const { element, reload } = region(signal, load, ({ type, status, url, attempts, endpointId, exportId, createdAt, nextAttemptAt }) => {
-    pending = status === "PENDING";
+  const load = () => get(`webhook-deliveries/${id}`, signal);
+  // A body can be large, so a finished delivery is not read again.
+  const probe = async () => (known && known.status !== "PENDING" ? known.status : Date.now());
+  /** @type {(delivery: Delivery) => Content} */
+  const draw = (delivery) => {
+    const { url, attempts, endpointId, createdAt, nextAttemptAt } = delivery;
+    known = delivery;
     return [
-      heading([type, badge(status)], code(id), redeliver),
+      heading([subjectOf(delivery), progressOf(delivery)], muted(`To ${url}`), actions(delivery, visit, reload)),
       h("div", "columns",
-        h("div", {}, card(plural(attempts.length, "attempt"),
-          attempts.length > 0 ? table(columns, attempts.toReversed())
-            : state("Not tried yet", "The first attempt will appear here by itself."))),
-        h("div", {}, card("Details", facts(
-          ["Receiver", url],
-          ["Endpoint", endpointId ? link(`deliveries${encodeQuery({ endpointId })}`, shortID(endpointId)) : "The export's callback"],
-          ["Export", exportId && link(`exports/${exportId}`, shortID(exportId))],
-          ["Created", time(createdAt)], ["Next attempt", time(nextAttemptAt)])))),
+        h("div", {}, card(plural(attempts.length, "attempt"), attempts.length > 0 ? longTable(attemptColumns, attempts.toReversed())
+          : state("Not tried yet", "The first attempt will appear here by itself.")), sentCard(delivery)),
+        h("div", "side", card("Details", facts(
+          ["Endpoint", endpointId ? link(`webhooks/${endpointId}`, url) : "The export's own address to notify"],
+          ["Created", time(createdAt)], ["Next attempt", time(nextAttemptAt)], ["Webhook id", code(id)])))),
     ];
-  });
-  void repeat(refreshMs, signal, () => (pending ? reload({ quiet: true }) : undefined));
+  };
+  const { element, reload } = region(signal, load, draw, probe);
   return [backTo(back, "Deliveries"), element];
 }

@@ -1,28 +1,16 @@
-import { encodeQuery, follow, repeat } from "../api.js";
-import { button } from "../controls.js";
-import { code, fill, h, muted } from "../dom.js";
-import { badge, count, orderBadge, time, total, words } from "../format.js";
+import { encodeQuery, follow, get, repeat } from "../api.js";
+import { plainButton } from "../controls.js";
+import { code, fill, h } from "../dom.js";
+import { badge, count, words } from "../format.js";
 import { card, failure, figures, heading, state } from "../layout.js";
+import { changeColumns } from "../order/history.js";
 import { ratePlot } from "../plot.js";
 import { table, tableRow } from "../tables.js";
-import { orderLink } from "./orders.js";
 
 const keptRows = 100;
 const plottedSeconds = 60;
 // Drawing on a timer makes its cost the same at any rate of events.
 const drawMs = 250;
-
-/** @type {Column<Change>[]} */
-const columns = [
-  { title: "Sequence", cell: ({ sequence }) => count(BigInt(sequence)) },
-  { title: "Event", cell: ({ type }) =>
-    (type === "order.deleted" ? h("span", "badge bad tombstone", "Tombstone") : badge(type.replace("order.", "").toUpperCase())) },
-  { title: "Order", cell: ({ data }) => [orderLink(data), muted(` v${data.version}`)] },
-  { title: "Status", style: "wide", cell: ({ data, previousstatus }) =>
-    [previousstatus && muted(`${words(previousstatus)} → `), orderBadge(data)] },
-  { title: "Total", style: "wide number", cell: ({ data }) => total(data) },
-  { title: "Time (UTC)", style: "wide number", cell: (change) => time(change.time) },
-];
 
 /** Counts arrivals by the second, and forgets those older than the plot. */
 function rateCounter() {
@@ -45,69 +33,105 @@ function rateCounter() {
   };
 }
 
+/**
+ * What has been read of the feed. It outlasts a visit, so that the next one goes on without a gap.
+ * @typedef {object} Reading
+ * @property {Me} me
+ * @property {string} start
+ * @property {string} cursor
+ * @property {number} received
+ * @property {Change[]} latest Oldest first, with only the fields that the table shows.
+ * @property {ReturnType<typeof rateCounter>} counter
+ */
+
+/** @type {Reading | undefined} */
+let kept;
+addEventListener("keychange", () => (kept = undefined));
+
+/**
+ * @param {Reading} reading
+ * @param {Change | Heartbeat} message
+ */
+function receive(reading, message) {
+  reading.cursor = message.cursor ?? reading.cursor;
+  if (message.type === "heartbeat") return;
+  const { id, version, externalId, status, total, currency, createdAt, updatedAt } = message.data;
+  reading.received++;
+  reading.counter.add();
+  reading.latest.push({ ...message, data: { id, version, externalId, status, total, currency, createdAt, updatedAt } });
+  if (reading.latest.length > 2 * keptRows) reading.latest = reading.latest.slice(-keptRows);
+}
+
+/**
+ * Follows the feed from where the reading stands.
+ * @param {Reading} reading
+ * @param {AbortSignal} signal
+ * @param {(connected: boolean) => void} report
+ */
+async function read(reading, signal, report) {
+  if (!reading.cursor && reading.start === "now") {
+    /** @type {Head} */
+    const head = await get("order-digest", signal);
+    reading.cursor = head.feedCursor;
+  }
+  const path = () => `changes${encodeQuery(reading.cursor ? { cursor: reading.cursor } : { start: reading.start })}`;
+  await follow(path, signal, (/** @type {Change | Heartbeat} */ message) => receive(reading, message), report);
+}
+
 /** @param {Visit} visit */
-export function feedScreen({ query, signal }) {
+export function feedScreen({ me, query, signal, open }) {
   const start = query.get("start") === "oldest" ? "oldest" : "now";
-  const counter = rateCounter();
+  if (kept?.start !== start || kept.me !== me) kept = { me, start, cursor: "", received: 0, latest: [], counter: rateCounter() };
+  const reading = kept;
   const plot = ratePlot(plottedSeconds);
-  const connection = h("span", { role: "status" }, badge("CONNECTING"));
-  const summary = h("div");
-  const rows = table(columns, []);
+  const [status, summary] = [h("span", { role: "status" }), h("div")];
+  const rows = table(changeColumns, []);
   const body = /** @type {HTMLTableSectionElement} */ (rows.querySelector("tbody"));
   const tail = h("div", "tail",
-    state("Waiting for changes", "Events appear here as orders change. To make some:", code("orderfeed seed --count 1000")));
-  /** @type {Change[]} */
-  let undrawn = [];
-  /** @type {Change | undefined} */
-  let last;
-  let cursor = "";
-  let received = 0;
+    state("Waiting for changes", "They appear here as orders change. To make some:", code("orderfeed seed --count 1000")));
+  let connection = "CONNECTING";
   let paused = false;
-  let drawn = "";
-
-  /** @param {Change | Heartbeat} message */
-  function receive(message) {
-    cursor = message.cursor ?? cursor;
-    if (message.type === "heartbeat") return;
-    received++;
-    counter.add();
-    last = message;
-    undrawn.push({ ...message, data: { ...message.data, items: undefined } });
-    if (undrawn.length > 2 * keptRows) undrawn = undrawn.slice(-keptRows);
-  }
+  let drawnRows = 0;
+  let drawnFigures = "";
 
   function draw() {
-    const rates = counter.rates();
-    const latest = `${received} ${rates}`;
-    if (drawn !== latest) {
-      drawn = latest;
+    const { received, latest, counter } = reading;
+    const [rates, last] = [counter.rates(), latest.at(-1)];
+    const shownStatus = paused && connection === "LIVE" ? "PAUSED" : connection;
+    if (status.textContent !== words(shownStatus)) fill(status, badge(shownStatus));
+    if (drawnFigures !== `${received} ${rates}`) {
+      drawnFigures = `${received} ${rates}`;
       plot.show(rates);
-      fill(summary, figures(["Events a second", count(rates.at(-1) ?? 0)], ["Received", count(received)],
+      fill(summary, figures(["Changes a second", count(rates.at(-1) ?? 0)], ["Received", count(received)],
         ["Sequence", last ? count(BigInt(last.sequence)) : "—"], ["Digest", last ? code(last.digest) : "—"]));
     }
-    // Rows hold still under the keyboard.
-    if (paused || undrawn.length === 0 || body.contains(document.activeElement)) return;
-    body.prepend(...undrawn.splice(0).slice(-keptRows).reverse().map((change) => tableRow(columns, change)));
+    if (paused || drawnRows === received || connection === "STOPPED") return;
+    body.prepend(...latest.slice(-Math.min(keptRows, received - drawnRows)).reverse().map((change) => tableRow(changeColumns, change)));
+    drawnRows = received;
     while (body.rows.length > keptRows) body.deleteRow(-1);
-    if (!rows.isConnected) fill(tail, rows);
+    if (!tail.contains(rows)) fill(tail, rows);
   }
 
-  const pause = button("Pause", () => {
+  /** @param {string} route */
+  function startAgain(route) {
+    kept = undefined;
+    open(route);
+  }
+  const pause = plainButton("Pause", () => {
     paused = !paused;
     pause.textContent = paused ? "Resume" : "Pause";
-  }, { style: "small" });
+  }, "small");
   draw();
   void repeat(drawMs, signal, draw);
-  follow(() => `changes${encodeQuery(cursor ? { cursor } : { start })}`, signal, receive, (connected) =>
-    fill(connection, badge(connected ? "LIVE" : "RECONNECTING")))
-    .catch((error) => {
-      undrawn = [];
-      fill(connection, badge("STOPPED"));
-      fill(tail, failure(error, () => location.reload()));
-    });
-  const other = start === "now" ? ["#/feed?start=oldest", "Replay from the oldest"] : ["#/feed", "Skip to now"];
+  read(reading, signal, (connected) => (connection = connected ? "LIVE" : "RECONNECTING")).catch((error) => {
+    if (signal.aborted) return;
+    connection = "STOPPED";
+    kept = undefined;
+    fill(tail, failure(error, () => startAgain("feed")));
+  });
   return [
-    heading(["Feed", connection], "Each change to an order, once, in commit order.", h("a", { class: "button", href: other[0] }, other[1])),
-    summary, card("Events received a second", plot.element), card(`The latest ${keptRows} events`, tail, pause),
+    heading(["Feed", status], "Every change to an order, as it happens.",
+      plainButton("Replay from the oldest", () => startAgain("feed?start=oldest")), plainButton("Skip to now", () => startAgain("feed"))),
+    summary, card("Changes received a second", plot.element), card(`The latest ${keptRows} changes`, tail, pause),
   ];
 }

@@ -1,56 +1,54 @@
 import { get } from "../api.js";
+import { collection } from "../collection.js";
 import { checkbox, input, select } from "../controls.js";
-import { code, fill, h, link, muted } from "../dom.js";
-import { count, orderBadge, orderStatuses, shortID, time, total, words } from "../format.js";
-import { card, figures, heading, state } from "../layout.js";
-import { collection } from "../tables.js";
-
-/** @param {Order} order */
-export const orderLink = (order) => link(`orders/${order.id}`, order.externalId ? h("span", "clip", order.externalId) : shortID(order.id));
-
-/** The filters that lists and exports share. */
-export const orderFilters = () => [
-  select("Status", "status", [["", "Any"], ...orderStatuses.map((status) => [status, words(status)])]),
-  input("Customer", "customerId"),
-  input("Created from", "fromDate", { type: "date" }),
-  input("Created through", "toDate", { type: "date" }),
-];
+import { code, fill, h, muted } from "../dom.js";
+import { count, orderStatuses, plural, time, total, words } from "../format.js";
+import { card, heading, state } from "../layout.js";
+import { customerName, itemName, orderBadges, orderLink } from "../order/names.js";
+import { findOrders } from "../order/search.js";
 
 /** @type {Column<Order>[]} */
 const columns = [
-  { title: "Order", cell: orderLink },
-  { title: "Status", cell: orderBadge },
-  { title: "Customer", style: "wide", cell: ({ customerId, deleted }) =>
-    (customerId ? h("span", "clip", customerId) : !deleted && muted("Guest")) },
+  { title: "Order", style: "wrap name", cell: orderLink },
+  { title: "Created (UTC)", cell: (order) => time(order.createdAt) },
+  { title: "Customer", style: "wrap name", cell: customerName },
+  { title: "Status", cell: orderBadges },
   {
-    title: "Items", style: "wide",
-    cell: ({ items }) => items && [h("span", "clip", items[0].name ?? items[0].sku),
+    title: "Items",
+    cell: ({ items }) => items && [h("span", { class: "clip", title: itemName(items[0]) }, itemName(items[0])),
       items.length > 1 && muted(` +${count(items.length - 1)}`)],
   },
-  { title: "Total", style: "number", cell: total },
-  { title: "Created (UTC)", style: "wide number", cell: (order) => time(order.createdAt) },
+  { title: "Total", style: "number main", cell: total },
 ];
-
-/** @param {Head} [head] */
-const headFigures = (head) => figures(
-  ["Live orders", head ? count(head.count) : "—"], ["Sequence", head ? count(head.sequence) : "—"],
-  ["Digest", head ? code(head.digest) : "—"], ["Content digest", head ? code(head.contentDigest) : "—"]);
 
 /** @param {Visit} visit */
 export function ordersScreen(visit) {
-  const summary = h("div", {}, headFigures());
+  const lead = h("span", {}, "\u00a0");
+  async function readHead() {
+    /** @type {Head} */
+    const head = await get("order-digest", visit.signal);
+    fill(lead, `${plural(head.count, "order")} in all`);
+    return head;
+  }
+  // If the server does not answer, the list says so.
+  readHead().catch(() => {});
   const orders = collection(visit, {
-    path: "orders", columns,
+    source: (query) => findOrders(query, visit.signal), columns, probe: readHead,
+    search: h("input", {
+      type: "search", name: "q", maxlength: "255", autocomplete: "off", "aria-label": "Search the orders",
+      placeholder: "Order number, id, customer id, email, payment reference or tracking number",
+    }),
     filters: [
-      orderFilters(), input("External id", "externalId"),
+      select("Status now", "status", [["", "Any"], ...orderStatuses.map((status) => [status, words(status)])]),
+      input("Customer id", "customerId"),
+      input("Created from", "fromDate", { type: "date" }),
+      input("Created through", "toDate", { type: "date" }),
       select("Sort", "sort", [["-createdAt", "Newest first"], ["createdAt", "Oldest first"], ["-updatedAt", "Last changed"]]),
       checkbox("Deleted too", "includeDeleted", "true"),
     ],
-    empty: state("No orders yet", ["Create one with ", h("a", { href: "/docs#createOrder" }, "POST /v1/orders"),
-      ", or load samples:"], code("orderfeed seed --count 1000")),
-    // If the server stops answering, the list says so.
-    seen: () => get("order-digest", visit.signal)
-      .then((/** @type {Head} */ head) => fill(summary, headFigures(head)), () => fill(summary, headFigures())),
+    linked: { externalId: "Order number", email: "Email", reference: "Reference" },
+    empty: state("No orders yet", ["They appear here as they arrive. Create one with ",
+      h("a", { href: "/docs#createOrder" }, "the API"), ", or load samples:"], code("orderfeed seed --count 1000")),
   });
-  return [heading("Orders", "Every order of this tenant, as the API lists them."), summary, card("", orders.element)];
+  return [heading("Orders", lead), card("", orders.element)];
 }

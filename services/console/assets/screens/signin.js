@@ -9,7 +9,7 @@ import { keepKey } from "../session.js";
 export function signInScreen(reason, enter) {
   return h("main", "alone", h("span", "brand", "Orderfeed"), h("section", "card signin",
     h("h1", {}, "Sign in"),
-    h("p", "muted", "Your key stays in this tab and goes only to this server."),
+    h("p", "muted", "The console keeps your key until you sign out or close its last tab. It sends the key only to this server."),
     h("p", { class: "notice bad", role: "alert" }, reason),
     form(input("API key", "key", { type: "password", required: true }), "Sign in", ({ key }) => {
       keepKey(key ?? "");
