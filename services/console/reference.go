@@ -2,7 +2,6 @@ package console
 
 import (
 	"bytes"
-	"cmp"
 	_ "embed"
 	"fmt"
 	"html/template"
@@ -23,9 +22,14 @@ func renderReference(openAPI []byte) ([]byte, error) {
 	if err := yaml.Unmarshal(openAPI, &doc); err != nil {
 		return nil, fmt.Errorf("openapi.yaml: %w", err)
 	}
+	answers, err := readAnswers()
+	if err != nil {
+		return nil, err
+	}
 	page, err := template.New("reference").Funcs(template.FuncMap{
 		"markdown": markdown, "lower": strings.ToLower, "hasPrefix": strings.HasPrefix,
-		"endpoints": doc.endpoints, "fields": doc.fields, "bodyFields": doc.bodyFields, "example": doc.example, "curl": doc.curl,
+		"endpoints": doc.endpoints, "fields": doc.fields, "bodyFields": doc.bodyFields, "example": doc.example,
+		"script": doc.script, "answer": func(e endpoint, status string) value { return answers[e.ID][status] },
 	}).Parse(referenceTemplate)
 	if err != nil {
 		return nil, err
@@ -148,24 +152,4 @@ func (d document) example(m message) value {
 		}
 	}
 	return media.Example
-}
-
-// curl is a command that calls the endpoint, with the variables that `orderfeed dev` writes.
-func (d document) curl(e endpoint) (string, error) {
-	lines := []string{fmt.Sprintf(`curl "$ORDERFEED_URL%s"`, strings.ReplaceAll(e.Path, "{id}", "$ID"))}
-	if e.Method != http.MethodGet {
-		lines[0] += " -X " + e.Method
-	}
-	if len(e.Security) > 0 {
-		lines = append(lines, `-H "Authorization: Bearer $ORDERFEED_API_KEY"`)
-	}
-	if example := d.example(*cmp.Or(e.RequestBody, &message{})); example != "" {
-		body, err := example.Indented()
-		if err != nil {
-			return "", err
-		}
-		lines = append(lines, "-H 'Content-Type: "+e.RequestBody.Content[0].Key+"'",
-			"-d '"+strings.NewReplacer("'", `'\''`, "\n", "\n  ").Replace(body)+"'")
-	}
-	return strings.Join(lines, " \\\n  "), nil
 }
