@@ -15,7 +15,7 @@ import (
 type webhooksCommand struct {
 	Connection `embed:""`
 
-	Listen webhooksListenCommand `cmd:"" help:"Print each webhook that arrives with a valid signature."`
+	Listen webhooksListenCommand `cmd:"" group:"Receiving" help:"Print each webhook that arrives with a valid signature."`
 
 	Create webhooksCreateCommand `cmd:"" group:"Endpoints" help:"Add an endpoint, and print it with its secret."`
 	List   webhooksListCommand   `cmd:"" group:"Endpoints" help:"List the endpoints with their lag and last error."`
