@@ -2256,7 +2256,7 @@ components:
         cursor:
           type: [string, 'null']
           minLength: 1
-          description: 'The feed cursor after which to send, or `oldest`, or `now`. The default is `now`.'
+          description: 'The feed cursor after which to send, or `oldest`, or `now`. A new endpoint starts at `now`. Null does not move an endpoint.'
         actions:
           type: [array, 'null']
           minItems: 1

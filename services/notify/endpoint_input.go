@@ -56,9 +56,11 @@ func hasOrders(endpoint store.Endpoint, request contract.WebhookEndpointRequest)
 	return store.OrderEvents(request.Events) != nil
 }
 
-// readEndpoint reads the fields of a request. Null sets a field to its default. The request has no URL if the endpoint
-// keeps its own.
-func (s *Service) readEndpoint(r *httpapi.Request, endpoint store.Endpoint) (request contract.WebhookEndpointRequest, err error) {
+// readEndpoint reads the fields of a request. Null sets a setting to its default. The request has no URL if the
+// endpoint keeps its own.
+func (s *Service) readEndpoint(
+	r *httpapi.Request, endpoint store.Endpoint,
+) (request contract.WebhookEndpointRequest, err error) {
 	url := endpoint.URL
 	var needOrders []string
 	body := input.NewBody(r.JSON)
@@ -81,7 +83,7 @@ func (s *Service) readEndpoint(r *httpapi.Request, endpoint store.Endpoint) (req
 		case "enabled":
 			request.Enabled = new(body.Null() || body.Bool())
 		case "cursor":
-			request.Cursor = contract.CursorNow
+			// Many clients send null for a field that they leave alone. That must not skip the events that wait.
 			if !body.Null() {
 				request.Cursor = readFilled(body, `give a feed cursor, "oldest" or "now"`)
 			}

@@ -255,6 +255,9 @@ func areReplayedAndSkippedByCursor(t *testing.T, c *apptest.Caller) {
 	receiver.switchTo(refuseWith("never"))
 	c.Create()
 	awaitFailures(t, c, endpoint, 1)
+	if kept := patch(c, endpoint, `{"cursor":null}`); *kept.Lag != 1 {
+		t.Errorf("a null cursor moved the endpoint: %+v", kept)
+	}
 	receiver.switchTo(status(http.StatusOK))
 	skipped := patch(c, endpoint, `{"cursor":"now"}`)
 	c.Create()
