@@ -19,7 +19,8 @@ func requireOrdersRead(r *httpapi.Request) error {
 	if readsOrders(r) {
 		return nil
 	}
-	return contract.Errorf(contract.CodeForbidden, "The API key lacks the scope %s, which order webhooks need.", contract.ScopeOrdersRead)
+	return contract.Errorf(contract.CodeForbidden,
+		"The API key lacks the scope %s, which order webhooks need.", contract.ScopeOrdersRead)
 }
 
 // endpointToChange reads the endpoint of the request's path, if the caller may change it.

@@ -56,7 +56,7 @@ func TestAWebhookArrivesThoughTheExportServiceDiesRightAfterCompletingTheJob(t *
 	}
 }
 
-func TestReplicasSendEachDeliveryOnce(t *testing.T) {
+func TestInstancesSendEachDeliveryOnce(t *testing.T) {
 	const total = 1000
 	deployment := deploy(t, timeout(time.Hour))
 	c := deployment.Serve("notify").Caller("shop")
@@ -69,7 +69,7 @@ func TestReplicasSendEachDeliveryOnce(t *testing.T) {
 		}
 	})
 	complete(t, c, slices.Repeat([]string{receiver.URL}, total)...)
-	receiver.await(5) // One replica opens only four requests to a receiver that has not answered.
+	receiver.await(5) // One instance opens only four requests to a receiver that has not answered.
 	close(proceed)
 
 	awaitCount(t, c, "status=DELIVERED", total)
@@ -99,7 +99,7 @@ func TestAStoppingServerReleasesItsClaimsWithoutCountingAnAttempt(t *testing.T) 
 	awaitDelivery(t, deployment.Serve("notify").Caller("shop"), "", contract.DeliveryDelivered, 1)
 }
 
-func TestAFrozenReplicaCannotUndoADeliveryThatAnotherMade(t *testing.T) {
+func TestAFrozenInstanceCannotUndoADeliveryThatAnotherMade(t *testing.T) {
 	deployment := deploy(t, timeout(time.Hour))
 	proceed, frozen := make(chan struct{}), deployment.Spawn("notify")
 	receiver := listen(t, func(w http.ResponseWriter, r *http.Request) {

@@ -109,7 +109,9 @@ func (s *Service) answerEndpoint(
 }
 
 // showEndpoints adds to each endpoint where it stands in the feed.
-func (s *Service) showEndpoints(ctx context.Context, r *httpapi.Request, endpoints ...store.Endpoint) ([]contract.WebhookEndpoint, error) {
+func (s *Service) showEndpoints(
+	ctx context.Context, r *httpapi.Request, endpoints ...store.Endpoint,
+) ([]contract.WebhookEndpoint, error) {
 	var withOrders []string
 	for _, endpoint := range endpoints {
 		if endpoint.Orders != nil {

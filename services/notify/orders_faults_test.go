@@ -14,6 +14,8 @@ import (
 
 	"github.com/orderfeed/orderfeed/app"
 	"github.com/orderfeed/orderfeed/app/apptest"
+	"github.com/orderfeed/orderfeed/internal/orderstore"
+	"github.com/orderfeed/orderfeed/internal/orderstore/retention"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 	"github.com/orderfeed/orderfeed/services/notify"
 )
@@ -68,7 +70,7 @@ func TestAKilledOrFrozenSenderCausesOnlyARepeat(t *testing.T) {
 	wantSequences(t, got, 1, 21)
 }
 
-func TestTenantsMoveBetweenProcessesWithOneRequestAtATime(t *testing.T) {
+func TestTenantsMoveBetweenInstancesWithOneRequestAtATime(t *testing.T) {
 	const tenants, events = 8, 60
 	d := deploy(t, timeout(time.Hour))
 	orders, first := d.Serve("orders"), d.Serve("notify")
@@ -112,4 +114,28 @@ func TestAnEndpointThatKeepsFailingIsDisabledAndLosesNothing(t *testing.T) {
 	patch(c, endpoint, `{"enabled":true}`)
 	awaitNoLag(t, c, endpoint)
 	wantSequences(t, withoutRepeats(t, receiver.got()), 1, 5)
+}
+
+func TestOnlyAnEndpointThatMissedPurgedEventsGetsAReset(t *testing.T) {
+	c := deploy(t).Serve(app.All).Caller("shop")
+	behind, filtered := listen(t, status(http.StatusOK)), listen(t, status(http.StatusOK))
+	disabled := register(c, behind.URL, orderEvents, `,"enabled":false`)
+	deletions := register(c, filtered.URL, `,"events":["order.deleted"]`)
+	ids := c.Seed(5)
+	awaitNoLag(t, c, deletions)
+	orders, err := orderstore.Open(t.Context(), c.DB())
+	apptest.Must(t, err)
+	apptest.Must(t, retention.Purge(t.Context(), orders, time.Now().Add(time.Hour)))
+	oldest := c.Head().FeedCursor
+	c.Do(http.MethodDelete, "/v1/orders/"+ids[0], "")
+	patch(c, disabled, `{"enabled":true}`)
+
+	got := behind.await(2)
+	if got[0].Type != contract.WebhookFeedReset || got[0].orders().Cursor != oldest {
+		t.Errorf("got %s, want a reset to %s", got[0].body, oldest)
+	}
+	wantChain(t, disabled.Cursor, got)
+	wantSequences(t, got, 6, 6)
+	wantChain(t, deletions.Cursor, filtered.await(1))
+	wantSequences(t, filtered.got()[:1], 6, 6)
 }

@@ -13,9 +13,9 @@ type Config struct {
 	RetrySchedule       []time.Duration `name:"webhook-retry-schedule" env:"ORDERFEED_WEBHOOK_RETRY_SCHEDULE" default:"5s,30s,5m,30m,2h,5h,10h,14h,20h,24h" help:"The waits between a webhook's attempts. Each is lengthened by up to a fifth, at random."`
 	Timeout             time.Duration   `name:"webhook-timeout" env:"ORDERFEED_WEBHOOK_TIMEOUT" default:"15s" help:"How long a receiver has to answer."`
 	Retention           time.Duration   `name:"webhook-retention" env:"ORDERFEED_WEBHOOK_RETENTION" default:"720h" help:"How long a finished delivery stays in the log."`
-	ReceiverConcurrency int             `name:"webhook-receiver-concurrency" env:"ORDERFEED_WEBHOOK_RECEIVER_CONCURRENCY" default:"32" help:"Requests open to one receiver, on each replica."`
-	TenantConcurrency   int             `name:"webhook-tenant-concurrency" env:"ORDERFEED_WEBHOOK_TENANT_CONCURRENCY" default:"2048" help:"Deliveries under way for one tenant, on each replica."`
-	Concurrency         int             `name:"webhook-concurrency" env:"ORDERFEED_WEBHOOK_CONCURRENCY" default:"8192" help:"Deliveries under way on each replica. Each may hold a socket."`
+	ReceiverConcurrency int             `name:"webhook-receiver-concurrency" env:"ORDERFEED_WEBHOOK_RECEIVER_CONCURRENCY" default:"32" help:"Requests open to one receiver, on each instance."`
+	TenantConcurrency   int             `name:"webhook-tenant-concurrency" env:"ORDERFEED_WEBHOOK_TENANT_CONCURRENCY" default:"2048" help:"Deliveries under way for one tenant, on each instance."`
+	Concurrency         int             `name:"webhook-concurrency" env:"ORDERFEED_WEBHOOK_CONCURRENCY" default:"8192" help:"Deliveries under way on each instance. Each may hold a socket."`
 }
 
 // Check names every setting that is out of bounds.

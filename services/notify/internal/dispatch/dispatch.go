@@ -20,18 +20,18 @@ import (
 )
 
 const (
-	// claimTerm is how long a dead replica's deliveries wait for another.
+	// claimTerm is how long a dead instance's deliveries wait for another.
 	claimTerm = 8 * time.Second
-	// pollPause is how late a retry, or work left by another replica, may be noticed. New work wakes the loops at once.
+	// pollPause is how late a retry, or work left by another instance, may be noticed. New work wakes the loops at once.
 	pollPause = 500 * time.Millisecond
-	// drainGrace is how long a stopping replica waits for receivers, and then for the database.
+	// drainGrace is how long a stopping instance waits for receivers, and then for the database.
 	drainGrace = 2 * time.Second
 	// maxUnrecorded makes sending wait when the database falls behind.
 	maxUnrecorded = 2048
 	purgePause    = 10 * time.Minute
 )
 
-// Dispatcher is one replica's share of delivery.
+// Dispatcher is one instance's share of delivery.
 type Dispatcher struct {
 	config    Config
 	log       *slog.Logger
@@ -51,7 +51,7 @@ type Dispatcher struct {
 func New(
 	config Config, guard *addressguard.Guard, log *slog.Logger, db *mongo.Database, notices *outbox.Outbox, webhooks *store.Store,
 ) *Dispatcher {
-	limits := schedule.Limits{Receiver: config.ReceiverConcurrency, Tenant: config.TenantConcurrency, Replica: config.Concurrency}
+	limits := schedule.Limits{Receiver: config.ReceiverConcurrency, Tenant: config.TenantConcurrency, Instance: config.Concurrency}
 	return &Dispatcher{
 		config: config, log: log, db: db, outbox: notices, store: webhooks, queue: webhooks.Queue(claimTerm),
 		sender:     sender.New(guard, config.Timeout),
@@ -99,7 +99,7 @@ func (d *Dispatcher) Run(ctx context.Context) {
 	}
 }
 
-// searchLoop finds the due deliveries that nobody offered: retries, long backlogs and what other replicas left.
+// searchLoop finds the due deliveries that nobody offered: retries, long backlogs and what other instances left.
 func (d *Dispatcher) searchLoop(ctx context.Context) {
 	// A search passes over the backlogs of stuck receivers in the index, so it pauses in proportion to that cost.
 	const pauseFactor, maxPause = 20, 2 * time.Second

@@ -32,7 +32,7 @@ func (d *Dispatcher) record(ctx context.Context) {
 		return nil
 	})
 	for range d.outcomes {
-		// Senders must not block on a full channel while the replica stops.
+		// Senders must not block on a full channel while the instance stops.
 	}
 }
 

@@ -96,7 +96,9 @@ func (d *drafter) read(ctx context.Context, subscription *store.Subscription, ve
 	return d.readAlone(ctx, subscription.Tenant, subscription.Passed, versions)
 }
 
-func (d *drafter) readAlone(ctx context.Context, tenant string, after orderstore.Position, versions int) (*changes.Backlog, error) {
+func (d *drafter) readAlone(
+	ctx context.Context, tenant string, after orderstore.Position, versions int,
+) (*changes.Backlog, error) {
 	select {
 	case d.reading <- struct{}{}:
 		defer func() { <-d.reading }()

@@ -142,7 +142,7 @@ func (f *follower) load(ctx context.Context) error {
 		return err
 	}
 	f.subscriber, f.current = subscriber, true
-	stillStored := subscriber != nil && subscriber.Subscription.Request != nil && subscriber.Subscription.Request.ID == f.last.id
+	stillStored := subscriber != nil && subscriber.Subscription.HasRequest(f.last.id)
 	if stillStored && f.last.delivered {
 		subscriber.Subscription.Delivered(f.last.at)
 		f.saveWithin(0)

@@ -40,7 +40,7 @@ func newLagGauges(label string, failing bool) lagGauges {
 	}
 }
 
-// measureLag covers the endpoints of all processes, so that the lag also shows while their own process is stuck.
+// measureLag covers the endpoints of all instances, so that the lag also shows while their own instance is stuck.
 func (p *Pusher) measureLag(ctx context.Context) error {
 	subscriptions, heads, err := p.readPositions(ctx)
 	for _, gauges := range lags {

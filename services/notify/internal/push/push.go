@@ -5,7 +5,7 @@
 // the follower's last one. So a crash or a second follower can repeat a request, but never skip or reorder events.
 // That write also stores the outcome of the request before, so a request costs one write.
 //
-// The server processes divide the tenants among themselves. That only avoids duplicate work.
+// The instances divide the tenants among themselves. That only avoids duplicate work.
 package push
 
 import (
@@ -23,14 +23,14 @@ import (
 	"github.com/orderfeed/orderfeed/services/notify/internal/store"
 )
 
-// drainGrace is how long a stopping process waits for receivers, and then for the database.
+// drainGrace is how long a stopping instance waits for receivers, and then for the database.
 const drainGrace = 2 * time.Second
 
-// Pusher is one server process's share of the order webhooks.
+// Pusher is one instance's share of the order webhooks.
 type Pusher struct {
 	Dependencies
 	config Config
-	// name tells this process from the other senders.
+	// name tells this instance from the other senders.
 	name   string
 	reader *changes.Reader
 	drafts *drafter
@@ -42,7 +42,7 @@ type Pusher struct {
 	revised, anyMoved background.Signal
 
 	mutex sync.Mutex
-	// endpoints has every enabled endpoint with order events, whichever process follows it.
+	// endpoints has every enabled endpoint with order events, whichever instance follows it.
 	endpoints map[string]store.Endpoint
 }
 
@@ -70,7 +70,7 @@ func New(config Config, with Dependencies) *Pusher {
 func (p *Pusher) Revised() { p.revised.Raise() }
 
 // Run sends order webhooks until ctx ends. It then stores the outcomes that come in time, and leaves its tenants to the
-// other processes.
+// other instances.
 func (p *Pusher) Run(ctx context.Context) {
 	working, stopWorking := background.Outlive(ctx, drainGrace)
 	defer stopWorking()
@@ -90,6 +90,6 @@ func (p *Pusher) Run(ctx context.Context) {
 	share.stop()
 	p.sender.Close()
 	if err := p.Store.RemoveSender(storing, p.name); err != nil {
-		p.Log.Warn("other processes will take over the order webhooks a little later", "error", err)
+		p.Log.Warn("other instances will take over the order webhooks a little later", "error", err)
 	}
 }

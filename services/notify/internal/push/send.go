@@ -17,7 +17,7 @@ const (
 	maxRetryAfter = 4 * time.Minute
 	// smallerFor is how long bodies stay smaller after a 413. The receiver's limit may be raised meanwhile.
 	smallerFor = time.Hour
-	// handoverPause is how often a follower looks whether another process has finished its attempt.
+	// handoverPause is how often a follower looks whether another instance has finished its attempt.
 	handoverPause = 250 * time.Millisecond
 )
 
@@ -83,7 +83,7 @@ func (f *follower) sendAgain(ctx context.Context) error {
 	return f.send(ctx, again)
 }
 
-// anotherIsSending reports whether a live process has an attempt under way, as when it is handing the tenant over.
+// anotherIsSending reports whether a live instance has an attempt under way, as when it is handing the tenant over.
 func (f *follower) anotherIsSending(ctx context.Context) (bool, error) {
 	subscription := &f.subscriber.Subscription
 	if subscription.Sender == f.name || !f.Store.Clock.Now().Before(subscription.SendingUntil) {

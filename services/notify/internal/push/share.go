@@ -14,9 +14,9 @@ import (
 )
 
 const (
-	// sharePause is how late a change to an endpoint may be noticed, if another process made it.
+	// sharePause is how late a change to an endpoint may be noticed, if another instance made it.
 	sharePause = 500 * time.Millisecond
-	// senderTerm is how long a dead process's tenants wait for another.
+	// senderTerm is how long a dead instance's tenants wait for another.
 	senderTerm = 6 * time.Second
 	// listPause is how often all endpoints are read. Only that shows which have been deleted.
 	listPause = time.Minute
@@ -24,16 +24,16 @@ const (
 	revisionOverlap = 35 * time.Second
 )
 
-// share keeps a follower running for each endpoint of this process's tenants. Only one goroutine uses it.
+// share keeps a follower running for each endpoint of this instance's tenants. Only one goroutine uses it.
 type share struct {
 	*Pusher
-	// working ends a little after the process has begun to stop.
+	// working ends a little after the instance has begun to stop.
 	working context.Context
 
 	senders []string
-	// owned tells for each tenant whether it is this process's, while senders stay the same.
+	// owned tells for each tenant whether it is this instance's, while senders stay the same.
 	owned map[string]bool
-	// renewed and listed are when this process last renewed its term and read all endpoints.
+	// renewed and listed are when this instance last renewed its term and read all endpoints.
 	renewed, listed time.Time
 	// read is when revisions were last read, on MongoDB's clock.
 	read time.Time

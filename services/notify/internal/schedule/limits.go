@@ -1,12 +1,12 @@
 package schedule
 
-// Limits bounds the deliveries that one replica has under way.
+// Limits bounds the deliveries that one instance has under way.
 type Limits struct {
 	// Receiver bounds the requests open to one receiver.
 	Receiver int
 	// Tenant bounds a tenant's deliveries. Those to one host and port may take half of it.
-	Tenant  int
-	Replica int
+	Tenant   int
+	Instance int
 }
 
 const (
@@ -14,7 +14,7 @@ const (
 	firstWindow = 4
 	// maxWindow lets a quick receiver have enough claimed ahead that it never waits for the database.
 	maxWindow = 256
-	// lightShare is the fraction of its own limit under which a tenant may use the replica's reserve.
+	// lightShare is the fraction of its own limit under which a tenant may use the instance's reserve.
 	lightShare = 8
 )
 
@@ -43,7 +43,7 @@ func (s Limits) resize(window int, speed Speed) int {
 
 // usage counts the deliveries under way.
 type usage struct {
-	receiver, host, tenant, replica int
+	receiver, host, tenant, instance int
 }
 
 // admit reports whether the shared limits leave room for one more delivery. The upper half of each is kept for
@@ -52,5 +52,5 @@ func (s Limits) admit(used usage) bool {
 	fits := func(used, limit int, reserved bool) bool { return used < limit/2 || reserved && used < limit }
 	idle := used.receiver == 0
 	return fits(used.host, s.Tenant/2, idle) && fits(used.tenant, s.Tenant, idle) &&
-		fits(used.replica, s.Replica, idle && used.tenant <= s.Tenant/lightShare)
+		fits(used.instance, s.Instance, idle && used.tenant <= s.Tenant/lightShare)
 }

@@ -1,4 +1,4 @@
-// Package schedule decides which due deliveries a replica attempts next. Each receiver has its own queue, so a receiver
+// Package schedule decides which due deliveries an instance attempts next. Each receiver has its own queue, so a receiver
 // that hangs delays only itself.
 //
 // A delivery waits in its queue, is picked, is claimed in the database, runs, and is forgotten once its outcome is

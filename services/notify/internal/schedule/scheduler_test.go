@@ -10,7 +10,7 @@ import (
 	"pgregory.net/rapid"
 )
 
-var defaults = Limits{Receiver: 32, Tenant: 2048, Replica: 8192}
+var defaults = Limits{Receiver: 32, Tenant: 2048, Instance: 8192}
 
 func backlog(key Key, count int) (refs []Ref) {
 	for i := range count {
@@ -44,7 +44,7 @@ func answer(s *Scheduler[Ref], running []Ref, speed Speed) (next []Ref) {
 func TestEveryDeliveryRunsOnceAndWithinTheLimits(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		limits := Limits{Receiver: rapid.IntRange(1, 6).Draw(t, "receiver"), Tenant: rapid.IntRange(2, 24).Draw(t, "tenant")}
-		limits.Replica = limits.Tenant + rapid.IntRange(0, 24).Draw(t, "spare")
+		limits.Instance = limits.Tenant + rapid.IntRange(0, 24).Draw(t, "spare")
 		s, left := New[Ref](limits), map[string]bool{}
 		for i := range rapid.IntRange(1, 12).Draw(t, "receivers") {
 			refs := backlog(KeyOf(fmt.Sprint(i%2), "", fmt.Sprintf("https://host%d.example/%d", i%3, i)),
@@ -59,7 +59,7 @@ func TestEveryDeliveryRunsOnceAndWithinTheLimits(t *testing.T) {
 			for _, job := range running {
 				open[job.Key]++
 				open[job.Key.tenant()]++
-				if open[job.Key] > limits.Receiver || open[job.Key.tenant()] > limits.Tenant || len(running) > limits.Replica {
+				if open[job.Key] > limits.Receiver || open[job.Key.tenant()] > limits.Tenant || len(running) > limits.Instance {
 					t.Fatalf("%v are open under %+v", open, limits)
 				}
 			}

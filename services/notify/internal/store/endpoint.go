@@ -77,7 +77,9 @@ func applyOrders(old *OrderSettings, events []contract.WebhookType, request cont
 	if types == nil {
 		return nil
 	}
-	settings := OrderSettings{Selection: changes.Selection{Fields: contract.DefaultWebhookFields}, MaxEvents: contract.DefaultWebhookEvents}
+	settings := OrderSettings{
+		Selection: changes.Selection{Fields: contract.DefaultWebhookFields}, MaxEvents: contract.DefaultWebhookEvents,
+	}
 	if old != nil {
 		settings = *old
 	}
@@ -163,7 +165,9 @@ func (s *Store) Endpoint(ctx context.Context, tenant, id string) (Endpoint, erro
 }
 
 // Endpoints reads a page of the tenant's endpoints, newest first.
-func (s *Store) Endpoints(ctx context.Context, tenant string, walk *paging.Walk[struct{}, string]) (contract.Page[Endpoint], error) {
+func (s *Store) Endpoints(
+	ctx context.Context, tenant string, walk *paging.Walk[struct{}, string],
+) (contract.Page[Endpoint], error) {
 	return paging.Newest(ctx, walk, s.endpoints, bson.M{"tenant": tenant}, unchanged[Endpoint])
 }
 

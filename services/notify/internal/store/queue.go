@@ -14,7 +14,7 @@ import (
 	"github.com/orderfeed/orderfeed/services/notify/internal/schedule"
 )
 
-// Queue is one replica's view of the pending deliveries.
+// Queue is one instance's view of the pending deliveries.
 type Queue struct {
 	store  *Store
 	holder *lease.Holder

@@ -111,7 +111,8 @@ func (s *Store) requeueOldest(ctx context.Context, filter bson.M) ([]schedule.Re
 		return nil, nil
 	}
 	found := allOf(filter, bson.M{"_id": bson.M{"$lte": refs[len(refs)-1].ID}})
-	if _, err := s.deliveries.UpdateMany(ctx, found, requeue(s.Clock.Now()), options.UpdateMany().SetHint(undeliveredIndex)); err != nil {
+	_, err = s.deliveries.UpdateMany(ctx, found, requeue(s.Clock.Now()), options.UpdateMany().SetHint(undeliveredIndex))
+	if err != nil {
 		return nil, fmt.Errorf("queue the failed deliveries again: %w", err)
 	}
 	return refs, nil

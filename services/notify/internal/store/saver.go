@@ -39,7 +39,7 @@ func Attempted(subscriber *Subscriber, attempt Attempt, status contract.Delivery
 	}
 	// Even a pending entry has finishedAt, so that it leaves the log if it is never attempted again.
 	changed := bson.M{"url": endpoint.URL, "finishedAt": attempt.Time}
-	// A process that was frozen may report a failure after another has delivered the request.
+	// An instance that was frozen may report a failure after another has delivered the request.
 	if status == contract.DeliveryPending {
 		created["status"] = status
 	} else {

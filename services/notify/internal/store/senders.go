@@ -11,12 +11,13 @@ import (
 	"github.com/orderfeed/orderfeed/internal/storage/mongodb"
 )
 
-// senderFormat is the version of the record that says that a server process sends order webhooks.
+// senderFormat is the version of the record that says that an instance sends order webhooks.
 const senderFormat = 1
 
-// RenewSender says that the named server process sends order webhooks for one more term.
+// RenewSender says that the named instance sends order webhooks for one more term.
 func (s *Store) RenewSender(ctx context.Context, name string, term time.Duration) error {
-	renewal := []bson.M{{"$set": bson.M{"until": bson.M{"$add": bson.A{"$$NOW", term.Milliseconds()}}, "formatVersion": senderFormat}}}
+	until := bson.M{"$add": bson.A{"$$NOW", term.Milliseconds()}}
+	renewal := []bson.M{{"$set": bson.M{"until": until, "formatVersion": senderFormat}}}
 	if _, err := s.senders.UpdateByID(ctx, name, renewal, options.UpdateOne().SetUpsert(true)); err != nil {
 		return fmt.Errorf("renew this sender of order webhooks: %w", err)
 	}
@@ -31,7 +32,7 @@ func (s *Store) RemoveSender(ctx context.Context, name string) error {
 	return nil
 }
 
-// Senders names the server processes whose terms have not ended.
+// Senders names the instances whose terms have not ended.
 func (s *Store) Senders(ctx context.Context) (names []string, err error) {
 	alive := bson.M{"$expr": bson.M{"$gt": bson.A{"$until", "$$NOW"}}}
 	type row struct {

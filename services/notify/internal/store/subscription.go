@@ -32,7 +32,7 @@ type Subscription struct {
 	Passed orderstore.Position `bson:"passed"`
 	// Request is stored before it is first sent, and stays until it is delivered.
 	Request *OrderRequest `bson:"request,omitempty"`
-	// Sender is the server process that has an attempt under way, which ends by SendingUntil.
+	// Sender is the instance that has an attempt under way, which ends by SendingUntil.
 	Sender       string    `bson:"sender,omitempty"`
 	SendingUntil time.Time `bson:"sendingUntil,omitempty"`
 	// DeliveredTimestamp is the timestamp in the last delivered request, and DeliveredAt the time of that attempt.
@@ -63,6 +63,9 @@ type OrderRequest struct {
 	Selection changes.Selection   `bson:"selection"`
 	Events    int                 `bson:"events"`
 }
+
+// HasRequest reports whether the stored Request is the one with the id.
+func (s *Subscription) HasRequest(id string) bool { return s.Request != nil && s.Request.ID == id }
 
 // Delivered moves the Subscription past its Request.
 func (s *Subscription) Delivered(at time.Time) {
