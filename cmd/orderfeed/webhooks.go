@@ -92,7 +92,8 @@ func (*webhooksListCommand) Run(ctx context.Context, api *client.Client, out *te
 			return err
 		}
 		if out.Tables {
-			table.Row(endpoint.ID, endpoint.URL, stateOf(endpoint), lagOf(endpoint), commaList(endpoint.Events), terminal.Clip(endpoint.LastError))
+			table.Row(endpoint.ID, endpoint.URL, stateOf(endpoint), lagOf(endpoint),
+				commaList(endpoint.Events), terminal.Clip(endpoint.LastError))
 		} else if err := out.JSON(endpoint); err != nil {
 			return err
 		}
@@ -224,5 +225,9 @@ func lagOf(endpoint contract.WebhookEndpoint) string {
 }
 
 func commaList[Name ~string](names []Name) string {
-	return strings.ReplaceAll(strings.Trim(fmt.Sprint(names), "[]"), " ", ",")
+	texts := make([]string, len(names))
+	for i, name := range names {
+		texts[i] = string(name)
+	}
+	return strings.Join(texts, ",")
 }

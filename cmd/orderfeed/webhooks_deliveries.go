@@ -57,7 +57,10 @@ func (c *webhooksDeliveryCommand) Run(ctx context.Context, api *client.Client, o
 	}
 	out.Printf("%s to %s is %s.", delivery.Type, delivery.URL, delivery.Status)
 	if delivery.Cursor != "" {
-		out.Printf("To replay from it, set the cursor %s. To skip it, set %s.", delivery.PreviousCursor, delivery.Cursor)
+		out.Printf("To replay from it, set the endpoint's cursor to %s.", delivery.PreviousCursor)
+	}
+	if delivery.Cursor != "" && delivery.Status == contract.DeliveryPending {
+		out.Printf("To skip it, set the cursor to %s.", delivery.Cursor)
 	}
 	table := out.Table("TIME", "MILLISECONDS", "ERROR", "ANSWER")
 	for _, attempt := range delivery.Attempts {

@@ -9,7 +9,9 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"os/signal"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/orderfeed/orderfeed/cmd/orderfeed/internal/terminal"
@@ -51,7 +53,11 @@ func (c *webhooksListenCommand) Run(ctx context.Context, parent *webhooksCommand
 		return err
 	}
 	if c.Orders {
-		return withOrderEndpoint(ctx, api, url, func(secret string) error { return printWebhooks(ctx, listener, []string{secret}, out) })
+		ctx, stop := untilHangup(ctx)
+		defer stop()
+		return withOrderEndpoint(ctx, api, url, func(secret string) error {
+			return printWebhooks(ctx, listener, []string{secret}, out)
+		})
 	}
 	secret, err := api.CallbackSecret(ctx)
 	if err != nil {
@@ -60,10 +66,21 @@ func (c *webhooksListenCommand) Run(ctx context.Context, parent *webhooksCommand
 	return printWebhooks(ctx, listener, []string{secret}, out)
 }
 
+// untilHangup ends the context when the terminal is closed, unless the program was started with nohup.
+func untilHangup(ctx context.Context) (context.Context, context.CancelFunc) {
+	if signal.Ignored(syscall.SIGHUP) {
+		return context.WithCancel(ctx)
+	}
+	return signal.NotifyContext(ctx, syscall.SIGHUP)
+}
+
 // withOrderEndpoint runs use while an endpoint sends every order event to the URL.
 func withOrderEndpoint(ctx context.Context, api *client.Client, url string, use func(secret string) error) error {
-	request := contract.WebhookEndpointRequest{URL: url, Events: contract.OrderWebhookTypes, Fields: []string{contract.Every}}
-	endpoint, err := api.CreateWebhookEndpoint(ctx, request)
+	// A reader that stops early, as head does, would otherwise end the process before the endpoint is deleted.
+	signal.Ignore(syscall.SIGPIPE)
+	endpoint, err := api.CreateWebhookEndpoint(ctx, contract.WebhookEndpointRequest{
+		URL: url, Events: contract.OrderWebhookTypes, Fields: []string{contract.Every},
+	})
 	if err != nil {
 		return err
 	}
@@ -83,7 +100,7 @@ func printWebhooks(ctx context.Context, listener net.Listener, secrets []string,
 	printer := &webhookPrinter{out: out, webhooks: out.Table("TIME", "TYPE", "DELIVERY", "EXPORT"), events: newEventTable(out)}
 	// Several secrets may be those of several endpoints, whose requests do not follow one another.
 	if len(secrets) == 1 {
-		printer.chain = client.NewOrderChain("")
+		printer.chain = client.NewOrderChain(client.Checkpoint{})
 	}
 	verifier, err := client.NewWebhookHandler(func(ctx context.Context, webhook client.ReceivedWebhook) error {
 		err := printer.print(ctx, webhook)
@@ -127,7 +144,8 @@ func (p *webhookPrinter) print(ctx context.Context, webhook client.ReceivedWebho
 	}
 	return p.chain.Handle(ctx, webhook, func(_ context.Context, orders client.ReceivedOrders) error {
 		if orders.Continuity != client.InOrder {
-			p.out.Notef("This request does not follow the one before it: a %s, up to the cursor %s.", orders.Continuity, orders.Cursor)
+			p.out.Notef("This request does not follow the one before it: a %s, up to the cursor %s.",
+				orders.Continuity, orders.Cursor)
 		}
 		return p.printContent(webhook)
 	})

@@ -1,12 +1,15 @@
 package main
 
 import (
+	"errors"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"strings"
 	"sync/atomic"
 	"testing"
 
+	"github.com/orderfeed/orderfeed/app/apptest"
 	"github.com/orderfeed/orderfeed/internal/testkit/teststack"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
@@ -18,6 +21,15 @@ func TestWebhooksPrintsOrderEventsAndManagesAnEndpoint(t *testing.T) {
 	listener.says(api.Create().ID)
 	listener.interrupt().exits(0)
 	equal(t, "the printed events", listener.stdout.String(), sh.run("changes"))
+
+	reader, writer, err := os.Pipe()
+	apptest.Must(t, errors.Join(err, reader.Close()))
+	defer writer.Close()
+	unread := sh.command("webhooks", "listen", "--orders", "--listen", "127.0.0.1:0")
+	unread.Stdout = writer
+	unread.start().says("Listening")
+	api.Create()
+	unread.exits(exitClosedPipe)
 	equal(t, "endpoints left", sh.run("webhooks", "list"), "")
 
 	var repaired atomic.Bool
@@ -37,7 +49,7 @@ func TestWebhooksPrintsOrderEventsAndManagesAnEndpoint(t *testing.T) {
 	pending := parseLines[contract.WebhookDelivery](t, sh.run("webhooks", "deliveries", "--endpoint", id, "--status", "pending"))[0]
 	shown := parseLines[contract.WebhookDelivery](t, sh.run("webhooks", "delivery", pending.ID))[0]
 	equal(t, "the answer", shown.Attempts[0].Response, "closed today")
-	equal(t, "totals in the body", strings.Count(string(shown.Body), `"total"`), 1)
+	equal(t, "totals in the body", strings.Count(string(shown.Body), `"total"`), 2)
 
 	repaired.Store(true)
 	endpoint("update", id, "--enable")

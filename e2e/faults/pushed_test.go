@@ -22,7 +22,8 @@ func (l *load) addOrderReceiver(n *tenant) {
 		Cursor: contract.CursorOldest, Fields: []string{contract.Every},
 	})
 	apptest.Must(l.t, err)
-	receiver.Config.Handler, err = client.NewOrderWebhookHandler(endpoint.Cursor, n.receiveOrders, endpoint.Secret)
+	start := client.Checkpoint{Cursor: endpoint.Cursor}
+	receiver.Config.Handler, err = client.NewOrderWebhookHandler(start, n.receiveOrders, endpoint.Secret)
 	apptest.Must(l.t, err)
 	receiver.Start()
 }

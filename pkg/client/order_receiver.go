@@ -23,21 +23,31 @@ const (
 	Reset Continuity = "reset"
 )
 
+// Checkpoint describes the last request that a receiver has handled. Before the first one it has only the endpoint's
+// Cursor. If that is empty too, the first request counts as InOrder.
+type Checkpoint struct {
+	Cursor string `json:"cursor"`
+	// Timestamp tells a repeat from a new request, and Sequence tells a replay from a gap.
+	Timestamp time.Time         `json:"timestamp"`
+	Sequence  contract.Sequence `json:"sequence"`
+}
+
 // ReceivedOrders is a verified request of order events.
 type ReceivedOrders struct {
 	contract.OrderChanges
 	// ID is the request's webhook-id.
 	ID         string
 	Continuity Continuity
+	// Checkpoint is what to store together with the effects of the events, and to start from after a restart.
+	Checkpoint Checkpoint
 }
 
 // NewOrderWebhookHandler is NewWebhookHandler for one endpoint's order events. It calls handle for one request at a
 // time, and not for a repeat of a request that was handled. Pings and export webhooks are answered and dropped.
-//
-// cursor is the Cursor of the last request that was handled, or else the endpoint's own. If it is empty, the first
-// request counts as InOrder.
-func NewOrderWebhookHandler(cursor string, handle func(context.Context, ReceivedOrders) error, secrets ...string) (http.Handler, error) {
-	chain := NewOrderChain(cursor)
+func NewOrderWebhookHandler(
+	from Checkpoint, handle func(context.Context, ReceivedOrders) error, secrets ...string,
+) (http.Handler, error) {
+	chain := NewOrderChain(from)
 	return NewWebhookHandler(func(ctx context.Context, webhook ReceivedWebhook) error {
 		return chain.Handle(ctx, webhook, handle)
 	}, secrets...)
@@ -47,52 +57,58 @@ func NewOrderWebhookHandler(cursor string, handle func(context.Context, Received
 // webhooks. It is safe for concurrent use.
 type OrderChain struct {
 	mutex sync.Mutex
-	// These are of the last request that was handled. Only cursor is known before the first.
-	cursor    string
-	timestamp time.Time
-	sequence  contract.Sequence
+	last  Checkpoint
 }
 
-// NewOrderChain makes an OrderChain that starts at a cursor, as NewOrderWebhookHandler does.
-func NewOrderChain(cursor string) *OrderChain { return &OrderChain{cursor: cursor} }
+// NewOrderChain makes an OrderChain that starts at a Checkpoint.
+func NewOrderChain(from Checkpoint) *OrderChain { return &OrderChain{last: from} }
 
-// Handle calls handle unless the webhook is a repeat or carries no part of the feed. The chain moves on if that succeeds.
-func (c *OrderChain) Handle(ctx context.Context, webhook ReceivedWebhook, handle func(context.Context, ReceivedOrders) error) error {
+// Handle calls handle, unless the webhook is a repeat or carries no part of the feed. If handle succeeds, the chain
+// moves on.
+func (c *OrderChain) Handle(
+	ctx context.Context, webhook ReceivedWebhook, handle func(context.Context, ReceivedOrders) error,
+) error {
 	if webhook.Orders == nil {
 		return nil
 	}
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	if c.repeats(webhook) {
+	if c.last.covers(webhook) {
 		return nil
 	}
-	orders := *webhook.Orders
-	if err := handle(ctx, ReceivedOrders{OrderChanges: orders, ID: webhook.ID, Continuity: c.continuity(webhook)}); err != nil {
+	orders := ReceivedOrders{
+		OrderChanges: *webhook.Orders, ID: webhook.ID,
+		Continuity: c.last.continuity(webhook), Checkpoint: checkpointAfter(webhook),
+	}
+	if err := handle(ctx, orders); err != nil {
 		return err
 	}
-	c.cursor, c.timestamp, c.sequence = orders.Cursor, webhook.Timestamp.Time, 0
-	if count := len(orders.Events); count > 0 {
-		c.sequence = orders.Events[count-1].Sequence
-	}
+	c.last = orders.Checkpoint
 	return nil
 }
 
-// repeats relies on the timestamp, which a repeat keeps and which is later in each new request, also in a replay.
-func (c *OrderChain) repeats(webhook ReceivedWebhook) bool {
-	if c.timestamp.IsZero() {
-		return webhook.Type == contract.WebhookOrdersChanged && webhook.Orders.Cursor == c.cursor
+func checkpointAfter(webhook ReceivedWebhook) Checkpoint {
+	after := Checkpoint{Cursor: webhook.Orders.Cursor, Timestamp: webhook.Timestamp.Time}
+	if events := webhook.Orders.Events; len(events) > 0 {
+		after.Sequence = events[len(events)-1].Sequence
 	}
-	return webhook.Orders.PreviousCursor != c.cursor && !webhook.Timestamp.After(c.timestamp)
+	return after
 }
 
-func (c *OrderChain) continuity(webhook ReceivedWebhook) Continuity {
+// covers reports whether the webhook is a repeat. A repeat keeps its timestamp, and each new request has a later one,
+// also in a replay.
+func (c Checkpoint) covers(webhook ReceivedWebhook) bool {
+	return webhook.Orders.PreviousCursor != c.Cursor && !webhook.Timestamp.After(c.Timestamp)
+}
+
+func (c Checkpoint) continuity(webhook ReceivedWebhook) Continuity {
 	orders := webhook.Orders
 	switch {
 	case webhook.Type == contract.WebhookFeedReset:
 		return Reset
-	case c.cursor == "" || orders.PreviousCursor == c.cursor:
+	case c.Cursor == "" || orders.PreviousCursor == c.Cursor:
 		return InOrder
-	case len(orders.Events) > 0 && orders.Events[0].Sequence <= c.sequence:
+	case len(orders.Events) > 0 && orders.Events[0].Sequence <= c.Sequence:
 		return Replay
 	default:
 		return Gap

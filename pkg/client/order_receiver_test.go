@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"net/http/httptest"
 	"testing"
 	"time"
@@ -18,22 +19,34 @@ func changed(second, from, to int) string {
 }
 
 func TestTheOrderHandlerSkipsRepeatsAndReportsEveryBreak(t *testing.T) {
+	t.Run("in one run", func(t *testing.T) { handleEveryKindOfRequest(t, false) })
+	t.Run("with a restart before each request", func(t *testing.T) { handleEveryKindOfRequest(t, true) })
+}
+
+func handleEveryKindOfRequest(t *testing.T, restart bool) {
 	const secret, notHandled = "whsec_bmV3", client.Continuity("")
-	const reset = `{"type":"feed.reset","timestamp":"2027-01-01T00:00:08.000Z","data":{"previousCursor":"c3","cursor":"c20","events":[]}}`
+	const reset = `{"type":"feed.reset","timestamp":"2027-01-01T00:00:09.000Z",` +
+		`"data":{"previousCursor":"c3","cursor":"c20","events":[]}}`
 	var got client.ReceivedOrders
 	var outcome error
-	handler := must(client.NewOrderWebhookHandler("c1", func(_ context.Context, orders client.ReceivedOrders) error {
-		got = orders
-		return outcome
-	}, secret))
+	saved := client.Checkpoint{Cursor: "c1"}
+	newHandler := func() http.Handler {
+		return must(client.NewOrderWebhookHandler(saved, func(_ context.Context, orders client.ReceivedOrders) error {
+			got = orders
+			if outcome == nil {
+				saved = orders.Checkpoint
+			}
+			return outcome
+		}, secret))
+	}
+	handler := newHandler()
 	for _, step := range []struct {
 		name, body string
 		outcome    error
 		want       client.Continuity
 		status     int
 	}{
-		{"the request before a restart", changed(1, 0, 1), nil, notHandled, 204},
-		{"the next", changed(2, 1, 2), nil, client.InOrder, 204},
+		{"the first", changed(2, 1, 2), nil, client.InOrder, 204},
 		{"its repeat", changed(2, 1, 2), nil, notHandled, 204},
 		{"an export", completed, nil, notHandled, 204},
 		{"one that fails", changed(3, 2, 3), errors.New("busy"), client.InOrder, 500},
@@ -42,9 +55,14 @@ func TestTheOrderHandlerSkipsRepeatsAndReportsEveryBreak(t *testing.T) {
 		{"a skip", changed(5, 7, 8), nil, client.Gap, 204},
 		{"a replay", changed(6, 1, 2), nil, client.Replay, 204},
 		{"the replay goes on", changed(7, 2, 3), nil, client.InOrder, 204},
+		{"a replay of only the last request", changed(8, 2, 3), nil, client.Replay, 204},
 		{"a reset", reset, nil, client.Reset, 204},
-		{"after the reset", changed(9, 20, 21), nil, client.InOrder, 204},
+		{"the reset again", reset, nil, notHandled, 204},
+		{"after the reset", changed(10, 20, 21), nil, client.InOrder, 204},
 	} {
+		if restart {
+			handler = newHandler()
+		}
 		got, outcome = client.ReceivedOrders{}, step.outcome
 		w := httptest.NewRecorder()
 		handler.ServeHTTP(w, signedBody(secret, time.Now(), step.body, step.body))

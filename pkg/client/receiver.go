@@ -86,7 +86,8 @@ func decodeWebhook(id string, body []byte) (ReceivedWebhook, error) {
 	}
 	err := json.Unmarshal(body, &decoded)
 	received := ReceivedWebhook{
-		Webhook: contract.Webhook{Type: decoded.Type, Timestamp: decoded.Timestamp, Data: decoded.Data.ExportSummary}, ID: id, Body: body,
+		ID: id, Body: body,
+		Webhook: contract.Webhook{Type: decoded.Type, Timestamp: decoded.Timestamp, Data: decoded.Data.ExportSummary},
 	}
 	if decoded.Type == contract.WebhookOrdersChanged || decoded.Type == contract.WebhookFeedReset {
 		received.Orders = &decoded.Data.OrderChanges
