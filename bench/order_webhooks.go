@@ -98,7 +98,8 @@ func subscribe(ctx context.Context, notify *server, key, url, cursor string) (co
 		return contract.WebhookEndpoint{}, err
 	}
 	return sdk.CreateWebhookEndpoint(ctx, contract.WebhookEndpointRequest{
-		URL: url, Events: contract.OrderWebhookTypes, Cursor: cursor, Fields: []string{contract.Every}, MaxEvents: contract.MaxWebhookEvents,
+		URL: url, Events: contract.OrderWebhookTypes, Cursor: cursor,
+		Fields: []string{contract.Every}, MaxEvents: contract.MaxWebhookEvents,
 	})
 }
 
@@ -141,7 +142,13 @@ func runPushBacklog(ctx context.Context, r *rig) error {
 			return err
 		}),
 		rateOf(events, func() error { return readOverHTTP(ctx, orders, d.key, events) }),
-		rateOf(pooled, func() error { return postEachEvent(ctx, orders, d.key, receiver.url+"/hang", pooled) }))
+		rateOf(pooled, func() error {
+			if err := postEachEvent(ctx, orders, d.key, receiver.url, pooled); err != nil {
+				return err
+			}
+			_, err := receiver.take(ctx, pooled)
+			return err
+		}))
 	if err != nil {
 		return err
 	}
@@ -185,6 +192,7 @@ func postEachEvent(ctx context.Context, orders *server, key, url string, events 
 	return pool.Wait()
 }
 
+// runPushLatency gives both readers the same writes. It times from the request, because a client cannot see the commit.
 func runPushLatency(ctx context.Context, r *rig) error {
 	const perSecond = 1000
 	count := int(r.Duration.Seconds() * perSecond)
@@ -220,7 +228,9 @@ func runPushLatency(ctx context.Context, r *rig) error {
 }
 
 // writeAndReceive makes 1,000 writes a second, and returns the ages of the events that are expected at /timed.
-func writeAndReceive(ctx context.Context, orders *server, receiver *eventReceiver, keys []string, writes, expected int) (latencies, error) {
+func writeAndReceive(
+	ctx context.Context, orders *server, receiver *eventReceiver, keys []string, writes, expected int,
+) (latencies, error) {
 	if _, err := writeSteadily(ctx, orders, keys, 1000, writes); err != nil {
 		return nil, err
 	}
