@@ -1,6 +1,7 @@
 package orders_test
 
 import (
+	"fmt"
 	"strings"
 	"sync"
 	"testing"
@@ -124,5 +125,19 @@ func TestASnapshotsPageDoesNotPassOverEveryChangeSince(t *testing.T) {
 			keys, documents, _ := explained(t, c, func() { list(c, query+"&cursor="+cursor) })
 			return max(keys, documents) <= 3*limit
 		})
+	}
+}
+
+func TestAPageOfVersionsDoesNotPassOverAllOfThem(t *testing.T) {
+	t.Parallel()
+	c := apptest.Start(t)
+	path := "/v1/orders/" + createBatch(c, 1, `"status":"PAID"`)[0]
+	var writers sync.WaitGroup
+	for i := range 60 {
+		writers.Go(func() { c.Do("PATCH", path, fmt.Sprintf(`{"note":"%d"}`, i)) })
+	}
+	writers.Wait()
+	if _, documents, plans := explained(t, c, func() { c.Do("GET", path+"/versions?limit=5", "") }); documents > 10 {
+		t.Errorf("five versions examined %d documents: %s", documents, plans)
 	}
 }

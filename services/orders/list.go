@@ -165,7 +165,9 @@ func (s *Service) listVersions(w http.ResponseWriter, r *httpapi.Request) error 
 	if err := r.Ticket.BeginRead(r.Context(), walk.Limit); err != nil {
 		return err
 	}
-	listing, total, err := s.search.Versions(r.Context(), r.Caller.Tenant, id, walk.From, walk.Backward, walk.Limit)
+	listing, total, err := s.search.Versions(r.Context(), search.VersionQuery{
+		Tenant: r.Caller.Tenant, ID: id, Beyond: walk.From, Descending: walk.Backward, Limit: walk.Limit, Count: walk.Count,
+	})
 	if err != nil {
 		return err
 	}
@@ -259,7 +261,7 @@ func (s *Service) versionOrLive(ctx context.Context, tenant, id string, number i
 	if err != nil || number == 0 || live.Number() == number {
 		return live, err
 	}
-	listing, _, err := s.search.Versions(ctx, tenant, id, number-1, false, 1)
+	listing, _, err := s.search.Versions(ctx, search.VersionQuery{Tenant: tenant, ID: id, Beyond: number - 1, Limit: 1})
 	if err != nil {
 		return nil, err
 	}
