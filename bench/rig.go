@@ -10,7 +10,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -19,7 +18,6 @@ import (
 	"github.com/orderfeed/orderfeed/internal/api/apikeys"
 	"github.com/orderfeed/orderfeed/internal/localstack"
 	"github.com/orderfeed/orderfeed/internal/storage/mongodb"
-	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 
 // tenant owns the orders of every scenario that needs only one.
@@ -85,17 +83,24 @@ type deployment struct {
 }
 
 // empty makes a deployment that is dropped after the scenario.
-func (r *rig) empty(ctx context.Context) (*deployment, error) {
+func (r *rig) empty(ctx context.Context) (*deployment, error) { return r.emptyAt(ctx, r.mongoURI) }
+
+// emptyAt is empty for any MongoDB, of which uriOf names a database.
+func (r *rig) emptyAt(ctx context.Context, uriOf func(database string) string) (*deployment, error) {
 	name := "bench_" + strings.ToLower(rand.Text())
-	d, err := r.deploy(ctx, name, filepath.Join(r.scratch, name))
+	d, err := r.deploy(ctx, uriOf(name), filepath.Join(r.scratch, name))
 	if err == nil {
 		r.afterScenario(func() { _ = d.db.Drop(context.WithoutCancel(ctx)) })
 	}
 	return d, err
 }
 
-func (r *rig) deploy(ctx context.Context, database, natsDir string) (d *deployment, err error) {
-	d = &deployment{rig: r, mongoURI: strings.Replace(r.stack.MongoURI, "/orderfeed?", "/"+database+"?", 1)}
+func (r *rig) mongoURI(database string) string {
+	return strings.Replace(r.stack.MongoURI, "/orderfeed?", "/"+database+"?", 1)
+}
+
+func (r *rig) deploy(ctx context.Context, mongoURI, natsDir string) (d *deployment, err error) {
+	d = &deployment{rig: r, mongoURI: mongoURI}
 	d.db, err = mongodb.Connect(ctx, d.mongoURI)
 	if err != nil {
 		return nil, err
@@ -122,7 +127,7 @@ func (r *rig) seeded(ctx context.Context) (*deployment, error) {
 	if r.Binary != "" {
 		name += fmt.Sprintf("_%08x", crc32.ChecksumIEEE([]byte(r.Binary)))
 	}
-	d, err := r.deploy(ctx, name, filepath.Join(r.Dir, name))
+	d, err := r.deploy(ctx, r.mongoURI(name), filepath.Join(r.Dir, name))
 	if err != nil {
 		return nil, err
 	}
@@ -140,11 +145,7 @@ func (r *rig) seeded(ctx context.Context) (*deployment, error) {
 	}
 	fmt.Fprintf(os.Stderr, "  seeding %d orders\n", r.Orders)
 	started := time.Now()
-	number := 100_000_000
-	_, err = seedWith(ctx, server.sdk, r.Orders, func(order *contract.Order) {
-		number++
-		order.ExternalID = strconv.Itoa(number)
-	})
+	_, err = seedWith(ctx, server.sdk, r.Orders, numbered())
 	if err != nil {
 		return nil, err
 	}

@@ -5,6 +5,7 @@ import (
 	"hash/crc32"
 	"iter"
 	"math/rand/v2"
+	"strconv"
 
 	"github.com/orderfeed/orderfeed/internal/order/sample"
 	"github.com/orderfeed/orderfeed/pkg/contract"
@@ -50,6 +51,15 @@ func makeBasic(order *contract.Order) {
 	}
 }
 
+// numbered makes a reshape that gives each order the next external id.
+func numbered() func(*contract.Order) {
+	number := 100_000_000
+	return func(order *contract.Order) {
+		number++
+		order.ExternalID = strconv.Itoa(number)
+	}
+}
+
 // paidOrders makes a reshape that puts a paid order, not yet shipped, in the place of each.
 func paidOrders() func(*contract.Order) {
 	random := rand.New(rand.NewPCG(4, 0))
@@ -65,5 +75,17 @@ func withItems(random *rand.Rand, order *contract.Order, items int) {
 	order.Items = make([]contract.Item, items)
 	for i := range order.Items {
 		order.Items[i] = sample.Item(random)
+	}
+}
+
+// withRefunds puts a paid order with that many small refunds in the order's place.
+func withRefunds(random *rand.Rand, order *contract.Order, refunds int) {
+	*order = sample.Pending(random, order.CreatedAt.Time)
+	sample.Pay(random, order)
+	for range refunds {
+		order.Refunds = append(order.Refunds, contract.OrderRefund{
+			Amount: "0.01", At: order.PaidAt, Reason: "Late",
+			Reference: "re_" + strconv.FormatUint(random.Uint64(), 36),
+		})
 	}
 }

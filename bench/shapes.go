@@ -40,6 +40,9 @@ var shapes = []shape{
 		}
 		withItems(random, order, items)
 	}},
+	{name: "30 refunds", share: 40, reshape: func(random *rand.Rand, order *contract.Order) {
+		withRefunds(random, order, 30)
+	}},
 	{name: "non-ASCII", share: 20, reshape: retext([]string{"注文", "お届け", "שלום", "Привет", "Çağrı", "🎁", "—"})},
 	{name: "escapes", share: 20, reshape: retext([]string{`"`, `\`, "\n", "\t", "\x01", "\u2028", "a"})},
 	{name: "half deleted", share: 10, deleteHalf: true},
