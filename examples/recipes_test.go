@@ -112,5 +112,5 @@ func TestTheRecipesInTheDocsAndOpenpyxlReadAwkwardOrdersExactly(t *testing.T) {
 		request := fmt.Sprintf(`{"format":"parquet","since":%q}`, cursor)
 		cursor = saveExports(t, c, filepath.Join(dir, "merge", fmt.Sprint(step)), map[string]string{"changes": request})
 	}
-	run(t, ".", nil, teststack.Python(t), "-I", "testdata/read_exports.py", "../docs/exports.md", dir)
+	run(t, ".", nil, teststack.Python(t), "-I", "testdata/read_exports.py", "../docs/loading-exports.md", dir)
 }

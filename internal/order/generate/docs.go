@@ -12,7 +12,7 @@ import (
 const fieldsPage = `# The fields of an order
 
 [The API](api.md#orders) has the rules of times and edits, and [Amounts](amounts.md) those of money.
-[Exports](exports.md#the-files) has the types of the columns.
+[Export files](export-files.md#the-types-of-the-columns) has the types of the columns.
 
 - **Set by:** *caller* is a create or an edit. *create* is a create, and after that only the server. *server* ignores input,
   except that a create checks the totals that it is given.

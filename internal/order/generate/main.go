@@ -34,7 +34,7 @@ var targets = []target{
 	{"services/console/order.d.ts", false, writeTypeScript},
 	{"services/console/assets/columns.js", false, writeConsoleColumns},
 	{"docs/fields.md", false, writeFieldTable},
-	{"docs/exports.md", true, writeLoadRecipes},
+	{"docs/loading-exports.md", true, writeLoadRecipes},
 }
 
 func main() {
