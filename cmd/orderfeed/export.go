@@ -38,6 +38,7 @@ type exportCommand struct {
 	PaidTo   string `group:"Filters" placeholder:"TIME" help:"Paid before this time, or on or before this date."`
 	Email    string `group:"Filters" placeholder:"ADDRESS" help:"Orders with this email address, in any letter case."`
 	SKU      string `group:"Filters" placeholder:"SKU" help:"Orders with such an item."`
+	Timezone string `group:"Filters" placeholder:"ZONE" help:"The zone whose days the dates mean, such as Europe/Berlin. The default is UTC."`
 
 	Connection `embed:""`
 
@@ -94,6 +95,9 @@ func (c *exportCommand) Validate() (err error) {
 	if c.ID != "" && !reflect.ValueOf(c.request()).IsZero() {
 		return errors.New("--id downloads an export as it is, and takes no options that would shape a new one")
 	}
+	if err := c.applyTimezone(); err != nil {
+		return err
+	}
 	c.file, err = exportfile.Parse(c.Out, c.Format, c.Compression)
 	if c.file != nil && c.Reuse != "" {
 		return errors.New("--reuse needs a folder as --out, not a single file")
@@ -105,23 +109,33 @@ func (c *exportCommand) Validate() (err error) {
 	return c.file.Check(c.request())
 }
 
-func (c *exportCommand) Run(ctx context.Context, api *client.Client, out *terminal.Terminal) (err error) {
+func (c *exportCommand) Run(ctx context.Context, api *client.Client, out *terminal.Terminal) error {
+	began, save := time.Now(), c.saveFolder
 	if c.file != nil {
-		return c.runToFile(ctx, api, out)
+		save = c.saveFile
 	}
-	began, id := time.Now(), c.ID
-	unlock, err := exportdir.Lock(c.Out)
+	export, err := save(ctx, api, out)
 	if err != nil {
 		return err
 	}
+	noteMissingPaidAt(ctx, api, export.Request.Filter, out)
+	return c.show(out, export, began)
+}
+
+func (c *exportCommand) saveFolder(ctx context.Context, api *client.Client, out *terminal.Terminal) (none contract.Export, err error) {
+	unlock, err := exportdir.Lock(c.Out)
+	if err != nil {
+		return none, err
+	}
 	defer unlock()
 	if err := exportdir.CheckEarlier(c.Reuse, out.Notef); err != nil {
-		return err
+		return none, err
 	}
+	id := c.ID
 	if id == "" {
 		id, err = exportdir.Choose(ctx, api, c.Out, c.request(), out.Notef)
 		if err != nil {
-			return err
+			return none, err
 		}
 	}
 	export, err := c.download(ctx, api, id, c.Out, out)
@@ -130,17 +144,14 @@ func (c *exportCommand) Run(ctx context.Context, api *client.Client, out *termin
 		out.Notef("Export %s cannot be finished (%s); starting over.", id, err)
 		id, err = exportdir.StartOver(ctx, api, c.Out, c.request())
 		if err != nil {
-			return err
+			return none, err
 		}
 		export, err = c.download(ctx, api, id, c.Out, out)
 	}
-	if err != nil {
-		if ctx.Err() != nil || client.IsTemporary(err) {
-			out.Notef("Run the same command again to go on with %s.", id)
-		}
-		return err
+	if err != nil && (ctx.Err() != nil || client.IsTemporary(err)) {
+		out.Notef("Run the same command again to go on with %s.", id)
 	}
-	return c.show(out, export, began)
+	return export, err
 }
 
 func (c *exportCommand) download(

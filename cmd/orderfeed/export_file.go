@@ -9,7 +9,6 @@ import (
 	"os/signal"
 	"strings"
 	"syscall"
-	"time"
 
 	"github.com/orderfeed/orderfeed/cmd/orderfeed/internal/exportfile"
 	"github.com/orderfeed/orderfeed/cmd/orderfeed/internal/terminal"
@@ -17,26 +16,25 @@ import (
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 
-// runToFile writes nothing until the export has completed and every part is checked, so a failure leaves no half file.
-func (c *exportCommand) runToFile(ctx context.Context, api *client.Client, out *terminal.Terminal) error {
-	began := time.Now()
+// saveFile writes nothing until the export has completed and every part is checked, so a failure leaves no half file.
+func (c *exportCommand) saveFile(ctx context.Context, api *client.Client, out *terminal.Terminal) (none contract.Export, err error) {
 	folder, err := c.file.MakeFolder()
 	if err != nil {
-		return err
+		return none, err
 	}
 	defer os.RemoveAll(folder)
 	// A reader that stops early, as head does, would otherwise end the process before the folder is removed.
 	signal.Ignore(syscall.SIGPIPE)
 	export, err := c.exportForFile(ctx, api)
 	if err != nil {
-		return err
+		return none, err
 	}
 	if err := c.file.Check(export.Request); err != nil {
-		return err
+		return none, err
 	}
 	export, err = c.download(ctx, api, export.ID, folder, out)
 	if err != nil {
-		return err
+		return none, err
 	}
 	download := exportfile.Download{Export: export, Folder: folder}
 	switch {
@@ -47,10 +45,7 @@ func (c *exportCommand) runToFile(ctx context.Context, api *client.Client, out *
 	default:
 		err = download.Join(ctx, os.Stdout, c.file.Compression)
 	}
-	if err != nil {
-		return err
-	}
-	return c.show(out, export, began)
+	return export, err
 }
 
 func (c *exportCommand) exportForFile(ctx context.Context, api *client.Client) (contract.Export, error) {

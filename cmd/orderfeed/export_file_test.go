@@ -81,11 +81,15 @@ func TestTheOrdersPaidInAMonthAreOneWorkbookThatAFailedExportKeeps(t *testing.T)
 	}
 	want := paid("2024-12-31", "ada@example.com")
 	paid("2025-01-01", "ada@example.com", `"note":"`+strings.Repeat("n", 40_000)+`"`)
-	paid("2024-11-30", "ada@example.com")
+	dayBefore := paid("2024-11-30", "ada@example.com")
 	paid("2024-12-15", "bob@example.com")
-	sh.run("export", "--out", "december.xlsx", "--paid-from", "2024-12-01", "--paid-to", "2024-12-31", "--email", "ADA@example.com")
+	undated := api.Create(`"createdAt":"2024-12-02","email":"ada@example.com","status":"PAID"`).ID
+	sh.start("export", "--out", "december.xlsx", "--paid-from", "2024-12-01", "--paid-to", "2024-12-31", "--email", "ADA@example.com").
+		exits(0, undated, "without paidAt")
 	sh.start("export", "--out", "december.xlsx").exits(exitFailed, string(contract.CodeExportTooLarge), "note")
 	equal(t, "orders with the SKU", sh.run("export", "--out", "-", "--sku", "none"), "")
+	inNewYork := sh.run("export", "--out", "-", "--paid-to", "2024-11-29", "--timezone", "America/New_York")
+	equal(t, "midnight in UTC is the day before in New York", strings.Contains(inNewYork, dayBefore), true)
 
 	book, err := excelize.OpenFile(sh.path("december.xlsx"))
 	apptest.Must(t, err)
@@ -99,6 +103,8 @@ func TestTheOrdersPaidInAMonthAreOneWorkbookThatAFailedExportKeeps(t *testing.T)
 		"fit the name":       "a.csv --compression gzip",
 		"must be JSON Lines": "- --format csv --since x",
 		"compressed already": "a.xlsx.gz",
+		"not a time zone":    "a.xlsx --to-date 2024-12-31 --timezone Berlin",
+		"always in UTC":      "a.xlsx --timezone Europe/Berlin",
 	} {
 		sh.start(strings.Fields("export --out "+args)...).exits(exitUsage, reason)
 	}
