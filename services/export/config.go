@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	// maxDefaultWorkers keeps a replica with default settings under 256 MiB on any machine.
+	// maxDefaultWorkers keeps an instance with default settings under 256 MiB on any machine.
 	maxDefaultWorkers = 4
 	// longestLink is S3's limit.
 	longestLink = 7 * 24 * time.Hour

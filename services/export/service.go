@@ -1,5 +1,5 @@
 // Package export is the service that copies a tenant's orders to S3, as they stood at one sequence. It only reads the
-// order store. Its replicas share all state through MongoDB, so any of them can answer for any export and finish it.
+// order store. Its instances share all state through MongoDB, so any of them can answer for any export and finish it.
 package export
 
 import (

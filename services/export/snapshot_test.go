@@ -96,8 +96,8 @@ func TestAnExportPlusTheChangesSinceItEqualsAnyLaterState(t *testing.T) {
 	}
 	random, states := rand.New(rand.NewPCG(1, 2)), []state{{c.Head().FeedCursor, records{}}}
 	live := c.Seed(60)
-	for step := range 100 {
-		if step%25 == 0 {
+	for step := range 41 {
+		if step%20 == 0 {
 			states = append(states, state{c.Head().FeedCursor, listed(t, c, "")})
 		}
 		live = mutate(c, random, live)

@@ -45,7 +45,7 @@ func TestOneFileHasEachSelectedOrderOnceAndItsTotalsSumRight(t *testing.T) {
 	paidAt := func(at string) contract.Order {
 		return c.Create(`"email":"Zoë@example.com","createdAt":"2020-11-01","paidAt":"` + at + `"`)
 	}
-	paidAt("2020-11-30T23:59:59.999Z")
+	early := paidAt("2020-11-30T23:59:59.999Z")
 	first, last := paidAt("2020-12-01T00:00:00Z"), paidAt("2020-12-31T23:59:59.999Z")
 	paidAt("2021-01-01T00:00:00Z")
 	c.Do(http.MethodPost, "/v1/orders/"+first.ID+"/shipment", "").Want(http.StatusOK)
@@ -58,8 +58,11 @@ func TestOneFileHasEachSelectedOrderOnceAndItsTotalsSumRight(t *testing.T) {
 	for filter, selects := range map[string]func(contract.Order) bool{
 		`{}`: func(contract.Order) bool { return true },
 		`{"paidFrom":"2020-12-01","paidTo":"2020-12-31"}`: func(o contract.Order) bool { return o.ID == first.ID || o.ID == last.ID },
-		`{"email":"ZOË@EXAMPLE.COM"}`:                     func(o contract.Order) bool { return o.Email == first.Email },
-		`{"sku":"none"}`:                                  func(contract.Order) bool { return false },
+		`{"paidFrom":"2020-12-01T00:00:00+01:00","paidTo":"2021-01-01T00:00:00+01:00"}`: func(o contract.Order) bool {
+			return o.ID == early.ID || o.ID == first.ID
+		},
+		`{"email":"ZOË@EXAMPLE.COM"}`: func(o contract.Order) bool { return o.Email == first.Email },
+		`{"sku":"none"}`:              func(contract.Order) bool { return false },
 		`{"sku":"` + sku + `"}`: func(o contract.Order) bool {
 			return slices.ContainsFunc(o.Items, func(item contract.Item) bool { return item.SKU == sku })
 		},

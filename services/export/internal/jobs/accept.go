@@ -12,7 +12,7 @@ import (
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 
-// pinGrace keeps a job's history past its deadline, for replicas whose clocks differ.
+// pinGrace keeps a job's history past its deadline, for instances whose clocks differ.
 const pinGrace = time.Hour
 
 // Call is a caller's request to change a job.

@@ -23,7 +23,7 @@ func (s *Store) Listen(jobID string) (changed background.Signal, stop func()) {
 	return changed, func() { s.listeners.jobOf.Delete(changed) }
 }
 
-// Watch tells listeners of the changes that other replicas make, until ctx ends.
+// Watch tells listeners of the changes that other instances make, until ctx ends.
 func (s *Store) Watch(ctx context.Context, log *slog.Logger) {
 	mongodb.Watch(ctx, log, s.jobs, s.listeners.tell)
 }

@@ -15,19 +15,19 @@ import (
 
 var (
 	recordsWritten = promauto.NewCounter(prometheus.CounterOpts{
-		Name: "orderfeed_export_records_total", Help: "Orders and tombstones in the parts that this replica made ready.",
+		Name: "orderfeed_export_records_total", Help: "Orders and tombstones in the parts that this instance made ready.",
 	})
 	bytesWritten = promauto.NewCounter(prometheus.CounterOpts{
-		Name: "orderfeed_export_bytes_total", Help: "Bytes of the parts that this replica made ready.",
+		Name: "orderfeed_export_bytes_total", Help: "Bytes of the parts that this instance made ready.",
 	})
 	partsReused = promauto.NewCounter(prometheus.CounterOpts{
 		Name: "orderfeed_export_reused_parts_total", Help: "Parts that this server process copied from an earlier export.",
 	})
 	jobsEnded = promauto.NewCounterVec(prometheus.CounterOpts{
-		Name: "orderfeed_export_jobs_total", Help: "Exports that this replica ended, by outcome.",
+		Name: "orderfeed_export_jobs_total", Help: "Exports that this instance ended, by outcome.",
 	}, []string{"outcome"})
 	jobsQueued = telemetry.NewMeasurement(prometheus.GaugeOpts{
-		Name: "orderfeed_export_queued_jobs", Help: "Exports of all tenants that wait to start. Every replica reports the same.",
+		Name: "orderfeed_export_queued_jobs", Help: "Exports of all tenants that wait to start. Every instance reports the same.",
 	})
 )
 

@@ -24,7 +24,7 @@ import (
 // takeoverPause is how often an idle worker looks for a task whose lease ran out. New tasks wake it at once.
 const takeoverPause = 2 * time.Second
 
-// Pool is one replica's workers.
+// Pool is one instance's workers.
 type Pool struct {
 	Workers   int
 	PartBytes int
@@ -44,7 +44,7 @@ type Pool struct {
 	Foreground *background.Foreground
 }
 
-// Run works until ctx ends, and then frees the tasks under way for other replicas.
+// Run works until ctx ends, and then frees the tasks under way for other instances.
 func (p *Pool) Run(ctx context.Context) {
 	var group sync.WaitGroup
 	start := func(count int, quickOnly bool) {
