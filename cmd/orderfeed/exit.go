@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"regexp"
 	"strings"
 	"syscall"
 
@@ -33,7 +34,8 @@ func report(ctx context.Context, out *terminal.Terminal, err error) int {
 	if failed, ok := errors.AsType[*fs.PathError](err); ok && errors.Is(failed, syscall.EPIPE) {
 		return exitClosedPipe
 	}
-	if ctx.Err() != nil {
+	refused := errors.As(err, new(refusedError)) // An interruption is the normal end of a follower.
+	if ctx.Err() != nil && !refused {
 		out.Notef("orderfeed: interrupted")
 		return exitInterrupted
 	}
@@ -47,18 +49,21 @@ func report(ctx context.Context, out *terminal.Terminal, err error) int {
 			}
 		}
 	}
-	if errors.As(err, new(refusedError)) {
+	if refused {
 		return exitRefused
 	}
 	return exitFailed
 }
+
+// password matches one in a URL or in a connection string, which the parser quotes if it is in the wrong place.
+var password = regexp.MustCompile(`(://[^:/\s]*:)\S+@|(password=)\S+`)
 
 func reportUsage(out *terminal.Terminal, err error) int {
 	command := "orderfeed"
 	if parse, ok := errors.AsType[*kong.ParseError](err); ok && parse.Context.Selected() != nil {
 		command = parse.Context.Selected().FullPath()
 	}
-	out.Notef("orderfeed: %s", err)
+	out.Notef("orderfeed: %s", password.ReplaceAllString(err.Error(), "$1$2…"))
 	out.Notef(`Run "%s --help" for usage.`, command)
 	return exitUsage
 }

@@ -39,6 +39,9 @@ func TestSyncLoadsFollowsRepairsAndTellsOfRefusals(t *testing.T) {
 	apptest.Must(t, err)
 	refused := api.Create()
 	equal(t, "refused", recordOf(sh.start("sync", "sqlite:orders.db").exits(exitRefused, refused.ID)).Refused, 1)
+	follower = sh.start("sync", "sqlite:orders.db", "--follow")
+	follower.says("following changes")
+	follower.interrupt().exits(exitRefused, refused.ID)
 }
 
 func TestAFollowerTellsOfALongWait(t *testing.T) {
@@ -67,6 +70,8 @@ func TestSyncKeepsPostgreSQLAndShowsNoPassword(t *testing.T) {
 		synced,
 		sh.start("sync", strings.Replace(address, "/postgres?", "/missing?", 1)).exits(exitFailed, `"missing" does not exist`),
 		sh.start("sync", strings.Replace(address, "postgres:", "postgress:", 1)).exits(exitUsage, "postgres://USER@HOST"),
+		sh.start("sync", "sqlite:orders.db", address).exits(exitUsage, "unexpected argument postgres://"),
+		sh.start("sync", "dbname=shop", "password="+password).exits(exitUsage),
 	} {
 		equal(t, "the password is shown", strings.Contains(p.stdout.String()+p.stderr.String(), password), false)
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/orderfeed/orderfeed/pkg/client"
+	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 
 // maxNotes keeps a run that follows for months from growing.
@@ -30,6 +31,7 @@ func (j *journal) update(change func(*Progress)) Run {
 	change(&progress)
 	progress.Run.DurationSeconds = secondsSince(j.started)
 	if !j.currentAt.IsZero() {
+		progress.Run.CurrentAt = new(contract.NewTime(j.currentAt))
 		progress.Run.LagSeconds = secondsSince(j.currentAt)
 	}
 	j.phase, j.run = progress.Phase, progress.Run

@@ -69,7 +69,7 @@ func (s *syncer) stageSnapshot(ctx context.Context, repair bool) error {
 		}
 		s.journal.note("walking the list of orders, as the export failed: %v", err)
 	} else {
-		s.journal.note("walking the list of orders, which is slower than an export, as the key lacks the scope %q",
+		s.journal.note("walking the list of orders, which is slower than an export, as the API key lacks the scope %q",
 			contract.ScopeExports)
 	}
 	if err := s.beginWalk(ctx, repair); err != nil {

@@ -68,6 +68,11 @@ func TestAParallelLoadResumesAndKeepsToItsTenant(t *testing.T) {
 	if !errors.Is(err, replica.ErrOtherSource) {
 		t.Errorf("another tenant got %v", err)
 	}
+	// A run that never caught up must not make the replica look fresh.
+	const fresh = "orderfeed_runs WHERE (record ->> 'currentAt')::timestamptz > now() - interval '1 hour'"
+	if runs := countInPostgres(t.Context(), url, fresh); runs != 1 {
+		t.Errorf("%d of the three runs claim to have caught up", runs)
+	}
 }
 
 func TestAFollowerSurvivesRestartsOfPostgreSQL(t *testing.T) {

@@ -34,9 +34,10 @@ type Run struct {
 	ContentDigest *contract.Digest `json:"contentDigest"`
 
 	DurationSeconds float64 `json:"durationSeconds"`
-	// LagSeconds is the time since the last moment at which the replica is known to have equalled the server. It is 0
-	// if the run learned of none.
-	LagSeconds float64 `json:"lagSeconds"`
+	// CurrentAt is the last moment at which the replica is known to have equalled the server, and LagSeconds the time
+	// since then. They are nil and 0 if the run learned of none.
+	CurrentAt  *contract.Time `json:"currentAt"`
+	LagSeconds float64        `json:"lagSeconds"`
 
 	// Verified says that the table was read in full and matched both of the server's digests, with no order refused.
 	Verified bool `json:"verified"`

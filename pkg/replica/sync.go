@@ -178,7 +178,7 @@ func (s *syncer) identify(ctx context.Context) error {
 		return err
 	}
 	if s.at.Tenant != "" && (s.at.ServerID != me.ServerID || s.at.Tenant != me.Tenant) {
-		return fmt.Errorf("%w: it holds tenant %q of server %s, and the key is for tenant %q of server %s; "+
+		return fmt.Errorf("%w: it holds tenant %q of server %s, and the API key is for tenant %q of server %s; "+
 			"sync into a new one",
 			ErrOtherSource, s.at.Tenant, s.at.ServerID, me.Tenant, me.ServerID)
 	}

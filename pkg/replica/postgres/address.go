@@ -22,10 +22,10 @@ var errBadURL = errors.New("the PostgreSQL URL is not valid; write it as postgre
 
 // parseURL also reads the PG variables of the environment and the password file, as psql does.
 func parseURL(url string) (*pgx.ConnConfig, error) {
-	// With a bare @, / or ? in it, a part of the password would be taken as the host or the database, and be shown.
+	// With a bare @, /, ? or # in it, a part of the password would be taken as the host or the database, and be shown.
 	_, rest, _ := strings.Cut(url, "://")
 	at := strings.LastIndex(rest, "@")
-	if !IsURL(url) || strings.ContainsAny(rest[:max(at, 0)], "@/?") {
+	if !IsURL(url) || strings.ContainsAny(rest[:max(at, 0)], "@/?#") {
 		return nil, errBadURL
 	}
 	config, err := pgx.ParseConfig(url)

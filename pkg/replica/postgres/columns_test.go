@@ -58,7 +58,7 @@ func (s *store) wantSound(records ...replica.Record) {
 	s.want(misread(ordersTable, "data", "orders t"), "(0)")
 	elements := strings.ReplaceAll(elementsOf(columns.Items), "@", "")
 	s.want(misread(itemsTable, "element", "order_items t FULL JOIN (SELECT id, element, place FROM "+elements+
-		") e ON (order_id, line) = (id, place)"), "(0)")
+		") e ON (t.order_id, line) = (e.id, place)"), "(0)")
 	want := replica.Audit{Content: new(replica.Row{}.Content)}
 	for _, record := range records {
 		record.AddTo(&want.State)

@@ -24,7 +24,8 @@ const defaultSilence = 10 * time.Second
 // are set for other sessions. The last four make the server end the session, and so free its lock, when sync is gone.
 // A server on Windows refuses the very last.
 const sessionSettings = `SET lock_timeout = '60s';
-	SET statement_timeout = 0; SET idle_in_transaction_session_timeout = 0; SET idle_session_timeout = 0;
+	SELECT set_config(name, '0', false) FROM pg_settings
+		WHERE name IN ('statement_timeout', 'transaction_timeout', 'idle_in_transaction_session_timeout', 'idle_session_timeout');
 	SET default_transaction_isolation = 'read committed'; SET jit = off;
 	SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 3;
 	DO 'BEGIN SET client_connection_check_interval = 1000; EXCEPTION WHEN invalid_parameter_value THEN END'`
@@ -61,7 +62,7 @@ func (d *database) connect(ctx context.Context) (_ *connection, err error) {
 	defer cancel()
 	c.conn, err = pgx.ConnectConfig(ctx, config)
 	if err != nil {
-		return nil, classify(err, true)
+		return nil, classify(connectError{err}, true)
 	}
 	var version int
 	var encoding string
@@ -82,6 +83,15 @@ func (d *database) connect(ctx context.Context) (_ *connection, err error) {
 	}
 	return c, nil
 }
+
+// connectError puts pgx's message on one line. pgx has a line for each attempt, with and without TLS.
+type connectError struct{ error }
+
+func (e connectError) Error() string {
+	return strings.Join(slices.Compact(strings.Split(e.error.Error(), "\n\t")), " ")
+}
+
+func (e connectError) Unwrap() error { return e.error }
 
 func (c *connection) close() {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)

@@ -32,8 +32,8 @@ var changedRows = fmt.Sprintf(`SELECT s.id, s.version, s.data::text, s.checksum,
 	FROM @orderfeed_staging s LEFT JOIN @orders o ON o.id = s.id
 	LEFT JOIN (
 		SELECT DISTINCT order_id FROM @orderfeed_staging_items a FULL JOIN @order_items b USING (order_id, line) WHERE %s
-	) other_items ON order_id = s.id
-	WHERE order_id IS NOT NULL OR %s`, differ("a", "b", itemsTable.columns), differ("s", "o", ordersTable.columns))
+	) other_items ON other_items.order_id = s.id
+	WHERE other_items.order_id IS NOT NULL OR %s`, differ("a", "b", itemsTable.columns), differ("s", "o", ordersTable.columns))
 
 func (x *tx) Differences(ctx context.Context) iter.Seq2[[]replica.Change, error] {
 	return func(yield func([]replica.Change, error) bool) {

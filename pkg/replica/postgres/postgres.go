@@ -26,6 +26,8 @@ const (
 	loaders = 3
 	// lockClass is the first key of the advisory lock. The second is the schema's oid.
 	lockClass = 0x6f666564
+	// holderPrefix starts the application_name of every session of sync.
+	holderPrefix = "orderfeed sync "
 )
 
 // Target is an open replica. After a lost connection, its next call connects again.
@@ -46,7 +48,7 @@ func Open(ctx context.Context, url string) (*Target, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &Target{database: database{config: config, silence: defaultSilence}, holder: "orderfeed sync " + rand.Text()}
+	t := &Target{database: database{config: config, silence: defaultSilence}, holder: holderPrefix + rand.Text()}
 	config.RuntimeParams["application_name"] = t.holder
 	if _, err := t.connected(ctx); err != nil {
 		return nil, fmt.Errorf("replica in PostgreSQL at %s: %w", describeAddress(config), err)
@@ -71,6 +73,9 @@ func (t *Target) connected(ctx context.Context) (*connection, error) {
 		return nil, err
 	}
 	err = t.lock(ctx, c)
+	if t.main != nil && errors.Is(err, ErrInUse) { // Another sync came while the connection was lost, and may soon end.
+		err = fmt.Errorf("%w: %w", replica.ErrUnavailable, err)
+	}
 	if err == nil {
 		err = t.prepare(ctx, c)
 	}

@@ -14,11 +14,24 @@ import (
 func TestASecondOpenOfTheSchemaIsRefusedUntilClose(t *testing.T) {
 	t.Parallel()
 	s := newReplica(t)
-	if _, err := Open(t.Context(), s.url); !errors.Is(err, ErrInUse) {
+	if _, err := Open(t.Context(), s.url); !errors.Is(err, ErrInUse) || errors.Is(err, replica.ErrUnavailable) {
 		t.Errorf("got %v", err)
 	}
 	s.write(replica.Apply, order("a", 1, ""))
 	s.reopen()
+}
+
+func TestATargetThatLostItsConnectionWaitsForTheSyncThatCameMeanwhile(t *testing.T) {
+	t.Parallel()
+	s := newReplica(t)
+	s.target.main.close()
+	other, err := Open(t.Context(), s.url)
+	must(t, err)
+	if _, err := s.target.Checkpoint(t.Context()); !errors.Is(err, replica.ErrUnavailable) {
+		t.Errorf("got %v", err)
+	}
+	must(t, other.Close())
+	s.write(replica.Apply, order("a", 1, ""))
 }
 
 func TestALoaderCannotCommitOnceAnotherSyncHoldsTheSchema(t *testing.T) {
@@ -77,17 +90,18 @@ func TestNoErrorHoldsThePassword(t *testing.T) {
 	t.Parallel()
 	_, server, _ := strings.Cut(teststack.PostgresURL(t), "@")
 	for _, url := range []string{
-		"postgres://orderfeed:hunter2@" + server,
+		"postgres://orderfeed:hunter2@" + strings.Replace(server, "sslmode=disable", "sslmode=prefer", 1),
 		"postgres://orderfeed:hunter2@" + server + "&sslmode=wrong&connect_timeout=never",
 		"postgres://orderfeed@" + server + "&password=hunter2",
 		"postgres://orderfeed:%hunter2@" + server,
 	} {
 		_, err := Open(t.Context(), url)
-		if err == nil || strings.Contains(err.Error(), "hunter2") || errors.Is(err, replica.ErrUnavailable) {
+		if err == nil || strings.Contains(err.Error(), "hunter2") || strings.Contains(err.Error(), "\n") ||
+			errors.Is(err, replica.ErrUnavailable) {
 			t.Errorf("%s: %v", url, err)
 		}
 	}
-	for _, password := range []string{"1/hunter2", "x@hunter2", "1?hunter2"} {
+	for _, password := range []string{"1/hunter2", "x@hunter2", "1?hunter2", "1#hunter2"} {
 		if _, err := parseURL("postgres://orderfeed:" + password + "@" + server); !errors.Is(err, errBadURL) {
 			t.Errorf("%s: %v", password, err)
 		}

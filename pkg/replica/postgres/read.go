@@ -17,7 +17,7 @@ var allRows = fmt.Sprintf(`SELECT id, coalesce(version, 0), checksum, record_sen
 	UNION ALL SELECT order_id, 0, NULL, NULL, NULL FROM (%s) strays
 	WHERE NOT EXISTS (SELECT FROM @orderfeed_exceptions e WHERE e.id = order_id)`,
 	names("o.", ordersTable.columns), names("i.", itemsTable.columns),
-	"SELECT DISTINCT order_id FROM @order_items WHERE NOT EXISTS (SELECT FROM @orders WHERE id = order_id)")
+	"SELECT DISTINCT order_id FROM @order_items i WHERE NOT EXISTS (SELECT FROM @orders WHERE id = i.order_id)")
 
 var errStopped = errors.New("the caller has stopped reading")
 

@@ -5,6 +5,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/jackc/pgx/v5"
+
+	"github.com/orderfeed/orderfeed/internal/testkit/teststack"
 	"github.com/orderfeed/orderfeed/pkg/replica"
 	"github.com/orderfeed/orderfeed/pkg/replica/replicatest"
 )
@@ -85,6 +88,8 @@ func TestWhatUsersAddOutlivesAFirstLoadAndAReload(t *testing.T) {
 		{"GRANT SELECT (total) ON orders TO PUBLIC", "SELECT WHERE has_column_privilege('public', 'orders', 'total', 'SELECT')"},
 		{"COMMENT ON COLUMN orders.id IS 'mine'", "SELECT FROM pg_description WHERE objoid = " + ours},
 		{"ALTER TABLE order_items ADD mine int DEFAULT 7", "SELECT FROM order_items WHERE mine = 7"},
+		{"ALTER TABLE orders ADD order_id int; ALTER TABLE order_items ADD id serial", "SELECT FROM order_items WHERE id = 1"},
+		{"CREATE FUNCTION mine(o orders) RETURNS int LANGUAGE sql AS 'SELECT 1'", "SELECT mine(orders) FROM orders"},
 		{"ALTER TABLE orders ENABLE ROW LEVEL SECURITY", "SELECT FROM pg_class WHERE relrowsecurity AND oid = " + ours},
 		{"CREATE TABLE mine (id text REFERENCES orders)", isReferenced},
 		{"ALTER TABLE order_items ADD FOREIGN KEY (order_id) REFERENCES orders", isReferenced},
@@ -103,8 +108,8 @@ func TestWhatUsersAddOutlivesAFirstLoadAndAReload(t *testing.T) {
 	}
 }
 
+// It is not parallel, as another test's long query would keep the stage from being renamed.
 func TestAFirstLoadIntoUntouchedTablesWritesEachRowOnce(t *testing.T) {
-	t.Parallel()
 	s := newReplica(t)
 	s.exec("CREATE TABLE before AS SELECT 'orders'::regclass::oid AS id; ANALYZE orders")
 	s.reopen()
@@ -112,6 +117,46 @@ func TestAFirstLoadIntoUntouchedTablesWritesEachRowOnce(t *testing.T) {
 	s.want("SELECT id = 'orders'::regclass FROM before", "(f)")
 	s.want("SELECT reloptions FROM pg_class WHERE oid = 'orders'::regclass", "({toast_tuple_target=4080})")
 	s.reopen()
+	s.wantSound(fullOrder)
+}
+
+// It is not parallel, as its reader would keep the other tests' first loads from renaming their stages.
+func TestAReaderThatBeganDuringAFirstLoadSeesNoneOfIt(t *testing.T) {
+	s := newReplica(t)
+	commit := func(change func(replica.Tx) error) {
+		must(t, s.target.Update(t.Context(), func(tx replica.Tx) (replica.Checkpoint, error) {
+			return replica.Checkpoint{}, change(tx)
+		}))
+	}
+	commit(func(tx replica.Tx) error { return tx.NewStage(t.Context()) })
+	commit(func(tx replica.Tx) error { return tx.Stage(t.Context(), []replica.Record{order("a", 1, "")}) })
+	s.exec("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1")
+	commit(func(tx replica.Tx) error { return tx.Stage(t.Context(), []replica.Record{order("b", 1, "")}) })
+	commit(func(tx replica.Tx) error {
+		_, err := replica.Swap(t.Context(), tx, replica.Load{})
+		return err
+	})
+	s.want("SELECT id FROM orders", "")
+	s.exec("COMMIT")
+	s.want("SELECT id FROM orders ORDER BY id", "(a) (b)")
+}
+
+func TestAFirstLoadGivesWayToAReaderThatTakesTheTablesInAnotherOrder(t *testing.T) {
+	t.Parallel()
+	s := newReplica(t)
+	s.exec("BEGIN; SELECT FROM order_items")
+	loaded := make(chan error, 1)
+	go func() {
+		_, err := replicatest.Write(t.Context(), s.target, replicatest.Load, fullOrder)
+		loaded <- err
+	}()
+	teststack.Eventually(t, "the load waits for the reader", func() (waits bool) {
+		const waiting = "SELECT EXISTS (SELECT FROM pg_locks WHERE relation = 'order_items'::regclass AND NOT granted)"
+		must(t, s.user.QueryRow(t.Context(), waiting, pgx.QueryExecModeSimpleProtocol).Scan(&waits)) // This keeps no snapshot.
+		return waits || len(loaded) > 0
+	})
+	s.exec("SELECT FROM orders; COMMIT")
+	must(t, <-loaded)
 	s.wantSound(fullOrder)
 }
 

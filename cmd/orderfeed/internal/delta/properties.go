@@ -47,7 +47,7 @@ func checkOwner(storage Storage, t *table, me contract.Me) error {
 		return fmt.Errorf("%s has format %s, and this release knows format %s; upgrade orderfeed, or %w",
 			storage, properties[formatProperty], formatVersion, errUnfit)
 	case properties[serverProperty] != me.ServerID || properties[tenantProperty] != me.Tenant:
-		return fmt.Errorf("%w: %s holds tenant %q of server %s, and the key is for tenant %q of server %s; %w",
+		return fmt.Errorf("%w: %s holds tenant %q of server %s, and the API key is for tenant %q of server %s; %w",
 			replica.ErrOtherSource, storage, properties[tenantProperty], properties[serverProperty], me.Tenant, me.ServerID, errUnfit)
 	}
 	if feature := unsupportedFeature(t); feature != "" {
