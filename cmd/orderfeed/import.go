@@ -116,7 +116,15 @@ func (c *importCommand) send(
 	config := importer.Config{Source: input, Label: c.Label, Update: c.Update, DryRun: c.DryRun}
 	activity := "Importing"
 	if c.DryRun {
-		activity, config.Accepted = "Checking", preview.add
+		activity = "Checking"
+	}
+	config.Accepted = func(outcome importer.Outcome) {
+		for _, adjustment := range outcome.Adjustments {
+			out.Notef("%s: %s", outcome.Place, adjustment)
+		}
+		if c.DryRun {
+			preview.add(outcome)
+		}
 	}
 	bar := out.Bar(activity)
 	defer bar.Close()

@@ -36,6 +36,15 @@ func TestAShopMovesInWithADryRunALoadAndATopUp(t *testing.T) {
 	run(table, "--timezone", "Mars").exits(exitUsage, `"Mars" is not a time zone`)
 }
 
+func TestAShopifyValueThatHadToChangeIsNamedWhenItLands(t *testing.T) {
+	sh, _ := connected(t)
+	sh.write("f", "Name,Financial Status,Currency,Total,Refunded Amount,Lineitem quantity,Lineitem name,Lineitem price\n"+
+		"#1,refunded,EUR,5.00,5.40,1,Cup,5.00\n#2,paid,EUR,-5.00,0.00,-1,Cup,5.00\n")
+	equal(t, "the notes", sh.start("import", "f", "--preset", "shopify").exits(0).stderr.String(), "f, row 2 (order #1): "+
+		"Refunded Amount is more than Total, so the refund is only the total; metadata.refundedAmount keeps the file's 5.40\n")
+	equal(t, "the notes of a repeat", sh.start("import", "f", "--preset", "shopify").exits(0).stderr.String(), "")
+}
+
 func TestTheFolderOfAnExactCSVExportHoldsTheOrdersOfAJSONLinesOne(t *testing.T) {
 	sh, api := connected(t)
 	sh.run("seed", "--count", "200")

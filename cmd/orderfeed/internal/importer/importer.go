@@ -30,7 +30,7 @@ type Source interface {
 // Config says what to import. Its functions are called from Run's goroutine.
 type Config struct {
 	Source Source
-	// Label is part of every key and fingerprint. Orders without an externalId or id need one.
+	// Label is part of the key of each order without an externalId. Those that have no id either need one.
 	Label string
 	// Update replaces the orders that have changed. DryRun writes nothing.
 	Update, DryRun bool
@@ -45,6 +45,8 @@ type Config struct {
 type Outcome struct {
 	Place orderfile.Place
 	JSON  []byte
+	// Adjustments tell where the order differs from its file. One that was already imported has none.
+	Adjustments []string
 }
 
 // Refusal is a line that made no order.
@@ -80,7 +82,7 @@ func Run(ctx context.Context, api *client.Client, config Config) (Summary, error
 	go func() {
 		defer close(lines)
 		readErr <- config.Source.Read(func(order orderfile.Order) error {
-			l := line{place: order.Place, fault: order.Fault}
+			l := line{place: order.Place, fault: order.Fault, adjustments: order.Adjustments}
 			if l.fault == nil {
 				l.parse(order.JSON, config.Label)
 			}
@@ -218,8 +220,9 @@ func (r *run) report(l line) {
 		r.summary.Updated++
 	default:
 		r.summary.AlreadyImported++
+		l.adjustments = nil
 	}
 	if r.Accepted != nil && !l.repeat {
-		r.Accepted(Outcome{l.place, l.order})
+		r.Accepted(Outcome{l.place, l.order, l.adjustments})
 	}
 }

@@ -95,6 +95,7 @@ func TestATopUpReplacesOnlyWhatChangedInTheFile(t *testing.T) {
 	s.imports(Config{Update: true, DryRun: true}, file, Summary{AlreadyImported: 3, Updated: 1})
 	s.imports(Config{Update: true}, file, Summary{AlreadyImported: 3, Updated: 1})
 	s.imports(Config{Update: true}, file, Summary{AlreadyImported: 4})
+	s.imports(Config{Update: true, Label: "tuesday"}, file, Summary{AlreadyImported: 4})
 	if s.find("0").Status != contract.StatusPaid || s.find("2").Note != "changed" || s.Head().Sequence != 7 {
 		t.Errorf("the orders are %+v and %+v", s.find("0"), s.find("2"))
 	}

@@ -34,6 +34,8 @@ const (
 type line struct {
 	place orderfile.Place
 	order []byte
+	// adjustments are those of the orderfile.Order.
+	adjustments []string
 	// id is set if the line has no externalId, and is an order that a server gave out.
 	externalID, id string
 	value          lineHash
@@ -57,6 +59,9 @@ func (l *line) parse(text []byte, label string) {
 	}
 	l.order = text
 	l.externalID, l.id = rules.Names(text)
+	if l.externalID != "" { // Under another label, an unchanged order would seem changed, and Update would overwrite it.
+		label = ""
+	}
 	if invalid == nil {
 		l.value = hashValue(&given, label)
 	} else {

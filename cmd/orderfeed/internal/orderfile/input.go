@@ -59,6 +59,7 @@ type Input struct {
 	rules    *mapping.Rules
 	encoding encoding.Encoding
 	files    []*file
+	tables   []*table // of all files
 	groups   *spill.Groups
 	columns  Columns
 }

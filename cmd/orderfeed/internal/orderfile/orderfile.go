@@ -20,6 +20,8 @@ type Order struct {
 	// JSON belongs to the receiver. It is not empty, but it is as the user wrote it, so it may be invalid.
 	JSON  []byte
 	Fault *contract.Error
+	// Adjustments tell the user where the JSON differs from the file.
+	Adjustments []string
 }
 
 // Place is where an order stands in its file. It has a Line, an Element or Rows, which all count from 1.

@@ -104,7 +104,7 @@ func TestEveryKindOfShopifyOrderLandsWithItsTotal(t *testing.T) {
 			[]string{"Financial Status=refunded|Refunded Amount=55.00|Fulfillment Status=fulfilled|Fulfilled at=2024-03-02" + cancelled},
 			"CANCELLED", `"refunds":[{"amount":"55.00","at":"2024-03-05T09`,
 		},
-		{[]string{"Financial Status=refunded|Refunded Amount=55.40"}, "PAID", `"refundedAmount":"55.4"`},
+		{[]string{"Financial Status=refunded|Refunded Amount=55.40"}, "PAID", `"refundedAmount":"55.40"`},
 		{[]string{"Fulfillment Status=partial", "Lineitem fulfillment status=fulfilled"}, "PAID", `"items":[{"line":2,"quantity":1}]`},
 		{[]string{"", "", "Lineitem quantity=0|Lineitem name=Hat|Lineitem price=9.00"}, "PAID", `"removedItems":"Hat"`},
 		{[]string{"Paid at=2023-01-01 00:00:00 +0000"}, "PAID", `"paidAt":"2023-01-01T00:00:00.000Z"}`},

@@ -2,20 +2,18 @@ package orderfile
 
 import (
 	"context"
-	"encoding/binary"
 	"errors"
 	"io"
 	"strings"
 
 	"github.com/orderfeed/orderfeed/cmd/orderfeed/internal/orderfile/mapping"
 	"github.com/orderfeed/orderfeed/cmd/orderfeed/internal/orderfile/sheet"
-	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 
 // table is a CSV file or a sheet that has been scanned.
 type table struct {
-	name string
-	*mapping.Table
+	name      string
+	assembler *mapping.Assembler
 	// Its rows follow the first start of the Input's groups, up to end.
 	start, end uint64
 }
@@ -35,37 +33,31 @@ func (in *Input) scanTable(ctx context.Context, f *file, name string, rows sheet
 	}
 	index, _ := findHeader(head, in.rules)
 	header, below := head[index], head[index+1:]
-	t := &table{name: name, start: in.groups.Added()}
-	t.Table, err = in.rules.Bind(header, below, origin)
+	bound, err := in.rules.Bind(header, below, origin)
 	if err != nil {
 		return err
 	}
-	scanner := t.Scanner()
+	scanner, start := bound.Scanner(), in.groups.Added()
 	if err := in.addRows(ctx, scanner, below, rows); err != nil {
 		return err
 	}
 	if questions := scanner.Questions(); len(questions) > 0 {
 		return errors.New("nothing was imported, because the table can be read in more than one way:\n  " + strings.Join(questions, "\n  "))
 	}
-	t.end = in.groups.Added()
-	f.tables = append(f.tables, t)
+	t := &table{name: name, assembler: bound.Assembler(), start: start, end: in.groups.Added()}
+	f.tables, in.tables = append(f.tables, t), append(in.tables, t)
 	unused, empty := scanner.Unused()
 	columns := &in.columns
-	columns.Used = appendNew(columns.Used, t.Uses())
+	columns.Used = appendNew(columns.Used, bound.Uses())
 	columns.Unused, columns.Empty = appendNew(columns.Unused, unused), appendNew(columns.Empty, empty)
 	return nil
 }
 
 func (in *Input) addRows(ctx context.Context, scanner *mapping.Scanner, first []*sheet.Row, rest sheet.Reader) error {
-	// Two tables that have one id hold that order twice, so their rows are not joined.
-	tableID := binary.BigEndian.AppendUint64(make([]byte, 0, 512), in.groups.Added())
 	add := func(row *sheet.Row) error {
 		id, packed := scanner.Scan(row)
 		if packed == nil {
 			return nil
-		}
-		if len(id) > 0 {
-			id = append(tableID, id...)
 		}
 		return in.groups.Add(id, packed)
 	}
@@ -87,30 +79,4 @@ func (in *Input) addRows(ctx context.Context, scanner *mapping.Scanner, first []
 		}
 	}
 	return ctx.Err()
-}
-
-func (in *Input) readTables(f *file, emit func(Order) error) error {
-	var rowsRead uint64
-	for _, t := range f.tables {
-		assembler, rows := t.Assembler(), f.tables[len(f.tables)-1].end-f.tables[0].start
-		for in.groups.NextGroup(t.end) {
-			for row, found := in.groups.NextRow(); found; row, found = in.groups.NextRow() {
-				assembler.Add(row)
-				rowsRead++
-			}
-			if err := in.groups.Err(); err != nil {
-				return err
-			}
-			f.bytesRead.Store(int64(float64(f.size) * float64(rowsRead) / float64(rows)))
-			made := assembler.Finish()
-			order := Order{Place: Place{File: t.name, Rows: made.Rows, ExternalID: made.ExternalID}, JSON: made.JSON}
-			if made.Fault != nil {
-				order.Fault = contract.Errorf(contract.CodeValidationFailed, "%s", made.Fault)
-			}
-			if err := emit(order); err != nil {
-				return err
-			}
-		}
-	}
-	return in.groups.Err()
 }

@@ -62,7 +62,6 @@ func TestATableIsTheSameHoweverItWasSaved(t *testing.T) {
 	contains(t, read(t, salesMapping, narrow), "row 2: not UTF-8", "--encoding")
 	contains(t, read(t, salesMapping.With(mapping.Mapping{Encoding: "utf-8"}), narrow), "row 2: not UTF-8")
 	same(t, "Windows-1252", read(t, salesMapping.With(mapping.Mapping{Encoding: "cp1252"}), narrow), salesOrders)
-	same(t, "two files", read(t, salesMapping, sales, sales), salesOrders+"\n"+salesOrders)
 
 	_, columns, err := readFiles(t, salesMapping, sales)
 	must(t, err)
@@ -102,8 +101,45 @@ func TestABadRowRefusesItsWholeOrderAndNoOther(t *testing.T) {
 		contains(t, first, cause)
 		same(t, "the other order", second, strings.Split(salesOrders, "\n")[1])
 	}
-	contains(t, read(t, salesMapping, sales+",,C,Cup,1,1,,\n"), salesOrders, "0, row 5: the row has no externalId")
 	contains(t, read(t, salesMapping, sales+"007,,C,Cup,1,1,4.9,\n"), `"amount":"4.9"`)
+}
+
+func TestAnOrderInTwoTablesLandsOnlyIfTheySayTheSame(t *testing.T) {
+	first, second, _ := strings.Cut(salesOrders, "\n")
+	same(t, "files that overlap", read(t, salesMapping, sales, "", sales), strings.Join([]string{first, first, second, second}, "\n"))
+
+	rows := strings.SplitAfter(sales, "\n")
+	got := strings.Split(read(t, salesMapping, rows[0]+rows[1], rows[0]+rows[3]+rows[2]), "\n")
+	contains(t, got[0], "0, row 2 (order 007): the order is also in ", "1, row 2, with other content")
+	contains(t, got[1], "1, row 2 (order 007): the order is also in ", "0, row 2, with other content")
+	same(t, "the other order", got[2], second)
+	same(t, "the files joined", read(t, salesMapping, rows[0]+rows[1]+rows[0]+rows[3]+rows[2]), salesOrders)
+}
+
+func TestARowWithoutAnIDHoldsBackTheOrderThatItMayContinue(t *testing.T) {
+	_, second, _ := strings.Cut(salesOrders, "\n")
+	for _, row := range []string{",,C,Cup,1,1,,\n", ",2019-01-03 10:15,C,Cup,1,1,4.90,\n"} {
+		held, rest, _ := strings.Cut(read(t, salesMapping, sales+row), "\n")
+		contains(t, held, "0, rows 2, 4, 5 (order 007): row 5 has no externalId")
+		same(t, "the other order", rest, second)
+	}
+	for _, row := range []string{",2019-02-01,C,Cup,1,1,,\n", ",,,,6,1969,,\n", ",,,Total,,1969,,\n"} {
+		contains(t, read(t, salesMapping, sales+row), salesOrders, "0, row 5: ")
+	}
+}
+
+func TestWithALabelARowWithoutAnIDIsAnOrderUnlessItHasOnlyAnItem(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "f")
+	must(t, os.WriteFile(path, []byte("externalId,currency,sku,quantity,unitPrice\ne,EUR,A,1,1\n,EUR,B,1,1\nf,EUR,C,1,1\n,,D,1,1\n"), 0o600))
+	in, err := Find([]string{path}, Options{Labelled: true})
+	must(t, err)
+	must(t, in.Scan(t.Context()))
+	var got string
+	must(t, in.Read(func(order Order) error {
+		got += fmt.Sprint(order.Place.Rows, order.Fault == nil)
+		return nil
+	}))
+	same(t, "the rows and whether they land", got, "[2] true[3] true[4 5] false")
 }
 
 func TestATableWithoutAMappingGetsItsColumnsAndACommand(t *testing.T) {

@@ -59,6 +59,25 @@ func TestAWorkbookGivesWhatItsCSVGives(t *testing.T) {
 	contains(t, read(t, salesMapping, book[:len(book)/2]), "may be truncated")
 }
 
+func TestAMergedCellCountsForEachOfItsRowsButAnItemsAmountOnlyOnce(t *testing.T) {
+	book := excelize.NewFile()
+	for i, row := range [][]any{
+		{"externalId", "currency", "sku", "quantity", "unitPrice", "itemDiscount"},
+		{1, "EUR", "A", 1, 5, 2}, {nil, nil, "B", 2}, {}, {2, nil, "C", 3, 1}, {nil, nil, "D", nil, 1},
+	} {
+		must(t, book.SetSheetRow("Sheet1", fmt.Sprint("A", i+1), &row))
+	}
+	for _, corners := range [][2]string{{"A5", "A6"}, {"D5", "D6"}, {"A2", "A4"}, {"B2", "B6"}, {"E2", "E3"}, {"F2", "G3"}} {
+		must(t, book.MergeCell("Sheet1", corners[0], corners[1]))
+	}
+	file, err := book.WriteToBuffer()
+	must(t, err)
+	same(t, "the workbook", read(t, mapping.Mapping{}, file.String()),
+		`{"externalId":"1","currency":"EUR","items":[{"sku":"A","quantity":1,"unitPrice":"5","discount":"2"},`+
+			`{"sku":"B","quantity":2,"unitPrice":"5"}]}`+"\n"+
+			`0, sheet "Sheet1", rows 5, 6 (order 2): row 6, column "quantity": has no number, and each row needs items.quantity`)
+}
+
 func TestAWorkbookThatUnpacksTooFarIsRefused(t *testing.T) {
 	book := salesWorkbook(t, false, func(*excelize.File) {})
 	original, err := zip.NewReader(strings.NewReader(book), int64(len(book)))

@@ -35,7 +35,8 @@ type Times struct {
 	// Zone and Order are unset unless the user has named them.
 	Zone  *time.Location
 	Order DateOrder
-	// Seen is the order of the last date that had only one reading.
+	// Seen is the order of the last date that had only one reading. It is a hint and settles nothing: a spreadsheet with
+	// the other order rewrites exactly those dates that have two readings.
 	Seen DateOrder
 }
 

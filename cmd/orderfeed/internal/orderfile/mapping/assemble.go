@@ -26,9 +26,10 @@ type Assembler struct {
 	// itemBytes counts the items' text, to bound the memory of one order.
 	itemBytes int
 	// unit is the last amount that was written with a currency.
-	unit    rowValue
-	fault   error
-	encoded []byte
+	unit        rowValue
+	adjustments []string
+	fault       error
+	encoded     []byte
 }
 
 // rowValue is a value and where it was read.
@@ -53,7 +54,9 @@ type Assembled struct {
 	Rows       []int
 	ExternalID string
 	JSON       []byte
-	Fault      error
+	// Adjustments name the values that were changed to fit an order's rules.
+	Adjustments []string
+	Fault       error
 }
 
 // Assembler starts the second pass.
@@ -79,7 +82,7 @@ func (a *Assembler) Add(packed []byte) {
 	a.fault = cmp.Or(a.fault, a.addItem(row))
 }
 
-var errNoID = errors.New("the row has no externalId. If it belongs to an order above, fill that in and add --update; " +
+var errNoID = errors.New("the row has no externalId. If it belongs to another order, fill that in and add --update; " +
 	"if it is an order of its own, give it one or add --label")
 
 var errTooLarge = fmt.Errorf("an order may have at most %d items and %d KiB; check which column is its externalId",
@@ -154,7 +157,7 @@ func (a *Assembler) Finish() Assembled {
 	}
 	if result.Fault == nil {
 		a.encoded = a.appendOrder(a.encoded[:0])
-		result.JSON = slices.Clone(a.encoded)
+		result.JSON, result.Adjustments = slices.Clone(a.encoded), a.adjustments
 		for i, l := range a.lines {
 			at := i + slices.Index(a.rows[i:], l.row)
 			a.rows[i], a.rows[at] = a.rows[at], a.rows[i]

@@ -2,6 +2,7 @@ package mapping
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -58,9 +59,9 @@ func (s *Scanner) Scan(row *sheet.Row) (id, packed []byte) {
 	if sheet.IsBlank(row.Cells...) || s.isHeader(row) {
 		return nil, nil
 	}
-	s.readID(row)
+	idFault := s.readID(row)
 	s.packed = binary.AppendUvarint(s.packed[:0], uint64(row.Number))
-	if fault := s.checkWidth(row); fault != "" {
+	if fault := cmp.Or(s.checkWidth(row), idFault); fault != "" {
 		s.pack(len(s.table.bindings), []byte(fault))
 	}
 	for i := range s.table.bindings {
@@ -96,7 +97,7 @@ func (s *Scanner) isHeader(row *sheet.Row) bool {
 	return true
 }
 
-func (s *Scanner) readID(row *sheet.Row) {
+func (s *Scanner) readID(row *sheet.Row) (fault string) {
 	var id []byte
 	for _, i := range s.ids {
 		if len(id) == 0 {
@@ -104,12 +105,38 @@ func (s *Scanner) readID(row *sheet.Row) {
 		}
 	}
 	if len(id) > 0 && bytes.Equal(id, s.id) {
-		return
+		return ""
+	}
+	if len(id) == 0 && len(s.id) > 0 && s.mayContinue(row) {
+		return "has no externalId, and may be an item of this order; fill in its externalId"
 	}
 	s.id = append(s.id[:0], id...)
 	for i := range s.last {
 		s.last[i] = s.last[i][:0]
 	}
+	return ""
+}
+
+// mayContinue reports whether a row without an id looks like one more item of the order above, which must then not land
+// without it. A row of sums names no item, and a row of another order has other cells.
+func (s *Scanner) mayContinue(row *sheet.Row) bool {
+	var named, counted, hasOwnCells, aboveHasOwnCells bool
+	for i := range s.table.bindings {
+		b := &s.table.bindings[i]
+		text := s.text(b, row)
+		if b.ofItem {
+			named = named || len(text) > 0 && (b.path == skuPath || b.path == namePath)
+			counted = counted || b.path == quantityPath && (len(text) > 0 || b.constant.text != "")
+			continue
+		}
+		if len(text) > 0 && len(s.last[i]) > 0 && !bytes.Equal(text, s.last[i]) {
+			return false
+		}
+		hasOwnCells = hasOwnCells || len(text) > 0
+		aboveHasOwnCells = aboveHasOwnCells || len(s.last[i]) > 0 && !slices.Contains(s.ids, i)
+	}
+	// With a label the row may be an order of its own, unless it lacks all that the table tells of an order.
+	return named && counted && (!s.table.rules.Labelled || aboveHasOwnCells && !hasOwnCells)
 }
 
 // checkWidth finds a row of CSV whose cells may have moved. Some programs leave out the blank cells at a row's end.
@@ -143,7 +170,7 @@ func (s *Scanner) text(b *binding, row *sheet.Row) []byte {
 			s.joined = append(s.joined, ' ')
 		}
 		s.joined = append(s.joined, text...)
-		if column < len(row.Numeric) && row.Numeric[column] && isNumber(b.kind) {
+		if len(text) > 0 && column < len(row.Numeric) && row.Numeric[column] && isNumber(b.kind) {
 			s.joined = append(s.joined, cell.StoredSuffix...)
 		}
 	}
@@ -155,6 +182,9 @@ func isNumber(kind schema.Kind) bool { return kind == schema.Money || kind == sc
 func (s *Scanner) cell(b *binding, row *sheet.Row, column int) []byte {
 	if column >= len(row.Cells) {
 		return nil
+	}
+	if b.ofItem && isNumber(b.kind) && b.path != unitPricePath && slices.Contains(row.Merged, column) {
+		return nil // A quantity or an amount that several rows share must not count for each.
 	}
 	text := row.Cells[column]
 	if len(text) == 0 || s.table.exact && b.keepsSpaces {

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	_ "embed"
 	"errors"
+	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -50,12 +52,20 @@ func (a *Assembler) amount(path string) decimal.Decimal {
 
 func asMoney(amount decimal.Decimal) contract.Money { return contract.Money(amount.String()) }
 
+func showAmount(amount decimal.Decimal) string { return string(money.Format(asMoney(amount), 2)) }
+
 // keep puts in the order's metadata what its fields cannot hold.
 func (a *Assembler) keep(key, text string) {
 	if a.order.Metadata == nil {
 		a.order.Metadata = map[string]string{}
 	}
 	a.order.Metadata[key] = text
+}
+
+// adjust tells the user of a value that had to be changed, and keeps the file's own.
+func (a *Assembler) adjust(key, text, change string) {
+	a.keep(key, text)
+	a.adjustments = append(a.adjustments, fmt.Sprintf("%s; metadata.%s keeps the file's %s", change, key, text))
 }
 
 func (a *Assembler) completeShopify() error {
@@ -119,9 +129,9 @@ func (a *Assembler) dropApostrophes() {
 func (a *Assembler) alignTimes() {
 	order := &a.order
 	times := map[string]*contract.Time{"paidAt": &order.PaidAt, "fulfilledAt": &order.ShippedAt, "cancelledAt": &order.CancelledAt}
-	for key, at := range times {
-		if !at.IsZero() && at.Before(order.CreatedAt.Add(-24*time.Hour)) {
-			a.keep(key, at.String())
+	for _, key := range slices.Sorted(maps.Keys(times)) {
+		if at := times[key]; !at.IsZero() && at.Before(order.CreatedAt.Add(-24*time.Hour)) {
+			a.adjust(key, at.String(), "a time more than a day before Created at is imported as Created at")
 			*at = order.CreatedAt
 		}
 	}
@@ -147,8 +157,8 @@ func (a *Assembler) addShopifyPayment() (inFull bool) {
 	if refunded.IsZero() && a.financialStatus() == "refunded" && !a.table.has("shopify.refunded") {
 		refunded = total
 	}
-	if refunded.GreaterThan(total) { // by a change of the exchange rate
-		a.keep("refundedAmount", refunded.String())
+	if refunded.IsPositive() && refunded.GreaterThan(total) { // by a change of the exchange rate
+		a.adjust("refundedAmount", showAmount(refunded), "Refunded Amount is more than Total, so the refund is only the total")
 		refunded = total
 	}
 	paid = decimal.Max(paid, refunded)

@@ -38,13 +38,12 @@ func (a *Assembler) addShopifyCharges() error {
 		}
 		return nil
 	}
-	show := func(amount decimal.Decimal) contract.Money { return money.Format(asMoney(amount), 2) }
 	beforeTax := beforeDiscount.Sub(discounts[0])
-	sum := string(show(beforeTax.Add(tax)))
+	sum := showAmount(beforeTax.Add(tax))
 	if !tax.IsZero() {
-		sum += fmt.Sprintf(", or to %s if prices include tax", show(beforeTax))
+		sum += fmt.Sprintf(", or to %s if prices include tax", showAmount(beforeTax))
 	}
-	return fmt.Errorf("its Total is %s, but its lines, discounts, shipping, duties and taxes add up to %s", show(total), sum)
+	return fmt.Errorf("its Total is %s, but its lines, discounts, shipping, duties and taxes add up to %s", showAmount(total), sum)
 }
 
 // possibleDiscounts lists what may have come off the order in all, the likeliest first. Each comes from the file's own

@@ -21,7 +21,7 @@ var (
 )
 
 // CSV reads delimited text. Package encoding/csv does not serve: it turns CRLF inside a cell into LF, so an export would
-// not come back equal, and it holds a row of any length in memory.
+// not come back equal. It also takes over twice the CPU time, as it makes a string of each row.
 type CSV struct {
 	scanner   *bufio.Scanner
 	delimiter byte

@@ -16,6 +16,8 @@ type Row struct {
 	Cells  [][]byte
 	// Numeric tells for each cell of a workbook whether it is stored as a number. It is nil in CSV.
 	Numeric []bool
+	// Merged lists the columns whose cells are merged with those above, and so repeat their values.
+	Merged []int
 	// Unended says that the text ends in this row, without a line end.
 	Unended bool
 }
@@ -46,7 +48,7 @@ func (r *Row) Texts() []string {
 
 // Clone returns a row that stays valid.
 func (r *Row) Clone() *Row {
-	clone := &Row{Number: r.Number, Numeric: slices.Clone(r.Numeric), Unended: r.Unended}
+	clone := &Row{Number: r.Number, Numeric: slices.Clone(r.Numeric), Merged: slices.Clone(r.Merged), Unended: r.Unended}
 	for _, cell := range r.Cells {
 		clone.Cells = append(clone.Cells, bytes.Clone(cell))
 	}

@@ -21,7 +21,7 @@ const (
 var errTooLarge = fmt.Errorf("the workbook unpacks to more than the limit of %d GiB; save it as CSV", MaxUnpackedBytes>>30)
 
 // Workbook is an XLSX file. It is read here, because the streaming reader of excelize does not tell a cell's type: the
-// number 1.234, the text "1.234" and a date would look alike.
+// number 1.234, the text "1.234" and a date would look alike. Its other readers hold a whole sheet in memory.
 type Workbook struct {
 	Sheets []Sheet
 
@@ -151,6 +151,14 @@ func (w *Workbook) readShared(file *zip.File) error {
 			return fmt.Errorf("its texts unpack to more than the limit of %d MiB; save it as CSV", maxSharedBytes>>20)
 		}
 	}
+}
+
+func (w *Workbook) expand(bytes int) error {
+	w.expanded += int64(bytes)
+	if w.expanded > MaxUnpackedBytes {
+		return errTooLarge
+	}
+	return nil
 }
 
 func (w *Workbook) sharedText(index int) ([]byte, bool) {

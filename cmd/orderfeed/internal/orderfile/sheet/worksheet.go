@@ -16,6 +16,7 @@ const Uncalculated = "#UNCALCULATED!"
 type worksheet struct {
 	book   *Workbook
 	tokens *tokens
+	merges merges
 	row    Row
 	// text holds the row's cells.
 	text []byte
@@ -23,8 +24,12 @@ type worksheet struct {
 
 // Rows reads a sheet. Dates come as ISO 8601 text without a zone, and numbers with the 15 digits that Excel shows.
 func (w *Workbook) Rows(sheet Sheet) (Reader, error) {
+	ranges, err := readMerges(sheet.file)
+	if err != nil {
+		return nil, err
+	}
 	tokens, err := openTokens(sheet.file)
-	return &worksheet{book: w, tokens: tokens}, err
+	return &worksheet{book: w, tokens: tokens, merges: merges{waiting: ranges}}, err
 }
 
 func (s *worksheet) Next() (*Row, error) {
@@ -41,7 +46,7 @@ func (s *worksheet) Next() (*Row, error) {
 		var token xml.Token
 		token, err = s.tokens.inside("row")
 		if token == nil && err == nil {
-			return &s.row, nil
+			return &s.row, s.book.expand(s.merges.fill(&s.row))
 		}
 		if cell, ok := token.(xml.StartElement); ok && cell.Name.Local == "c" {
 			err = s.readCell(cell)
@@ -85,13 +90,15 @@ func (s *worksheet) readCell(element xml.StartElement) (err error) {
 	if len(text) > MaxRowBytes {
 		return ErrTooLong
 	}
-	s.book.expanded += int64(len(text) - start + column - len(s.row.Cells))
-	if s.book.expanded > MaxUnpackedBytes {
-		return errTooLarge
+	blanks := column - len(s.row.Cells)
+	s.text = text
+	s.row.set(column-1, text[start:], numeric)
+	return s.book.expand(len(text) - start + blanks)
+}
+
+func (r *Row) set(column int, text []byte, numeric bool) {
+	for len(r.Cells) <= column {
+		r.Cells, r.Numeric = append(r.Cells, nil), append(r.Numeric, false)
 	}
-	for len(s.row.Cells) < column-1 {
-		s.row.Cells, s.row.Numeric = append(s.row.Cells, nil), append(s.row.Numeric, false)
-	}
-	s.text, s.row.Cells, s.row.Numeric = text, append(s.row.Cells, text[start:]), append(s.row.Numeric, numeric)
-	return nil
+	r.Cells[column], r.Numeric[column] = text, numeric
 }

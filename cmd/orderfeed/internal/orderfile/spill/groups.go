@@ -125,15 +125,17 @@ func (g *Groups) NextGroup(limit uint64) bool {
 	return false
 }
 
-// NextRow returns the group's next row, which is valid until the next call.
-func (g *Groups) NextRow() (row []byte, found bool) {
+// Rows yields the group's rows, each with its number among all that were added, from 1. A row is valid until the next.
+func (g *Groups) Rows(yield func(number uint64, row []byte) bool) {
 	for _, from := range [...]*cursor{g.inPlace, g.movedRows} {
-		if !from.done() && from.key().major == g.group {
+		for !from.done() && from.key().major == g.group {
+			number := from.key().minor
 			g.buffer = from.take(g.buffer)
-			return g.buffer, from.err == nil
+			if from.err != nil || !yield(number, g.buffer) {
+				return
+			}
 		}
 	}
-	return nil, false
 }
 
 // Added is the number of rows so far.

@@ -22,7 +22,7 @@ func TestRowsOfOneIDComeTogetherInTheOrderOfTheFile(t *testing.T) {
 			if _, known := places[id]; !known || id == "" {
 				places[id], want = len(want), append(want, nil)
 			}
-			want[places[id]] = append(want[places[id]], row)
+			want[places[id]] = append(want[places[id]], fmt.Sprint(i+1, " ", row))
 		}
 		if err := groups.Finish(); err != nil {
 			t.Fatal(err)
@@ -30,8 +30,8 @@ func TestRowsOfOneIDComeTogetherInTheOrderOfTheFile(t *testing.T) {
 		for _, limit := range []uint64{groups.Added() / 2, groups.Added()} {
 			for groups.NextGroup(limit) {
 				var rows []string
-				for row, found := groups.NextRow(); found; row, found = groups.NextRow() {
-					rows = append(rows, string(row))
+				for number, row := range groups.Rows {
+					rows = append(rows, fmt.Sprint(number, " ", string(row)))
 				}
 				got = append(got, rows)
 			}
