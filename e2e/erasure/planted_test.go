@@ -136,8 +136,9 @@ func (s *plantedShop) exportOrders(start string) {
 	})
 }
 
-// sendWebhooks has the person's events delivered to a receiver that repeats the name in its answers.
-func (s *plantedShop) sendWebhooks(start string) {
+// sendWebhooks has the person's events delivered to a receiver that refuses them and repeats the name in its answers.
+// It returns the refused delivery.
+func (s *plantedShop) sendWebhooks(start string) contract.WebhookDelivery {
 	c := s.api
 	receiver := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if body, _ := io.ReadAll(r.Body); has(body, s.name) {
@@ -158,6 +159,17 @@ func (s *plantedShop) sendWebhooks(start string) {
 	for _, path := range []string{"/v1/webhook-deliveries", "/v1/webhook-endpoints/" + endpoint.ID} {
 		s.requests["GET "+path] = func() []byte { return c.Get(path).Want(http.StatusOK).Body }
 	}
+	return deliveries.Items[0]
+}
+
+// awaitRetry waits until the receiver has taken the same request, which it does only without the name.
+func (s *plantedShop) awaitRetry(refused contract.WebhookDelivery) {
+	_, err := s.api.SDK.RetryWebhookEndpoint(s.Context(), refused.EndpointID)
+	apptest.Must(s, err)
+	teststack.Eventually(s, "the retry of the webhook", func() bool {
+		reply := s.api.Get("/v1/webhook-deliveries/" + refused.ID).Want(http.StatusOK)
+		return apptest.Decode[contract.WebhookDelivery](reply).Status == contract.DeliveryDelivered
+	})
 }
 
 func TestAPlantedNameIsNowhereAfterItsErasure(t *testing.T) {
@@ -178,7 +190,7 @@ func TestAPlantedNameIsNowhereAfterItsErasure(t *testing.T) {
 	bystander := create(t, c, other)
 	s.readOrders(ids, start)
 	s.exportOrders(start)
-	s.sendWebhooks(start)
+	refused := s.sendWebhooks(start)
 
 	replicas := map[string]copyOfOrders{
 		"up to date": newSQLite(t, c), "behind": newSQLite(t, c), "behind in PostgreSQL": newPostgres(t, c),
@@ -242,6 +254,7 @@ func TestAPlantedNameIsNowhereAfterItsErasure(t *testing.T) {
 			t.Errorf("the name is in %s: %.300s", what, answer)
 		}
 	}
+	s.awaitRetry(refused)
 	export(t, c, contract.ExportRequest{})
 	wantPlaces(t, search(s.name))
 	checkBooks(t, c)
