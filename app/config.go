@@ -29,7 +29,7 @@ type Stores struct {
 	Database       `embed:""`
 	NATSURL        string             `name:"nats-url" env:"ORDERFEED_NATS_URL" placeholder:"URL" help:"NATS servers with JetStream, comma-separated, with credentials. Only the orders service uses them."`
 	S3             objectstore.Config `embed:""`
-	Secret         string             `name:"secret" env:"ORDERFEED_SECRET" placeholder:"TEXT" help:"The server's own secret, 32 characters or more and the same on every replica. It guards the key that signs cursors and encrypts webhook secrets."`
+	Secret         string             `name:"secret" env:"ORDERFEED_SECRET" placeholder:"TEXT" help:"The server's own secret, 32 characters or more and the same on every instance. It protects the master key, which signs cursors and encrypts signing secrets."`
 	PreviousSecret string             `name:"previous-secret" env:"ORDERFEED_PREVIOUS_SECRET" placeholder:"TEXT" help:"The secret before this one, while it is being rotated."`
 }
 
@@ -41,7 +41,7 @@ type Database struct {
 // Settings says how a server behaves.
 type Settings struct {
 	PublicURL         string         `name:"public-url" env:"ORDERFEED_PUBLIC_URL" placeholder:"URL" help:"Where callers reach the API, for links in responses and webhooks. The export and notify services need it unless they listen on loopback, where it defaults to their own address."`
-	RateLimit         int            `name:"rate-limit" env:"ORDERFEED_RATE_LIMIT" default:"${rateLimit=10000}" help:"Requests a second for each tenant, on each replica. 0 is no limit."`
+	RateLimit         int            `name:"rate-limit" env:"ORDERFEED_RATE_LIMIT" default:"${rateLimit=10000}" help:"Requests a second for each tenant, on each instance. 0 is no limit."`
 	WebhookAllowCIDRs []netip.Prefix `name:"webhook-allow-cidrs" env:"ORDERFEED_WEBHOOK_ALLOW_CIDRS" default:"${allowCIDRs=}" placeholder:"CIDR" help:"Address ranges that webhooks may reach although they are not public, also over plain http."`
 	ErasureGrace      time.Duration  `name:"erasure-grace" env:"ORDERFEED_ERASURE_GRACE" default:"${erasureGrace=1h}" help:"How long an export that holds erased data can still be downloaded, after the erasure began or the export ended."`
 

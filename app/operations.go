@@ -10,7 +10,7 @@ import (
 
 // Operations says how a server starts, is watched and stops.
 type Operations struct {
-	MetricsListen string        `name:"metrics-listen" env:"ORDERFEED_METRICS_LISTEN" placeholder:"ADDR" help:"Address of the Prometheus metrics at /metrics, which take no key. Without it they are not served."`
+	MetricsListen string        `name:"metrics-listen" env:"ORDERFEED_METRICS_LISTEN" placeholder:"ADDR" help:"Address of the Prometheus metrics at /metrics, which need no API key. Without it they are not served."`
 	Profiling     bool          `name:"profiling" env:"ORDERFEED_PROFILING" help:"Serve Go's profiles at /debug/pprof/ on the metrics address."`
 	LogLevel      string        `name:"log-level" env:"ORDERFEED_LOG_LEVEL" placeholder:"LEVEL" help:"debug, info, warn or error; info by default. debug adds a line for each request."`
 	StartupWait   time.Duration `name:"startup-patience" env:"ORDERFEED_STARTUP_PATIENCE" default:"20s" help:"How long a starting server waits for MongoDB."`

@@ -20,12 +20,15 @@ const settingsIntroduction = `# Settings
 
 <!-- Generated from the flags: go test ./app -run Settings -update -->
 
-These are the settings of ` + "`orderfeed serve`. Each variable is also a flag: `ORDERFEED_RATE_LIMIT` is `--rate-limit`" + `.
-A flag wins over its variable; give secrets as variables, since other users can see flags. Durations are Go's, as in
-` + "`90s` or `840h`" + `, and lists are comma-separated. A service ignores the settings of the others.
+These are the settings of ` + "`orderfeed serve`" + `. Each service needs MongoDB and the server's secret, and
+[Deploying](deploying.md) says which other stores it needs. A service ignores the settings of the other services.
 
-` + "`ORDERFEED_LISTEN` is the address of the API, `/healthz` and `/readyz`; it is `127.0.0.1:8080` by default." + `
-[Traces](operating.md#traces) take OpenTelemetry's own variables.
+- Each variable is also a flag. For example, ` + "`ORDERFEED_RATE_LIMIT` is `--rate-limit`" + `. A flag takes priority over its variable.
+- Give secrets as variables, because other users of the computer can see flags.
+- Write durations as in Go, such as ` + "`90s` or `840h`" + `. Separate the values of a list with commas.
+
+` + "`ORDERFEED_LISTEN` is the address of the API, `/healthz` and `/readyz`. It is `127.0.0.1:8080` by default." + `
+[Traces](operating.md#traces) use OpenTelemetry's own variables.
 `
 
 func TestTheSettingsPageIsWhatTheFlagsSay(t *testing.T) {

@@ -19,7 +19,7 @@ const (
 
 // Config holds the service's settings.
 type Config struct {
-	Workers       int           `name:"export-workers" env:"ORDERFEED_EXPORT_WORKERS" default:"0" help:"Parts that this replica writes at once. 0 is one more than its processors, and at most 4."`
+	Workers       int           `name:"export-workers" env:"ORDERFEED_EXPORT_WORKERS" default:"0" help:"Parts that this instance writes at once. 0 is one more than its processors, and at most 4."`
 	RunningLimit  int           `name:"export-running-limit" env:"ORDERFEED_EXPORT_RUNNING_LIMIT" default:"4" help:"Exports that one tenant runs at once. Further ones queue."`
 	QueueLimit    int           `name:"export-queue-limit" env:"ORDERFEED_EXPORT_QUEUE_LIMIT" default:"100" help:"Exports that one tenant may have queued. Further ones get 429."`
 	Retention     time.Duration `name:"export-retention" env:"ORDERFEED_EXPORT_RETENTION" default:"168h" help:"How long an export's files are kept after it ends."`

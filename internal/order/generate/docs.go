@@ -11,14 +11,19 @@ import (
 
 const fieldsPage = `# The fields of an order
 
-[The API](api.md#orders) has the rules of times and edits, and [Amounts](amounts.md) those of money.
-[Export files](export-files.md#the-types-of-the-columns) has the types of the columns.
+This page lists every field of an order. [The API](api.md#orders) has the rules for times and edits, and [Amounts](amounts.md) has
+those for money. [Export files](export-files.md#the-types-of-the-columns) gives the types of the columns.
 
-- **Set by:** *caller* is a create or an edit. *create* is a create, and after that only the server. *server* ignores input,
-  except that a create checks the totals that it is given.
-- **Limit:** where none is given, only the size of the whole order limits a field.
-- **Notes:** a *personal* field is personal data. A *tombstone* field stays when the order is deleted. A *never null* field
-  has 0, false or an empty list in CSV, XLSX and Parquet where it is unset.
+| In the column | The word | Means |
+|---|---|---|
+| Set by | caller | You can set the field in a create, and change it in an edit. |
+| | create | You can set the field in a create. After that, only the server changes it. |
+| | server | The server sets the field, and ignores your value. A create does check the totals that you give. |
+| Notes | personal | The field is personal data, which an [erasure](erasure.md) removes. |
+| | tombstone | The field stays when the order is deleted. |
+| | never null | If the field is not set, CSV, XLSX and Parquet have 0, false, an empty text or an empty list. |
+
+If a field has no limit of its own, only the size of the whole order limits it.
 
 | Field | Kind | Limit | Set by | Notes | CSV column | Description |
 |---|---|---|---|---|---|---|`
