@@ -46,7 +46,7 @@ type Server struct {
 }
 
 // New connects to the stores and prepares them for the named service, or for All. It waits a while for a MongoDB that
-// is not up yet. Any number of replicas may do so at once.
+// is not up yet. Any number of instances may do so at once.
 func New(ctx context.Context, config Config, log *slog.Logger, name string) (*Server, error) {
 	if err := config.check(); err != nil {
 		return nil, err

@@ -45,7 +45,7 @@ type health struct {
 }
 
 // alive fails only for what a restart cures. A job that fails is named but leaves the answer at 200, as the cause is
-// usually a store, and every replica would be restarted for it.
+// usually a store, and every instance would be restarted for it.
 func alive(w http.ResponseWriter, _ *httpapi.Request) error {
 	jobs := background.CheckHealth()
 	if len(jobs.Stuck) > 0 {

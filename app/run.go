@@ -74,7 +74,7 @@ func (s *Server) apiServer(stopping <-chan struct{}) (*http.Server, error) {
 		return nil, err
 	}
 	return httpapi.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		// Busy connections move to other replicas now, instead of being closed later under their next request.
+		// Busy connections move to other instances now, instead of being closed later under their next request.
 		if s.draining.Load() {
 			w.Header().Set("Connection", "close")
 		}

@@ -7,12 +7,12 @@ groups:
         expr: up{job="orderfeed"} == 0 or absent(up{job="orderfeed"})
         for: 5m
         labels: {severity: critical}
-        annotations: {summary: "A replica cannot be scraped. {{ $labels.instance }}"}
+        annotations: {summary: "An instance cannot be scraped. {{ $labels.instance }}"}
       - alert: OrderfeedStoreDown
         expr: min by (store) (orderfeed_store_up) == 0
         for: 2m
         labels: {severity: critical}
-        annotations: {summary: "A replica cannot reach {{ $labels.store }}."}
+        annotations: {summary: "An instance cannot reach {{ $labels.store }}."}
       - alert: OrderfeedJobFailing
         expr: max by (name) (orderfeed_job_failing) == 1
         for: 5m
@@ -34,7 +34,7 @@ groups:
             or (count by (name) (orderfeed_job_failing{name="order webhook sender"}) unless on () orderfeed_webhook_lag_seconds)
         for: 5m
         labels: {severity: warning}
-        annotations: {summary: "No replica can measure how much work waits for the {{ $labels.name }}."}
+        annotations: {summary: "No instance can measure how much work waits for the {{ $labels.name }}."}
       - alert: OrderfeedKillsRefused
         expr: sum(increase(orderfeed_mongodb_refused_kills_total[30m])) > 0
         labels: {severity: warning}
@@ -69,7 +69,7 @@ groups:
         labels: {severity: critical}
         annotations: {summary: "A tenant's events cannot be read or relayed."}
       - alert: OrderfeedExportsFailing
-        # A replica's first failure starts the series, and so is no increase.
+        # An instance's first failure starts the series, and so is no increase.
         expr: |
           sum(increase(orderfeed_export_jobs_total{outcome="failed"}[30m])) > 0
             or sum(orderfeed_export_jobs_total{outcome="failed"} unless orderfeed_export_jobs_total{outcome="failed"} offset 30m) > 0

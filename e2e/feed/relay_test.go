@@ -20,7 +20,7 @@ import (
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 
-// serveCutOff runs a replica that takes writes but has no NATS to relay to.
+// serveCutOff runs an instance that takes writes but has no NATS to relay to.
 func serveCutOff(t *testing.T, d *apptest.Deployment) *apptest.Server {
 	t.Helper()
 	down := teststack.NATS(t)
@@ -78,7 +78,7 @@ func TestWritesGoOnWithoutNATSAndTheLagIsShown(t *testing.T) {
 	apptest.Must(t, d.NATS.Stop())
 	c := d.Serve("orders").Caller("shop")
 	c.Seed(30)
-	// A replica measures as it starts.
+	// An instance measures as it starts.
 	c = c.At(d.Serve("orders"))
 	openStream(t, c, contract.MediaNDJSON, "").want(1, 30)
 	teststack.Eventually(t, "the lag", func() bool {

@@ -52,7 +52,7 @@ spec:
           startupProbe: {httpGet: {path: /healthz, port: http}, periodSeconds: 2, failureThreshold: 1800}
           # /healthz fails when a background job is stuck, and not when a store is away.
           livenessProbe: {httpGet: {path: /healthz, port: http}, periodSeconds: 10, timeoutSeconds: 5, failureThreshold: 3}
-          # This fails more slowly than a MongoDB election ends. Otherwise an election would make all replicas unready.
+          # This fails more slowly than a MongoDB election ends. Otherwise an election would make all instances unready.
           readinessProbe: {httpGet: {path: /readyz, port: http}, periodSeconds: 5, timeoutSeconds: 3, failureThreshold: 4}
           securityContext:
             allowPrivilegeEscalation: false

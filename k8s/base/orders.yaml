@@ -47,7 +47,7 @@ metadata:
 spec:
   scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: orders}
   minReplicas: 2
-  # One tenant's writes do not get faster with more replicas, which then conflict.
+  # One tenant's writes do not get faster with more instances, which then conflict.
   maxReplicas: 4
   metrics:
     - type: Resource

@@ -51,7 +51,7 @@ func TestAFractionOfAnItemIsRefusedWithAdvice(t *testing.T) {
 func TestConcurrentAndRepeatedEntriesNeverPassTheirLimits(t *testing.T) {
 	t.Parallel()
 	c := apptest.Start(t)
-	replicas := []*apptest.Caller{c, c.At(c.Serve("orders"))}
+	instances := []*apptest.Caller{c, c.At(c.Serve("orders"))}
 	for seed := range uint64(4) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		created := c.Do("POST", "/v1/orders", `{"status":"APPROVED","currency":"EUR","payments":[{"amount":3,"reference":"first"}],
@@ -65,9 +65,9 @@ func TestConcurrentAndRepeatedEntriesNeverPassTheirLimits(t *testing.T) {
 			if i%3 == 0 {
 				route, body = "/shipments", fmt.Sprintf(`{"trackingNumber":%q,"items":[{"line":%d,"quantity":%d}]}`, name, 1+i%2, size)
 			}
-			for _, replica := range replicas {
+			for _, instance := range instances {
 				writers.Go(func() {
-					switch reply := replica.Do("POST", path+route, body, keyHeader, name); {
+					switch reply := instance.Do("POST", path+route, body, keyHeader, name); {
 					case reply.Status == 200:
 						accepted.Store(name, true)
 					case reply.Status != 422 && !strings.Contains(string(reply.Body), string(contract.CodeIdempotencyKeyInUse)):

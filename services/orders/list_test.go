@@ -145,11 +145,11 @@ func TestACursorServesOnlyItsTenantAndQuery(t *testing.T) {
 	c.Get("/v1/orders?cursor=" + c.Head().FeedCursor).WantError(contract.CodeInvalidCursor)
 	c.Caller("another").Get("/v1/orders?cursor=" + cursor).WantError(contract.CodeInvalidCursor)
 
-	replica := c.At(c.Serve("orders"))
+	instance := c.At(c.Serve("orders"))
 	for query, want := range map[string]int{
 		"cursor=": 3, "cursor=" + cursor: 2, "limit=7&status=pending&sort=createdAt&cursor=" + cursor: 2,
 	} {
-		if got := list(replica, query); len(got.Items) != want {
+		if got := list(instance, query); len(got.Items) != want {
 			t.Errorf("%s gave %d orders", query, len(got.Items))
 		}
 	}

@@ -51,11 +51,11 @@ func TestACreateWhoseAnswerWasLostIsReplayedByAnotherReplica(t *testing.T) {
 func TestFiftyCreatesWithOneKeyMakeOneOrder(t *testing.T) {
 	t.Parallel()
 	c := apptest.Start(t)
-	replicas := []*apptest.Caller{c, c.At(c.Serve("orders"))}
+	instances := []*apptest.Caller{c, c.At(c.Serve("orders"))}
 	replies := make([]*apptest.Reply, 50)
 	var callers sync.WaitGroup
 	for i := range replies {
-		callers.Go(func() { replies[i] = replicas[i%2].Do("POST", "/v1/orders", apptest.OrderJSON(), keyHeader, "k") })
+		callers.Go(func() { replies[i] = instances[i%2].Do("POST", "/v1/orders", apptest.OrderJSON(), keyHeader, "k") })
 	}
 	callers.Wait()
 	originals := 0
@@ -132,7 +132,7 @@ func TestAPollerMissesNothingWhenAClockIsBehind(t *testing.T) {
 	t.Parallel()
 	c := apptest.Start(t)
 	ids := c.Seed(4)
-	// To this replica, one whose clock is a minute ahead has just written.
+	// To this instance, one whose clock is a minute ahead has just written.
 	moveAhead := bson.M{"$set": bson.M{"updatedAt": time.Now().Add(time.Minute)}}
 	_, err := c.DB().Collection("order_heads").UpdateByID(t.Context(), c.Tenant, moveAhead)
 	apptest.Must(t, err)

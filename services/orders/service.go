@@ -41,7 +41,7 @@ const createMemory = 2 * contract.MaxOrderBytes
 // itemsMemory covers an order's live version, an older one, and their decoded items.
 const itemsMemory = 3 * admission.OrderBytes
 
-// retentionTerm is how long a dead replica keeps others from purging.
+// retentionTerm is how long a dead instance keeps others from purging.
 const retentionTerm = 5 * time.Second
 
 // migrationPause is how soon a tenant that was left locked is taken up.

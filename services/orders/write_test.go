@@ -154,16 +154,16 @@ func TestAnExternalIDBelongsToOneLiveOrder(t *testing.T) {
 func TestConcurrentWritesOnTwoReplicasAllApplyOnce(t *testing.T) {
 	t.Parallel()
 	c := apptest.Start(t)
-	replicas := []*apptest.Caller{c, c.At(c.Serve("orders"))}
+	instances := []*apptest.Caller{c, c.At(c.Serve("orders"))}
 	path := "/v1/orders/" + c.Create().ID
 	var writers sync.WaitGroup
 	statuses := make([]int, 40)
 	for i := range statuses {
 		writers.Go(func() {
-			if reply := replicas[i%2].Do("PATCH", path, fmt.Sprintf(`{"metadata":{"k%d":"v"}}`, i)); reply.Status != 200 {
+			if reply := instances[i%2].Do("PATCH", path, fmt.Sprintf(`{"metadata":{"k%d":"v"}}`, i)); reply.Status != 200 {
 				t.Errorf("patch %d: %s", i, reply.Body)
 			}
-			statuses[i] = replicas[i%2].Do("POST", "/v1/orders", apptest.OrderJSON(`"externalId":"contested"`)).Status
+			statuses[i] = instances[i%2].Do("POST", "/v1/orders", apptest.OrderJSON(`"externalId":"contested"`)).Status
 		})
 	}
 	writers.Wait()

@@ -1,4 +1,4 @@
-// Package apikeys owns API keys. Only a key's hash is stored, and a revoked or expired key stops working on every replica
+// Package apikeys owns API keys. Only a key's hash is stored, and a revoked or expired key stops working on every instance
 // within seconds.
 package apikeys
 

@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	// TrustPeriod is how long a replica trusts a key that it has looked up.
+	// TrustPeriod is how long an instance trusts a key that it has looked up.
 	TrustPeriod = 2 * time.Second
 	// lookupTimeout also makes the 503 prompt when MongoDB hangs, as every request starts with its key.
 	lookupTimeout = 3 * time.Second

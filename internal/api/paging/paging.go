@@ -1,5 +1,5 @@
 // Package paging is keyset paging for every collection. A cursor is a signed token that carries its query and the key
-// of the row at which it stands, so any replica can continue a walk and no other tenant or query can use it.
+// of the row at which it stands, so any instance can continue a walk and no other tenant or query can use it.
 package paging
 
 import (

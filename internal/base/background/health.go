@@ -14,7 +14,7 @@ var (
 
 	lastSuccess = promauto.NewGaugeVec(prometheus.GaugeOpts{
 		Name: "orderfeed_job_last_success_timestamp_seconds",
-		Help: "When the background job last succeeded or made progress on this replica.",
+		Help: "When the background job last succeeded or made progress on this instance.",
 	}, jobLabels)
 	failures = promauto.NewCounterVec(prometheus.CounterOpts{
 		Name: "orderfeed_job_failures_total", Help: "Errors, panics and stalls of the background job.",

@@ -24,14 +24,14 @@ const (
 	// after repeatLogPause.
 	minLogPause    = 5 * time.Second
 	repeatLogPause = 5 * time.Minute
-	// standbyReset is how long after its last failure a job on standby stops counting as failing. Replicas that all
+	// standbyReset is how long after its last failure a job on standby stops counting as failing. Instances that all
 	// fail at one job hand it around, and must not look well in between.
 	standbyReset = time.Minute
 )
 
 var (
-	// ErrStandby is what a step returns when another replica has the work. It is neither a success nor a failure.
-	ErrStandby = errors.New("another replica does this job")
+	// ErrStandby is what a step returns when another instance has the work. It is neither a success nor a failure.
+	ErrStandby = errors.New("another instance does this job")
 
 	errStalled = fmt.Errorf("the job made no progress for %s", StallLimit)
 )

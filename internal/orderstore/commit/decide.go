@@ -76,7 +76,7 @@ func (found reads) begin(group []*pending) map[string]*Tx {
 	return tenants
 }
 
-// batch is a decision's writes. Heads come first, so that a conflict with another replica shows before any other work
+// batch is a decision's writes. Heads come first, so that a conflict with another instance shows before any other work
 // is done; the rest go collection by collection, as MongoDB is faster with a run of inserts.
 func (c *Committer) batch(decided decision) *mongodb.Batch {
 	var batch mongodb.Batch

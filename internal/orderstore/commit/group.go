@@ -17,7 +17,7 @@ import (
 )
 
 // sharedConflictTimeout is how long several tenants retry together. After it, one of them is probably held up by a
-// stalled replica, and each goes on alone.
+// stalled instance, and each goes on alone.
 const sharedConflictTimeout = 250 * time.Millisecond
 
 var errContended = errors.New("a tenant of the group stays locked")
@@ -63,7 +63,7 @@ type groupCommit struct {
 	*Committer
 	group   []*pending
 	tenants []string
-	// mayGrow lets in the writes that came while the group waited for another replica.
+	// mayGrow lets in the writes that came while the group waited for another instance.
 	mayGrow bool
 
 	started     time.Time

@@ -11,6 +11,6 @@ var (
 	})
 	commitConflicts = promauto.NewCounter(prometheus.CounterOpts{
 		Name: "orderfeed_commit_conflicts_total",
-		Help: "Transactions of order writes that had to be run again, mostly after meeting another replica's.",
+		Help: "Transactions of order writes that had to be run again, mostly after meeting another instance's.",
 	})
 )

@@ -28,7 +28,7 @@ const (
 	minSecretLength = 32
 )
 
-// Keyring signs and seals with keys that all replicas share.
+// Keyring signs and seals with keys that all instances share.
 type Keyring struct {
 	ServerID string
 	signing  []byte

@@ -13,7 +13,7 @@ import (
 	"github.com/orderfeed/orderfeed/internal/base/background"
 )
 
-// Lead runs work on one replica at a time, until ctx ends. When the leader dies, another starts within about term.
+// Lead runs work on one instance at a time, until ctx ends. When the leader dies, another starts within about term.
 //
 // The role is a background job, and an error from work is its failure. Work that runs for long must call
 // background.Progress, or be a background.Loop itself.

@@ -1,4 +1,4 @@
-// Package lease lets replicas share work: one of them holds a document until it stops renewing. Leases run on MongoDB's
+// Package lease lets instances share work: one of them holds a document until it stops renewing. Leases run on MongoDB's
 // clock. A holder may be frozen past its lease without knowing, so a lease only avoids duplicate work. Whatever must
 // happen once is written with Fence as its filter.
 package lease

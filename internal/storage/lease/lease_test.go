@@ -163,16 +163,16 @@ func TestOneReplicaLeadsAtATimeAndAPanicHandsTheRoleOn(t *testing.T) {
 	t.Parallel()
 	db := newTasks(t, teststack.MongoURI(t)).Database()
 	ctx, stop := context.WithCancel(t.Context())
-	var replicas sync.WaitGroup
-	defer replicas.Wait()
+	var instances sync.WaitGroup
+	defer instances.Wait()
 	defer stop()
 	var leaders, terms atomic.Int64
 	for range 3 {
-		replicas.Go(func() {
+		instances.Go(func() {
 			lease.Lead(ctx, slog.New(slog.DiscardHandler), db, "test", 10*time.Second, func(ctx context.Context) error {
 				defer leaders.Add(-1)
 				if leaders.Add(1) > 1 {
-					t.Error("two replicas lead at once")
+					t.Error("two instances lead at once")
 				}
 				if terms.Add(1) == 1 {
 					// The others ask once a second.

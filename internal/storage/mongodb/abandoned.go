@@ -22,7 +22,7 @@ var refusedKills = promauto.NewCounter(prometheus.CounterOpts{
 	Help: "Times that MongoDB refused to list or end abandoned transactions and queries.",
 })
 
-// abortAbandoned ends the transactions that a killed or frozen replica left open. MongoDB would hold their locks, and
+// abortAbandoned ends the transactions that a killed or frozen instance left open. MongoDB would hold their locks, and
 // so stop a tenant's writes, for a minute.
 func abortAbandoned(ctx context.Context, db *mongo.Database) {
 	sessions, err := findAbandoned(ctx, db)

@@ -23,7 +23,7 @@ type Schema struct {
 	Indexes []mongo.IndexModel
 }
 
-// Ensure creates the collection and its indexes unless they exist. Replicas may race to do so.
+// Ensure creates the collection and its indexes unless they exist. Instances may race to do so.
 func Ensure(ctx context.Context, db *mongo.Database, schema Schema) (*mongo.Collection, error) {
 	create := options.CreateCollection()
 	if schema.Clustered {

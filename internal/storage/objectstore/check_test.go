@@ -62,16 +62,16 @@ func wantRefusal(t *testing.T, cfg objectstore.Config, naming string) {
 func TestChecksAtOnceRefuseNoGoodBucketAndLeaveNothing(t *testing.T) {
 	everywhere(t, func(t *testing.T, cfg objectstore.Config) {
 		store := open(t, cfg)
-		var replicas errgroup.Group
+		var instances errgroup.Group
 		for range 3 {
-			replicas.Go(func() error {
+			instances.Go(func() error {
 				if err := store.Check(t.Context(), "e/"); !errors.Is(err, objectstore.ErrUnchecked) {
 					return err
 				}
 				return nil
 			})
 		}
-		check(t, replicas.Wait())
+		check(t, instances.Wait())
 		check(t, store.Check(t.Context(), "e/"))
 		wantVersions(t, cfg)
 	})

@@ -22,7 +22,7 @@ var (
 	})
 )
 
-// measureLag compares the heads with the notes, so every replica knows the lag, also while none relays. It queues the
+// measureLag compares the heads with the notes, so every instance knows the lag, also while none relays. It queues the
 // tenants that are behind, in case nothing else woke the relay for them.
 func (r *Relay) measureLag(ctx context.Context) error {
 	events, age, err := r.lag(ctx)

@@ -1,5 +1,5 @@
 // Package relay copies every tenant's events from MongoDB to the NATS stream, going on from whatever the stream holds.
-// A lease keeps replicas out of each other's way, but it is the chain that keeps the stream free of gaps and repeats.
+// A lease keeps instances out of each other's way, but it is the chain that keeps the stream free of gaps and repeats.
 package relay
 
 import (
@@ -14,10 +14,10 @@ import (
 	"github.com/orderfeed/orderfeed/internal/storage/lease"
 )
 
-// leaderTerm lets another replica take over well within ten seconds, and a leader sit out a MongoDB hiccup.
+// leaderTerm lets another instance take over well within ten seconds, and a leader sit out a MongoDB hiccup.
 const leaderTerm = 5 * time.Second
 
-// Relay is one replica's part in relaying.
+// Relay is one instance's part in relaying.
 type Relay struct {
 	log    *slog.Logger
 	store  *orderstore.Store
@@ -45,7 +45,7 @@ func New(config Config, natsURL string, log *slog.Logger, store *orderstore.Stor
 // Wake says that the tenant, or any tenant for "", may have new events.
 func (r *Relay) Wake(tenant string) { r.due.Add(tenant) }
 
-// Run relays whenever this replica leads, and measures the lag, until ctx ends.
+// Run relays whenever this instance leads, and measures the lag, until ctx ends.
 func (r *Relay) Run(ctx context.Context) {
 	defer r.broker.conn.Close()
 	var measuring sync.WaitGroup
@@ -54,7 +54,7 @@ func (r *Relay) Run(ctx context.Context) {
 	measuring.Wait()
 }
 
-// lead relays until the first fault and then gives up the lease, as another replica may reach NATS where this one
+// lead relays until the first fault and then gives up the lease, as another instance may reach NATS where this one
 // cannot. Whoever leads next starts from what the stream holds.
 func (r *Relay) lead(ctx context.Context) error {
 	return r.broker.explain(r.publish(ctx))

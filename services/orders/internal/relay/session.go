@@ -25,7 +25,7 @@ const (
 )
 
 var publishedEvents = promauto.NewCounter(prometheus.CounterOpts{
-	Name: "orderfeed_feed_events_published_total", Help: "Events that this replica's relay stored in the NATS stream.",
+	Name: "orderfeed_feed_events_published_total", Help: "Events that this instance's relay stored in the NATS stream.",
 })
 
 // publishSession is the relay's work from when it finds the stream's end until the first fault.
