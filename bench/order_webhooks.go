@@ -204,7 +204,13 @@ func runPushLatency(ctx context.Context, r *rig) error {
 	if _, err := subscribe(ctx, notify, d.key, receiver.url+"/timed", ""); err != nil {
 		return err
 	}
-	if _, err := writeAndReceive(ctx, orders, receiver, []string{d.key}, perSecond, perSecond); err != nil {
+	writeAndReceive := func(ctx context.Context, writes int) (latencies, error) {
+		if _, err := writeSteadily(ctx, orders, []string{d.key}, perSecond, writes); err != nil {
+			return nil, err
+		}
+		return receiver.take(ctx, writes)
+	}
+	if _, err := writeAndReceive(ctx, perSecond); err != nil {
 		return fmt.Errorf("warm up: %w", err)
 	}
 	group, ctx := errgroup.WithContext(ctx)
@@ -216,7 +222,7 @@ func runPushLatency(ctx context.Context, r *rig) error {
 	var streamed, pushed latencies
 	group.Go(func() error { return eachEvent(feed, 64<<10, count, streamed.noteArrival) })
 	group.Go(func() (err error) {
-		pushed, err = writeAndReceive(ctx, orders, receiver, []string{d.key}, count, count)
+		pushed, err = writeAndReceive(ctx, count)
 		return err
 	})
 	if err := group.Wait(); err != nil {
@@ -225,14 +231,4 @@ func runPushLatency(ctx context.Context, r *rig) error {
 	reportWithin("request to the receiver, p50", pushed.percentile(50), "NDJSON", streamed.percentile(50))
 	reportWithin("request to the receiver, p99", pushed.percentile(99), "NDJSON", streamed.percentile(99))
 	return nil
-}
-
-// writeAndReceive makes 1,000 writes a second, and returns the ages of the events that are expected at /timed.
-func writeAndReceive(
-	ctx context.Context, orders *server, receiver *eventReceiver, keys []string, writes, expected int,
-) (latencies, error) {
-	if _, err := writeSteadily(ctx, orders, keys, 1000, writes); err != nil {
-		return nil, err
-	}
-	return receiver.take(ctx, expected)
 }

@@ -9,8 +9,15 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// hangingTenants is how many of manyTenants have a receiver that can hang.
-const hangingTenants = 100
+const (
+	// hangingShare says that the receiver of one tenant in so many can hang.
+	hangingShare = 10
+	// tenantWrites is the steady rate of all tenants together. It leaves a small machine time to spare. On a busy one,
+	// the hanging receivers would save work and make the others faster.
+	tenantWrites = 250
+)
+
+func canHang(tenant int) bool { return tenant%hangingShare == 0 }
 
 // pushRun is 1,000 tenants who write orders.
 type pushRun struct {
@@ -28,13 +35,13 @@ func runPushTenants(ctx context.Context, r *rig) error {
 	run := pushRun{rig: r, orders: orders, receiver: startEventReceiver(r), keys: make([]string, manyTenants)}
 	err = eachTenant(func(i int) (err error) {
 		run.keys[i], err = d.newKey(ctx, fmt.Sprint("shop", i))
-		return err
+		if err != nil {
+			return err
+		}
+		return run.write(ctx, i)
 	})
 	if err != nil {
 		return err
-	}
-	if _, err := writeSteadily(ctx, orders, run.keys, manyTenants/2, manyTenants); err != nil {
-		return fmt.Errorf("warm up: %w", err)
 	}
 	alone, err := run.writeFlatOut(ctx)
 	if err != nil {
@@ -42,7 +49,7 @@ func runPushTenants(ctx context.Context, r *rig) error {
 	}
 	err = eachTenant(func(i int) error {
 		path := "/timed"
-		if i < hangingTenants {
+		if canHang(i) {
 			path = "/hang"
 		}
 		_, err := subscribe(ctx, notify, run.keys[i], run.receiver.url+path, "")
@@ -50,9 +57,6 @@ func runPushTenants(ctx context.Context, r *rig) error {
 	})
 	if err != nil {
 		return err
-	}
-	if _, err := run.writeSeconds(ctx, 2); err != nil {
-		return fmt.Errorf("warm up: %w", err)
 	}
 	calm, err := run.measure(ctx)
 	if err != nil {
@@ -84,9 +88,27 @@ func eachTenant(do func(i int) error) error {
 	return group.Wait()
 }
 
-// measure gives the ages of the events at 1,000 writes a second, and then the highest rate of writes.
+func (p pushRun) write(ctx context.Context, tenant int) error {
+	const order = `{"currency":"GBP","items":[{"sku":"A","quantity":2,"unitPrice":"2.55"}]}`
+	return fetch(ctx, http.MethodPost, p.orders.url+"/v1/orders", p.keys[tenant], []byte(order), nil)
+}
+
+// measure gives the ages of the events at a steady rate of writes, and then the highest rate of writes.
 func (p pushRun) measure(ctx context.Context) (outcome, error) {
-	ages, err := p.writeSeconds(ctx, max(1, int(p.Duration.Seconds())))
+	toOthers := func(writes int) int { return writes - writes/hangingShare }
+	// After this every endpoint has had a request, so all that can hang do.
+	if err := eachTenant(func(i int) error { return p.write(ctx, i) }); err != nil {
+		return outcome{}, fmt.Errorf("warm up: %w", err)
+	}
+	if _, err := p.receiver.take(ctx, toOthers(manyTenants)); err != nil {
+		return outcome{}, fmt.Errorf("warm up: %w", err)
+	}
+	// This runs three times as long as usual, to include the moment when the hanging requests time out.
+	writes := 3 * max(1, int(p.Duration.Seconds())) * tenantWrites
+	if _, err := writeSteadily(ctx, p.orders, p.keys, tenantWrites, writes); err != nil {
+		return outcome{}, err
+	}
+	ages, err := p.receiver.take(ctx, toOthers(writes))
 	if err != nil {
 		return outcome{}, err
 	}
@@ -98,11 +120,6 @@ func (p pushRun) measure(ctx context.Context) (outcome, error) {
 	return outcome{latencies: ages, perSecond: flatOut.perSecond}, err
 }
 
-// writeSeconds has each tenant write once a second.
-func (p pushRun) writeSeconds(ctx context.Context, seconds int) (latencies, error) {
-	return writeAndReceive(ctx, p.orders, p.receiver, p.keys, seconds*manyTenants, seconds*(manyTenants-hangingTenants))
-}
-
 // writeRate is a rate of writes, and how many of them were by the tenants whose receivers never hang.
 type writeRate struct {
 	perSecond float64
@@ -110,14 +127,14 @@ type writeRate struct {
 }
 
 func (p pushRun) writeFlatOut(ctx context.Context) (rate writeRate, err error) {
-	const clients, order = 64, `{"currency":"GBP","items":[{"sku":"A","quantity":2,"unitPrice":"2.55"}]}`
+	const clients = 64
 	var toOthers [clients]int
 	written, err := load(ctx, clients, p.Duration, func(ctx context.Context, client int) error {
-		shop := rand.N(manyTenants)
-		if shop >= hangingTenants {
+		tenant := rand.N(manyTenants)
+		if !canHang(tenant) {
 			toOthers[client]++
 		}
-		return fetch(ctx, http.MethodPost, p.orders.url+"/v1/orders", p.keys[shop], []byte(order), nil)
+		return p.write(ctx, tenant)
 	})
 	for _, count := range toOthers {
 		rate.toOthers += count
