@@ -48,6 +48,7 @@ func TestOrderWebhooks(t *testing.T) {
 		"FollowNewSettingsWhenFailing":   followNewSettingsWhenFailing,
 		"AreNotRepeatedByChanges":        areNotRepeatedByChanges,
 		"PassAHangingReceiver":           passAHangingReceiver,
+		"PassHangingLargeBodies":         passHangingLargeBodies,
 		"AnnounceAnExpiredCursor":        announceAnExpiredCursor,
 		"NeedTheScopeToReadOrders":       needTheScopeToReadOrders,
 		"RefuseBadSettings":              refuseBadSettings,
@@ -336,6 +337,28 @@ func passAHangingReceiver(t *testing.T, c *apptest.Caller) {
 	}
 }
 
+// The hanging requests together are larger than the tenant's share of memory.
+func passHangingLargeBodies(t *testing.T, c *apptest.Caller) {
+	const hangingEndpoints, orders = 20, 7
+	hanging, healthy := listen(t, hang), listen(t, status(http.StatusOK))
+	createLargeOrders(c, orders)
+	for i := range hangingEndpoints {
+		register(c, hanging.URL, orderEvents, `,"cursor":"oldest","fields":["*"]`)
+		hanging.await(i + 1)
+	}
+	awaitNoLag(t, c, register(c, healthy.URL, orderEvents, `,"cursor":"oldest","fields":["*"]`))
+	wantSequences(t, healthy.got(), 1, orders)
+}
+
+// createLargeOrders makes orders of about 250 KB each.
+func createLargeOrders(c *apptest.Caller, count int) {
+	item := `{"sku":"A","name":"` + strings.Repeat("n", 200) + `","quantity":1,"unitPrice":"1"}`
+	order := `{"currency":"EUR","items":[` + strings.Repeat(item+",", 999) + item + `]}`
+	for range count {
+		c.Do(http.MethodPost, "/v1/orders", order).Want(http.StatusCreated)
+	}
+}
+
 func announceAnExpiredCursor(t *testing.T, c *apptest.Caller) {
 	receiver := listen(t, status(http.StatusGone))
 	endpoint := register(c, receiver.URL, orderEvents)
@@ -436,10 +459,7 @@ func forgetAnswersAtAnErasure(t *testing.T, c *apptest.Caller) {
 
 func stayWithinTheLargestBody(t *testing.T, c *apptest.Caller) {
 	receiver := listen(t, status(http.StatusOK))
-	item := `{"sku":"A","name":"` + strings.Repeat("n", 200) + `","quantity":1,"unitPrice":"1"}`
-	for range 12 {
-		c.Do(http.MethodPost, "/v1/orders", `{"currency":"EUR","items":[`+strings.Repeat(item+",", 999)+item+`]}`).Want(http.StatusCreated)
-	}
+	createLargeOrders(c, 12)
 	endpoint := register(c, receiver.URL, orderEvents, `,"cursor":"oldest","fields":["*"]`)
 	awaitNoLag(t, c, endpoint)
 	got := receiver.got()

@@ -20,6 +20,9 @@ const (
 	// smallBodyBytes is the size up to which a body needs no share of memory. When hanging receivers hold all of that
 	// memory, the other endpoints go on with small bodies.
 	smallBodyBytes = 32 << 10
+	// reserveBytes of that memory are kept for the bodies that cannot be made smaller, such as one large order. Only
+	// receivers that answer may use them, so those do not wait for the ones that hang.
+	reserveBytes = 8 << 20
 	// backlogReads bounds the reads that followers make alone. Each can bring 16 MiB.
 	backlogReads = 4
 )
@@ -127,7 +130,8 @@ func (d *drafter) fromBacklog(subscriber *store.Subscriber, backlog changes.Back
 	next.request = d.newRequest(subscription, contract.WebhookOrdersChanged, backlog.After, selected.End)
 	next.request.Selection, next.request.Events = settings.Selection, len(selected.Events)
 	next.body = append(appendEvents(startBody(subscription.Tenant, next.request), selected.Events), bodyEnd...)
-	next.ticket, next.err = d.admit(subscription.Tenant, next.body)
+	useReserve := len(selected.Events) == 1 && subscription.Failures.IsZero()
+	next.ticket, next.err = d.admit(subscription.Tenant, next.body, useReserve)
 	return next
 }
 
@@ -167,19 +171,24 @@ func (d *drafter) again(ctx context.Context, subscription *store.Subscription) d
 	next := draft{request: request, end: request.End, nextRead: changes.FirstLimit}
 	next.body, next.err = d.bodyOf(ctx, subscription.Tenant, request)
 	if next.err == nil {
-		next.ticket, next.err = d.admit(subscription.Tenant, next.body)
+		next.ticket, next.err = d.admit(subscription.Tenant, next.body, subscription.Failures.IsZero())
 	}
 	return next
 }
 
 // admit takes memory for a large body from its tenant's share. It gives no ticket for a small one.
-func (d *drafter) admit(tenant string, body []byte) (*admission.Ticket, error) {
+func (d *drafter) admit(tenant string, body []byte, useReserve bool) (*admission.Ticket, error) {
 	if len(body) <= smallBodyBytes {
 		return nil, nil
 	}
+	room := cap(body)
+	if !useReserve {
+		room += reserveBytes
+	}
 	ticket := d.admission.NewTicket(tenant)
-	if ticket.TakeNow(admission.Bodies, int64(cap(body))) != nil {
+	if ticket.TakeNow(admission.Bodies, int64(room)) != nil {
 		return nil, errNoRoom
 	}
+	ticket.Set(admission.Bodies, int64(cap(body)))
 	return ticket, nil
 }
