@@ -19,7 +19,7 @@ import (
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 
-func TestReplicasThatRaceOnAnEmptyDatabaseShareOneIdentity(t *testing.T) {
+func TestInstancesThatRaceOnAnEmptyDatabaseShareOneIdentity(t *testing.T) {
 	t.Parallel()
 	deployment := apptest.NewDeployment(t)
 	servers := make([]*apptest.Server, 6)

@@ -111,7 +111,7 @@ func setTransactionLifetime(t *testing.T, cluster *localstack.ShardedCluster, se
 	}
 }
 
-// testAbandonedTransaction holds the tenant's head as a replica would that died in the middle of a write.
+// testAbandonedTransaction holds the tenant's head as an instance would that died in the middle of a write.
 func testAbandonedTransaction(t *testing.T, database app.Database, c *apptest.Caller) {
 	ctx := t.Context()
 	db, err := database.Connect(ctx)

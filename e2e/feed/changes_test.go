@@ -86,7 +86,7 @@ func TestUnusableParametersFailBeforeAnyEvent(t *testing.T) {
 	c.Caller("shop", contract.ScopeOrdersWrite).Get("/v1/changes").WantError(contract.CodeForbidden)
 }
 
-func TestAStreamCatchesUpThenFollowsAnotherReplicasWrites(t *testing.T) {
+func TestAStreamCatchesUpThenFollowsAnotherInstancesWrites(t *testing.T) {
 	t.Parallel()
 	c := start(t)
 	writer := c.At(c.Serve("orders"))

@@ -1,5 +1,5 @@
 # Orderfeed with one MongoDB, one NATS and one S3 server, reached by port-forward. Not for production: the stores have
-# no replicas, backups or TLS. See docs/deploying.md.
+# no redundancy, backups or TLS. See docs/deploying.md.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: orderfeed
@@ -27,7 +27,7 @@ patches:
     target: {kind: Gateway}
   - patch: '{apiVersion: gateway.networking.k8s.io/v1, kind: HTTPRoute, metadata: {name: orderfeed}, $patch: delete}'
     target: {kind: HTTPRoute}
-  # One replica of each fits a laptop.
+  # One instance of each fits a laptop.
   - patch: |
       - {op: replace, path: /spec/minReplicas, value: 1}
     target: {kind: HorizontalPodAutoscaler}

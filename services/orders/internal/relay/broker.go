@@ -86,7 +86,7 @@ type stored struct {
 	data     []byte
 }
 
-// find asks the stream's leader. The library would ask any replica, perhaps one that lags, if the operator allows that.
+// find asks the stream's leader. The library would ask any NATS server, perhaps one that lags, if the operator allows that.
 func (b *broker) find(ctx context.Context, wanted lookup) (stored, error) {
 	ctx, cancel := context.WithTimeout(ctx, brokerTimeout)
 	defer cancel()

@@ -34,8 +34,8 @@ var errStreamChanged = errors.New("the stream no longer ends where the relay lef
 // stream sequence before it, and NATS drops the rest of a batch once it refuses one. So after a loss, a rival's message
 // or any other fault, nothing more is stored, and the chain is of no more use.
 //
-// Nats-Expected-Last-Msg-Id must not be used for this. Each replica checks it against its own memory, which catching up
-// does not refresh, so a replica that was away would silently drop every later message.
+// Nats-Expected-Last-Msg-Id must not be used for this. Each NATS server checks it against its own memory, which catching up
+// does not refresh, so a server that was away would silently drop every later message.
 type chain struct {
 	broker *broker
 	stream jetstream.Stream
