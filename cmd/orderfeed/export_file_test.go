@@ -103,6 +103,7 @@ func TestTheOrdersPaidInAMonthAreOneWorkbookThatAFailedExportKeeps(t *testing.T)
 		"fit the name":       "a.csv --compression gzip",
 		"must be JSON Lines": "- --format csv --since x",
 		"compressed already": "a.xlsx.gz",
+		"for one file":       "a.json",
 		"not a time zone":    "a.xlsx --to-date 2024-12-31 --timezone Berlin",
 		"always in UTC":      "a.xlsx --timezone Europe/Berlin",
 	} {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/orderfeed/orderfeed/pkg/contract"
@@ -21,6 +22,11 @@ var (
 		".xlsx": contract.FormatXLSX, ".parquet": contract.FormatParquet,
 	}
 	compressions = map[string]contract.Compression{".gz": contract.CompressionGzip, ".zst": contract.CompressionZstd}
+	// otherEndings name kinds of files that no export makes. Any other ending may be a folder's, as in 2027.01.09.
+	otherEndings = []string{
+		".json", ".xls", ".xlsm", ".xlsb", ".ods", ".tsv", ".txt", ".xml", ".html", ".pdf", ".pq", ".avro", ".sql", ".db", ".sqlite",
+		".zip", ".tar", ".tgz", ".gzip", ".zstd", ".bz2", ".xz",
+	}
 )
 
 // Target is the file to make.
@@ -49,7 +55,12 @@ func Parse(path string, format contract.ExportFormat, compression contract.Compr
 	target.Format = formats[filepath.Ext(name)]
 	info, err := os.Stat(path)
 	switch {
-	case target.Format == "" || err == nil && info.IsDir():
+	case err == nil && info.IsDir():
+		return nil, nil
+	case target.Format == "" && (target.Compression != contract.CompressionNone || slices.Contains(otherEndings, filepath.Ext(name))):
+		return nil, fmt.Errorf("an export cannot be saved as %s; for one file, end the name with .xlsx, .csv, .jsonl or .parquet "+
+			"(.gz or .zst may follow .csv and .jsonl); for a folder, end it with /", path)
+	case target.Format == "":
 		return nil, nil
 	case format != "" && format != target.Format:
 		return nil, fmt.Errorf("--format %s does not fit the name %s; end the name with / for a folder", format, path)
