@@ -6,15 +6,11 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
-
-	"github.com/orderfeed/orderfeed/pkg/replica"
 )
 
 // defaultSilence is how long a call may move no byte before the server is asked whether it is working on it.
@@ -84,15 +80,6 @@ func (d *database) connect(ctx context.Context) (_ *connection, err error) {
 	return c, nil
 }
 
-// connectError puts pgx's message on one line. pgx has a line for each attempt, with and without TLS.
-type connectError struct{ error }
-
-func (e connectError) Error() string {
-	return strings.Join(slices.Compact(strings.Split(e.error.Error(), "\n\t")), " ")
-}
-
-func (e connectError) Unwrap() error { return e.error }
-
 func (c *connection) close() {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
@@ -157,32 +144,6 @@ func (d *database) isWorking(ctx context.Context, backend int32) (working bool) 
 	defer conn.Close(ctx)
 	const busy = "SELECT EXISTS (SELECT FROM pg_stat_activity WHERE pid = $1 AND wait_event_type IS DISTINCT FROM 'Client')"
 	return conn.QueryRow(ctx, busy, backend).Scan(&working) == nil && working
-}
-
-// PostgreSQL's error codes.
-const (
-	uniqueViolation    = "23505"
-	deadlock           = "40P01"
-	tooManyConnections = "53300"
-	lockNotAvailable   = "55P03"
-)
-
-// passing are the codes, or their starts, of faults that end by themselves: a lost connection, a standby that is not yet
-// promoted, a deadlock, too many connections, a lock that is held for long, and a server that stops or starts.
-var passing = []string{"08", "25006", "40", tooManyConnections, lockNotAvailable, "57"}
-
-// hasCode reports whether err is the server's, with a code that starts with one of these.
-func hasCode(err error, starts ...string) bool {
-	failure, ok := errors.AsType[*pgconn.PgError](err)
-	return ok && slices.ContainsFunc(starts, func(start string) bool { return strings.HasPrefix(failure.Code, start) })
-}
-
-// classify marks the errors that a follower should wait out.
-func classify(err error, disconnected bool) error {
-	if hasCode(err, passing...) || disconnected && !errors.As(err, new(*pgconn.PgError)) {
-		return fmt.Errorf("%w: %w", replica.ErrUnavailable, err)
-	}
-	return err
 }
 
 func (c *connection) qualify(sql string) string { return strings.ReplaceAll(sql, "@", c.schema+".") }

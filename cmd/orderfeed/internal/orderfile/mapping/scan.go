@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -33,13 +32,6 @@ type Scanner struct {
 	emptyColumns []int
 	// doubts has the first cell of each kind that may need a flag.
 	doubts []doubt
-}
-
-type doubt struct {
-	kind    string
-	row     int
-	binding *binding
-	text    string
 }
 
 // Scanner starts the first pass.
@@ -198,48 +190,6 @@ func (s *Scanner) cell(b *binding, row *sheet.Row, column int) []byte {
 		return text[2 : len(text)-1]
 	}
 	return text
-}
-
-func (s *Scanner) observe(b *binding, text []byte, row int) {
-	note := func(kind string) {
-		if !slices.ContainsFunc(s.doubts, func(d doubt) bool { return d.kind == kind }) {
-			s.doubts = append(s.doubts, doubt{kind, row, b, string(text)})
-		}
-	}
-	times := &s.table.times
-	switch {
-	case isNumber(b.kind):
-		if mark := s.table.numbers.Observe(text); mark != 0 {
-			note(string(mark))
-		}
-	case (b.kind == schema.Time || b.kind == schema.Date) && (times.Zone == nil || times.Order == "") && !isOwnTime(text):
-		_, err := s.table.read(&b.target, string(text))
-		for _, question := range []cell.Question{cell.AskDateOrder, cell.AskZone} {
-			if err != nil && errors.Is(err, question) {
-				note(string(question))
-			}
-		}
-	}
-}
-
-// isOwnTime saves reading the many times of our own exports twice.
-func isOwnTime(text []byte) bool { return len(text) > 19 && text[4] == '-' && text[len(text)-1] == 'Z' }
-
-// Questions follows the last Scan. It names a cell for each flag that the table needs.
-func (s *Scanner) Questions() (questions []string) {
-	for _, d := range s.doubts {
-		question := cell.Question(d.kind)
-		if isNumber(d.binding.kind) {
-			if _, err := s.table.numbers.Read(d.text); !errors.As(err, &question) {
-				continue
-			}
-		}
-		if seen := s.table.times.Seen; question == cell.AskDateOrder && seen != "" {
-			question += cell.Question(fmt.Sprintf(" (other rows fit only %s)", seen))
-		}
-		questions = append(questions, describeCell(d.row, d.binding, d.text, question))
-	}
-	return questions
 }
 
 func describeCell(row int, b *binding, text string, fault error) string {
