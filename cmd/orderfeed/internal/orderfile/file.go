@@ -11,11 +11,12 @@ import (
 	"sync/atomic"
 
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/zstd"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/orderfeed/orderfeed/pkg/client"
+	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 
 const (
@@ -85,7 +86,8 @@ func (f *file) open(given encoding.Encoding) (err error) {
 			return err
 		}
 	}
-	f.unpacked, err = decompress(bufio.NewReaderSize(f, 64<<10))
+	packed := bufio.NewReaderSize(f, 64<<10)
+	f.unpacked, err = client.Decompress(packed, compressionOf(packed))
 	if err != nil {
 		return err
 	}
@@ -116,19 +118,15 @@ func (f *file) close() {
 	f.handle, f.unpacked, f.content = nil, nil, nil
 }
 
-// decompress looks at the first bytes, as a pipe has no file name.
-func decompress(file *bufio.Reader) (io.ReadCloser, error) {
+// compressionOf looks at the first bytes, as a pipe has no file name.
+func compressionOf(file *bufio.Reader) contract.Compression {
 	switch magic, _ := file.Peek(4); { // The next read meets any error again.
 	case bytes.HasPrefix(magic, []byte("\x1f\x8b")):
-		return gzip.NewReader(file)
+		return contract.CompressionGzip
 	case string(magic) == "\x28\xb5\x2f\xfd":
-		decoder, err := zstd.NewReader(file, zstd.WithDecoderConcurrency(1))
-		if err != nil {
-			return nil, err
-		}
-		return decoder.IOReadCloser(), nil
+		return contract.CompressionZstd
 	}
-	return io.NopCloser(file), nil
+	return contract.CompressionNone
 }
 
 // listStart is the start of an array of orders, alone or as in the body of a batch.

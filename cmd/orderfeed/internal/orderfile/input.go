@@ -14,6 +14,7 @@ import (
 
 	"github.com/orderfeed/orderfeed/cmd/orderfeed/internal/orderfile/mapping"
 	"github.com/orderfeed/orderfeed/cmd/orderfeed/internal/orderfile/spill"
+	"github.com/orderfeed/orderfeed/internal/base/spool"
 )
 
 // groupingMemory is how much of the tables is sorted at once. Tables that are smaller need no temporary file.
@@ -99,6 +100,14 @@ func findFiles(path string) ([]*file, error) {
 
 // Scan tells the kind of each file, and reads the tables. It fails if a file cannot be imported as the options say.
 func (in *Input) Scan(ctx context.Context) error {
+	err := in.scanFiles(ctx)
+	if errors.Is(err, spool.ErrWrite) {
+		return fmt.Errorf("%w; an import needs room there for three times the table", err)
+	}
+	return err
+}
+
+func (in *Input) scanFiles(ctx context.Context) error {
 	for _, f := range in.files {
 		if err := in.scanFile(ctx, f); err != nil {
 			f.close()

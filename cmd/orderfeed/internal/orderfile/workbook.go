@@ -10,23 +10,20 @@ import (
 
 	"github.com/orderfeed/orderfeed/cmd/orderfeed/internal/orderfile/mapping"
 	"github.com/orderfeed/orderfeed/cmd/orderfeed/internal/orderfile/sheet"
-	"github.com/orderfeed/orderfeed/cmd/orderfeed/internal/orderfile/spill"
+	"github.com/orderfeed/orderfeed/internal/base/spool"
 )
 
 // scanWorkbook reads every sheet that has the columns of orders.
 func (in *Input) scanWorkbook(ctx context.Context, f *file) error {
 	// A zip archive is read from its end, which a pipe does not allow.
-	copied, err := spill.NewFile()
-	if err != nil {
-		return err
-	}
-	defer copied.Close()
-	size, err := io.Copy(copied, io.LimitReader(f.content, sheet.MaxUnpackedBytes+1))
+	var copied spool.File
+	defer copied.Discard()
+	size, err := io.Copy(&copied, io.LimitReader(f.content, sheet.MaxUnpackedBytes+1))
 	if err != nil {
 		return err
 	}
 	f.bytesRead.Store(0)
-	book, err := sheet.OpenWorkbook(countedReaderAt{copied, f}, size)
+	book, err := sheet.OpenWorkbook(countedReaderAt{copied.Reader(), f}, size)
 	if err != nil {
 		return err
 	}

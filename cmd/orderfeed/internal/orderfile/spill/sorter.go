@@ -8,6 +8,8 @@ import (
 	"encoding/binary"
 	"io"
 	"slices"
+
+	"github.com/orderfeed/orderfeed/internal/base/spool"
 )
 
 const (
@@ -33,7 +35,7 @@ type sorter struct {
 	entries []entry
 	data    []byte
 
-	file *File
+	file spool.File
 	// runEnds are the offsets in file at which each sorted run ends.
 	runEnds []int64
 }
@@ -68,24 +70,14 @@ func (s *sorter) writeRun(to io.Writer) error {
 	return buffer.Flush()
 }
 
-func (s *sorter) spill() (err error) {
-	if s.file == nil {
-		s.file, err = NewFile()
-		if err != nil {
-			return err
-		}
-	}
-	end := int64(len(s.data))
-	if len(s.runEnds) > 0 {
-		end += s.runEnds[len(s.runEnds)-1]
-	}
-	s.runEnds = append(s.runEnds, end)
-	return s.writeRun(s.file)
+func (s *sorter) spill() error {
+	s.runEnds = append(s.runEnds, s.file.Size()+int64(len(s.data)))
+	return s.writeRun(&s.file)
 }
 
 // finish follows the last add. A sorter that has a file gives up its memory.
 func (s *sorter) finish() error {
-	if s.file == nil {
+	if s.runEnds == nil {
 		sorted := bytes.NewBuffer(make([]byte, 0, len(s.data)))
 		err := s.writeRun(sorted)
 		s.entries, s.data = nil, sorted.Bytes()
@@ -98,22 +90,20 @@ func (s *sorter) finish() error {
 
 // read starts a pass over the records of a finished sorter.
 func (s *sorter) read() *cursor {
-	if s.file == nil {
+	if s.runEnds == nil {
 		return merge(bytes.NewReader(s.data))
 	}
 	var runs []io.Reader
 	var start int64
 	for _, end := range s.runEnds {
 		size := min(max(s.memory/len(s.runEnds), leastBuffer), mostBuffer)
-		runs = append(runs, bufio.NewReaderSize(io.NewSectionReader(s.file, start, end-start), size))
+		runs = append(runs, bufio.NewReaderSize(io.NewSectionReader(s.file.Reader(), start, end-start), size))
 		start = end
 	}
 	return merge(runs...)
 }
 
 func (s *sorter) close() {
-	if s.file != nil {
-		s.file.Close()
-	}
+	s.file.Discard()
 	*s = sorter{}
 }
