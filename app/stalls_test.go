@@ -11,8 +11,6 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/nats-io/nats.go"
-	"github.com/nats-io/nats.go/jetstream"
 	"go.mongodb.org/mongo-driver/v2/bson"
 
 	"github.com/orderfeed/orderfeed/app"
@@ -24,11 +22,7 @@ import (
 
 func awaitRelayed(t *testing.T, natsURL string, events uint64) {
 	t.Helper()
-	connection, err := nats.Connect(natsURL)
-	apptest.Must(t, err)
-	defer connection.Close()
-	streams, err := jetstream.New(connection)
-	apptest.Must(t, err)
+	streams := teststack.JetStream(t, natsURL)
 	teststack.Eventually(t, "the relay", func() bool {
 		stream, err := streams.Stream(t.Context(), contract.StreamName)
 		return err == nil && stream.CachedInfo().State.Msgs == events

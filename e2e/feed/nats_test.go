@@ -27,11 +27,7 @@ type natsView struct {
 
 func viewNATS(t *testing.T, url string) natsView {
 	t.Helper()
-	conn, err := nats.Connect(url, nats.MaxReconnects(-1), nats.ReconnectWait(20*time.Millisecond))
-	apptest.Must(t, err)
-	t.Cleanup(conn.Close)
-	js, err := jetstream.New(conn)
-	apptest.Must(t, err)
+	js := teststack.JetStream(t, url, nats.MaxReconnects(-1), nats.ReconnectWait(20*time.Millisecond))
 	return natsView{t: t, JetStream: js}
 }
 

@@ -35,7 +35,8 @@ func TestARestoredBackupIsToldToEveryKindOfReader(t *testing.T) {
 			restore()
 			if reset {
 				tenants, err := openStore(t, c.Deployment).ResetFeed(t.Context())
-				if apptest.Must(t, err); tenants != 1 {
+				apptest.Must(t, err)
+				if tenants != 1 {
 					t.Fatalf("reset %d tenants", tenants)
 				}
 			}

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/orderfeed/orderfeed/app/apptest"
@@ -19,24 +18,14 @@ import (
 
 func TestMain(m *testing.M) { apptest.Main(m) }
 
-func connect(t *testing.T, url string) jetstream.JetStream {
-	t.Helper()
-	conn, err := nats.Connect(url)
-	apptest.Must(t, err)
-	t.Cleanup(conn.Close)
-	js, err := jetstream.New(conn)
-	apptest.Must(t, err)
-	return js
-}
-
 func TestTheFileEqualsTheServerThroughRepeatsGapsAndResets(t *testing.T) {
 	c := apptest.Start(t)
 	var logged strings.Builder
 	s := &subscriber{
-		api: c.SDK, js: connect(t, c.NATS.SubscriberURL),
+		api: c.SDK, js: teststack.JetStream(t, c.NATS.SubscriberURL),
 		path: filepath.Join(t.TempDir(), "statuses.json"), log: log.New(&logged, "", 0),
 	}
-	operator := connect(t, c.NATS.URL)
+	operator := teststack.JetStream(t, c.NATS.URL)
 	awaitStream := func(messages uint64) (stream jetstream.Stream) {
 		teststack.Eventually(t, "the relay", func() bool {
 			var err error

@@ -19,7 +19,8 @@ func TestADownloadTakesOnlyIntactPartsFromAnEarlierFolder(t *testing.T) {
 		var last client.DownloadProgress
 		options := client.DownloadOptions{Reuse: earlier, Progress: func(p client.DownloadProgress) { last = p }}
 		must(s.DownloadExport(t.Context(), "exp_a", dir, options))
-		if slices.Sort(s.ranges); !slices.Equal(s.ranges, fetched) || last.PartsCopied != 2-len(fetched) || last.Bytes != last.BytesTotal {
+		slices.Sort(s.ranges)
+		if !slices.Equal(s.ranges, fetched) || last.PartsCopied != 2-len(fetched) || last.Bytes != last.BytesTotal {
 			t.Errorf("fetched %q, copied %d parts, and saved %d of %d bytes", s.ranges, last.PartsCopied, last.Bytes, last.BytesTotal)
 		}
 		for name, want := range s.files {

@@ -12,11 +12,11 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/orderfeed/orderfeed/app"
 	"github.com/orderfeed/orderfeed/app/apptest"
 	"github.com/orderfeed/orderfeed/internal/orderstore"
+	"github.com/orderfeed/orderfeed/internal/testkit/teststack"
 	"github.com/orderfeed/orderfeed/pkg/client"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 	"github.com/orderfeed/orderfeed/pkg/replica"
@@ -159,19 +159,10 @@ func (m *mirror) follow(progress func(replica.Progress)) (stop func() (replica.R
 	}
 }
 
-func (m *mirror) await(what string, holds func() bool) {
-	m.t.Helper()
-	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			m.t.Fatal("gave up waiting for ", what)
-		}
-	}
-}
-
 func (m *mirror) awaitEqual() {
 	m.t.Helper()
 	served := m.served()
-	m.await("the replica to equal the server", func() bool { return maps.Equal(m.rows(), served) })
+	teststack.Eventually(m.t, "the replica to equal the server", func() bool { return maps.Equal(m.rows(), served) })
 }
 
 // rows and served map "ID:VERSION" to an order's bytes.

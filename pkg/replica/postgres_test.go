@@ -96,9 +96,9 @@ func TestAFollowerSurvivesRestartsOfPostgreSQL(t *testing.T) {
 		ended <- err
 	}()
 	startAfterRetry := func(before, wantOrders int64) {
-		m.await("the follower to wait", func() bool { return retries.Load() > before || len(ended) > 0 })
+		teststack.Eventually(t, "the follower to wait", func() bool { return retries.Load() > before || len(ended) > 0 })
 		apptest.Must(t, server.Start(t.Context()))
-		m.await("the orders", func() bool { return countInPostgres(ctx, url, "orders") == wantOrders || len(ended) > 0 })
+		teststack.Eventually(t, "the orders", func() bool { return countInPostgres(ctx, url, "orders") == wantOrders || len(ended) > 0 })
 	}
 	startAfterRetry(0, 500)
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/orderfeed/orderfeed/app"
 	"github.com/orderfeed/orderfeed/app/apptest"
+	"github.com/orderfeed/orderfeed/internal/testkit/teststack"
 	"github.com/orderfeed/orderfeed/pkg/replica"
 )
 
@@ -222,7 +223,7 @@ func TestACursorOlderThanTheRetentionReloadsAndDeletedOrdersGo(t *testing.T) {
 	cursor := m.sync(replica.Options{}).LastCursor
 	m.delete(ids[0])
 	m.note(ids[1], "changed")
-	m.await("the cursor to expire", func() bool { return m.Get("/v1/changes?cursor="+cursor).Status == http.StatusGone })
+	teststack.Eventually(t, "the cursor to expire", func() bool { return m.Get("/v1/changes?cursor="+cursor).Status == http.StatusGone })
 	run := m.sync(replica.Options{})
 	wantCounts(t, run, replica.Counts{Updated: 1, Deleted: 1, Unchanged: 3})
 	if run.Loads != 1 || run.Repaired != 0 {

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/orderfeed/orderfeed/app/apptest"
+	"github.com/orderfeed/orderfeed/internal/testkit/teststack"
 	"github.com/orderfeed/orderfeed/pkg/replica"
 )
 
@@ -29,9 +30,9 @@ func TestAFollowerKeepsNothingOfADeletedOrderNorOfItsRefusal(t *testing.T) {
 		t.Fatal(err)
 	}
 	stop := m.follow(nil)
-	m.await("the follower to start", func() bool { return m.count("orderfeed_runs") == 3 })
+	teststack.Eventually(t, "the follower to start", func() bool { return m.count("orderfeed_runs") == 3 })
 	m.delete(id)
-	m.await("the name to be gone", func() bool { return !m.filesHold("Ottoline") })
+	teststack.Eventually(t, "the name to be gone", func() bool { return !m.filesHold("Ottoline") })
 	_, err := stop()
 	apptest.Must(t, err)
 }

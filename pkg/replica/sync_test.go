@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/orderfeed/orderfeed/app/apptest"
+	"github.com/orderfeed/orderfeed/internal/testkit/teststack"
 	"github.com/orderfeed/orderfeed/pkg/client"
 	"github.com/orderfeed/orderfeed/pkg/contract"
 	"github.com/orderfeed/orderfeed/pkg/replica"
@@ -199,13 +200,13 @@ func TestAFollowerOutlastsAnOutageAndAResetAndStopsCleanly(t *testing.T) {
 	var retries atomic.Int64
 	stop := m.follow(func(p replica.Progress) { retries.Store(p.Run.Retries) })
 	m.awaitEqual()
-	m.await("the follower to save its run", func() bool { return m.count("orderfeed_runs WHERE record ->> 'new' = 5") == 1 })
+	teststack.Eventually(t, "the follower to save its run", func() bool { return m.count("orderfeed_runs WHERE record ->> 'new' = 5") == 1 })
 	m.note(ids[0], "live")
 	m.awaitEqual()
 
 	servers[0].Stop()
 	m.delete(ids[1])
-	m.await("two retries", func() bool { return retries.Load() >= 2 })
+	teststack.Eventually(t, "two retries", func() bool { return retries.Load() >= 2 })
 	current.Store(1)
 	m.awaitEqual()
 

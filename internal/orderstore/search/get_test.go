@@ -83,7 +83,8 @@ func TestASharedLookupServesAllWhenItOutgrowsAReplyAndItsFirstCallerLeaves(t *te
 	left, leave := context.WithCancel(t.Context())
 	leave()
 	store.runShared(left, "shop", queue, shared)
-	if callers.Wait(); !shared.cut {
+	callers.Wait()
+	if !shared.cut {
 		t.Error("the orders fit one reply")
 	}
 }
@@ -101,7 +102,8 @@ func TestASharedLookupGivesNoTenantTheOrderThatAnotherAskedFor(t *testing.T) {
 	})
 	awaitKeys(queue, shared, 2)
 	store.runShared(t.Context(), "other", queue, shared)
-	if caller.Wait(); len(shared.found) != 1 {
+	caller.Wait()
+	if len(shared.found) != 1 {
 		t.Errorf("the lookup found %d orders", len(shared.found))
 	}
 }

@@ -40,7 +40,8 @@ func TestARaceGivesTheSoonerSuccessAndEndsTheOtherRead(t *testing.T) {
 				}
 				winner, err := race(t.Context(), make(chan struct{}, c.room), ByCreation, ByUpdate, readVia)
 				time.Sleep(headStart)
-				if synctest.Wait(); winner != c.winner || !errors.Is(err, c.err) || len(ended) != c.started {
+				synctest.Wait()
+				if winner != c.winner || !errors.Is(err, c.err) || len(ended) != c.started {
 					t.Errorf("winner %d, error %v, %d reads ended", winner, err, len(ended))
 				}
 			})

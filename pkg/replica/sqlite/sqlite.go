@@ -76,9 +76,11 @@ func (t *Target) open(ctx context.Context, path string) error {
 	}
 	// The lock is on a file of its own, because closing any descriptor of the database drops SQLite's locks.
 	t.lock = flock.New(path + "-lock")
-	if locked, err := t.lock.TryLock(); err != nil {
+	locked, err := t.lock.TryLock()
+	if err != nil {
 		return err
-	} else if !locked {
+	}
+	if !locked {
 		return ErrInUse
 	}
 	return t.prepare(ctx)

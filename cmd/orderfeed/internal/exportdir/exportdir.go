@@ -23,7 +23,8 @@ func Lock(dir string) (unlock func(), err error) {
 	}
 	lock := flock.New(dir, flock.SetFlag(os.O_RDONLY))
 	// Some network file systems cannot lock a folder. There the hashes still protect the result.
-	if locked, err := lock.TryLock(); !locked && err == nil {
+	locked, err := lock.TryLock()
+	if !locked && err == nil {
 		return nil, fmt.Errorf("another export is being saved to %s", dir)
 	}
 	return func() {

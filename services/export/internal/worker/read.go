@@ -46,7 +46,8 @@ func (p *Pool) read(ctx context.Context, job *jobs.Job, task jobs.Task, visit fu
 			}
 			if size/pieceBytes > pieces {
 				pieces = size / pieceBytes
-				if paused := p.Foreground.GiveWay(p.Workers); paused {
+				paused := p.Foreground.GiveWay(p.Workers)
+				if paused {
 					readBytes = smallReadBytes
 				}
 			}
