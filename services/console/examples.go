@@ -94,7 +94,8 @@ func exampleOf(e endpoint) example {
 		"addRefund": onOrder(`"status":"PAID",`).
 			with("", `{"amount":"10.00","reason":"Broken","items":[{"line":1,"quantity":1}]}`),
 		"listCustomerOrders": {
-			before: append(onOrder(`"customerId":"c7",`).before, "CUSTOMER_ID=c7"), variable: "CUSTOMER_ID", query: "?sort=-createdAt&limit=1",
+			before: append(onOrder(`"customerId":"c7",`).before, "CUSTOMER_ID=c7"), variable: "CUSTOMER_ID",
+			query: "?sort=-createdAt&limit=1",
 		},
 		"createOrderBatch": {body: `{"orders":[{` + lanterns + `}]}`},
 		"listChanges":      order.with("?start=oldest&limit=1", ""),

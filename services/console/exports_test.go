@@ -63,6 +63,11 @@ func TestASpreadsheetOfAMonthsPaidOrdersIsOneFileWithThoseShippedSince(t *testin
 	page.confirm("Delete", "Delete export")
 	page.sees(".toast", "Deleted the export")
 	page.lists(orderNames, march+", whatever their status since")
+
+	c.Do(http.MethodPost, "/v1/orders", `{"currency":"GBP","items":[{"sku":"A","quantity":1,"unitPrice":"9007199254740993.01"}]}`).
+		Want(http.StatusCreated)
+	page.press("Start export")
+	page.sees(".notice", "keeps of a number. Choose fewer orders, or export files for a program")
 }
 
 func TestAWriteWhoseAnswerWasLostIsNotDoneTwiceAndAnExportCanBeCancelled(t *testing.T) {

@@ -54,7 +54,7 @@ func startFrontDoor(t *testing.T, address string, servers ...*apptest.Process) s
 	return accessLog
 }
 
-func TestTheConsoleWorksBehindTheFrontDoorWhileAServerProcessDies(t *testing.T) {
+func TestTheConsoleWorksBehindTheFrontDoorWhileAnInstanceDies(t *testing.T) {
 	t.Parallel()
 	free, err := net.Listen("tcp", "127.0.0.1:0")
 	apptest.Must(t, err)

@@ -32,7 +32,8 @@ func TestTheListKeepsItsPageFiltersAndPlaceAndNoticesNewOrders(t *testing.T) {
 		for _, order := range orders {
 			links = append(links, "#/orders/"+order.ID)
 		}
-		page.until(fmt.Sprintf(`[...document.querySelectorAll("tbody a")].map((link) => link.hash).join() === %q`, strings.Join(links, ",")))
+		page.until(fmt.Sprintf(`[...document.querySelectorAll("tbody a")].map((link) => link.hash).join() === %q`,
+			strings.Join(links, ",")))
 	}
 	shows(oldest[:25])
 	page.press("Next")
@@ -84,6 +85,12 @@ func TestOneSearchFindsAnOrderByAnyOfItsNames(t *testing.T) {
 	page.lists(orderNames, long, "#1001")
 	page.fitsAPhone()
 	page.enter("q", gone.ID)
+	page.lists(orderNames, "gone")
+	page.visit("#/orders?q=0034&status=CANCELLED")
+	page.press("An order outside these filters matches. Search without them.")
+	page.lists(orderNames, "#1001")
+	page.enter("q", "gone")
+	page.press("A deleted order matches. Show it.")
 	page.lists(orderNames, "gone")
 
 	page.press("Clear the filters")

@@ -71,6 +71,12 @@ func TestAnOrderIsPaidShippedAndRefundedInPartsAndItsTimelineSaysByWhom(t *testi
 	page.sees(".notice", "This order was deleted")
 	page.press("Version 1")
 	page.sees("dialog", "Lantern")
+
+	unsent := c.Create(`"status":"PAID"`)
+	post(c, unsent, "/refunds", `{"amount":"1","items":[{"line":1,"quantity":1}]}`)
+	page.visit("#/orders/" + unsent.ID)
+	page.press("Ship")
+	page.sees("dialog", "1 refunded")
 }
 
 func TestASecondClickInTheSamePlaceTakesNoSecondStep(t *testing.T) {

@@ -98,6 +98,10 @@ func TestAnEndpointTakesOrderEventsShowsItsLagAndReplays(t *testing.T) {
 	page.press("Add endpoint")
 	page.tick("Order created")
 	page.fitsAPhone()
+	page.tick("Created")
+	page.enter("url", hooks.url)
+	page.sees("dialog [role=alert]", "No order change would be sent")
+	page.tick("Created")
 	page.enter("url", hooks.url)
 	page.sees("dialog", "whsec_")
 	page.press("Close")
@@ -123,4 +127,9 @@ func TestAnEndpointTakesOrderEventsShowsItsLagAndReplays(t *testing.T) {
 	page.press("Save")
 	page.sees(".facts", "The whole order")
 	page.sees(".facts", "Created, Approved")
+
+	page.press("1 order change")
+	page.press("Sign out")
+	page.enter("key", c.Caller(c.Tenant, contract.ScopeWebhooks).Key)
+	page.sees("[role=alert]", "This API key may not see this")
 }

@@ -23,7 +23,8 @@ export function duckDBQueries({ parts, request: { format, compression, fields, r
   const whole = (source) => [{ row: "order", query: `SELECT * FROM ${source};` }];
   if (format === "parquet") return whole(`read_parquet(${files})`);
   if (format !== "csv") {
-    return whole(`read_json(${files}, ${packing}, format = 'newline_delimited', columns = ${struct(chosen.map(({ json }) => json))})`);
+    const columns = struct(chosen.map(({ json }) => json));
+    return whole(`read_json(${files}, ${packing}, format = 'newline_delimited', columns = ${columns})`);
   }
   const byItem = rows !== "orders" && chosen.some(({ field }) => field === "items");
   const types = struct(chosen.filter(({ field }) => byItem || field !== "items").map(({ csv }) => csv));

@@ -45,7 +45,8 @@ export const figures = (...pairs) => h("dl", "figures", terms(pairs));
  */
 export const state = (title, ...advice) => h("div", "state", h("h2", {}, title), advice.map((line) => line && h("p", {}, line)));
 
-export const loading = () => h("div", { class: "loading", role: "status", "aria-label": "Loading" }, h("i"), h("i"), h("i"), h("i"));
+export const loading = () =>
+  h("div", { class: "loading", role: "status", "aria-label": "Loading" }, h("i"), h("i"), h("i"), h("i"));
 
 /**
  * @param {string} tone
@@ -62,6 +63,7 @@ const failures = {
   RATE_LIMITED: ["Too many requests"],
   CURSOR_EXPIRED: ["This position has expired"],
   NOT_FOUND: ["Not found", "It may have been deleted, or belong to another account. Go back to the list."],
+  FORBIDDEN: ["This API key may not see this", "Sign in with another key."],
   INVALID_PARAMETER: ["The filters are not valid", "Change them and search again."],
   EXPORT_EXPIRED: ["This export has expired", "Go back to the list to start a new one."],
 };
@@ -123,7 +125,8 @@ export function region(signal, load, draw, probe) {
    * @param {boolean} quiet
    */
   function showFailure(error, quiet) {
-    if (quiet && drawn && error instanceof ApiError && error.passing) return fill(stale, `This may be out of date. ${explain(error)}`);
+    const passing = error instanceof ApiError && error.passing;
+    if (quiet && drawn && passing) return fill(stale, `This may be out of date. ${explain(error)}`);
     if (!quiet || failed !== String(error)) fill(content, failure(error, reload));
     [drawn, probed, failed] = ["", "", String(error)];
     fill(stale);

@@ -81,10 +81,11 @@ function screen(section, visit) {
   }
   const missing = section.scopes.filter((scope) => !visit.me.scopes.includes(scope));
   if (missing.length === 0) return show(visit);
+  const flags = section.scopes.map((scope) => `--scope ${scope}`).join(" ");
   return [heading(section.title, ""),
     card("", state(`This key lacks the ${missing.length > 1 ? "scopes" : "scope"} ${missing.join(" and ")}`,
-    "Sign in with another key. An operator can make one:",
-    code(`orderfeed keys create --tenant ${visit.me.tenant} ${section.scopes.map((scope) => `--scope ${scope}`).join(" ")}`)))];
+      "Sign in with another key. An operator can make one:",
+      code(`orderfeed keys create --tenant ${visit.me.tenant} ${flags}`)))];
 }
 
 /** @param {string} [reason] Why the last key was dropped. */
@@ -98,7 +99,8 @@ async function navigate(reason) {
     try {
       known = { key, me: await get("me", signal) };
     } catch (error) {
-      if (!signal.aborted) fill(document.body, h("main", "alone", card("", failure(error, navigate)), plainButton("Sign out", signOut)));
+      if (signal.aborted) return;
+      fill(document.body, h("main", "alone", card("", failure(error, navigate)), plainButton("Sign out", signOut)));
       return;
     }
   }

@@ -36,6 +36,21 @@ const messages = {
   EXPORT_EXPIRED: "Its files have been removed.",
 };
 
+/**
+ * What to do about a failed export, in place of the server's advice, which names the fields of a request.
+ * @type {Record<string, string>}
+ */
+const exportAdvice = {
+  EXPORT_TOO_LARGE: "Choose fewer orders, or export files for a program and clear “In one file”.",
+  EXPORT_TIMED_OUT: "Start a new export, perhaps of fewer orders.",
+};
+
+/** @param {Problem} problem */
+export function explainFailedExport({ code, message }) {
+  const [cause] = message.split(". ");
+  return exportAdvice[code] ? `${sentence(cause)} ${exportAdvice[code]}` : message;
+}
+
 /** @param {unknown} error */
 export function explain(error) {
   if (!(error instanceof ApiError)) {

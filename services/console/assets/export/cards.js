@@ -5,6 +5,7 @@ import { code, fileLink, h, link, muted } from "../dom.js";
 import { duckDBQueries } from "../duckdb.js";
 import { badge, bytes, count, duration, plural, time, words } from "../format.js";
 import { card, facts, notice, state } from "../layout.js";
+import { explainFailedExport } from "../problems.js";
 import { formatOf, progressBar, sizeOf } from "./words.js";
 
 /** @type {Column<Part>[]} */
@@ -26,7 +27,8 @@ function partMap({ parts }) {
     class: part.status.toLowerCase(),
     title: part.file ? `${part.file}: ${plural(part.records, "order")}, ${bytes(part.bytes)}` : words(part.status),
   }));
-  return [h("div", { class: `map ${parts.length > 100 ? "dense" : ""}`, "aria-hidden": "true" }, cells), h("div", "legend", legend)];
+  const style = parts.length > 100 ? "map dense" : "map";
+  return [h("div", { class: style, "aria-hidden": "true" }, cells), h("div", "legend", legend)];
 }
 
 /** @param {string} text */
@@ -53,7 +55,8 @@ function download(job) {
   return h("div", "download", h("h2", {}, `${orders} in ${parts.length === 1 ? "one file" : plural(parts.length, "file")}`),
     h("p", "muted", `${formatOf(job)} · ${sizeOf(job)} · kept until `, time(job.expiresAt), " UTC"),
     parts.length === 1 ? fileLink(url, "Download", "button primary large")
-      : [h("p", {}, "This command downloads them all into the present folder:"), copyable("the download command", downloadCommand(job))],
+      : [h("p", {}, "This command downloads them all into the present folder:"),
+        copyable("the download command", downloadCommand(job))],
     checked);
 }
 
@@ -65,7 +68,7 @@ export function outcomeCard(job) {
   const { status, error, progress: { partsDone, partsTotal, records } } = job;
   if (status === "COMPLETED") return card("", download(job));
   return [
-    error && notice("bad", error.message),
+    error && notice("bad", explainFailedExport(error)),
     status === "CANCELLED" && notice("plain", "The export was cancelled, so its files do not hold all the orders."),
     status === "QUEUED" && notice("plain", "Waiting to start. It will hold the orders as they stood when you asked for it."),
     card("", h("div", "progress",
@@ -103,8 +106,10 @@ export function duckDBCard(job) {
   const queries = job.status === "COMPLETED" ? duckDBQueries(job) : [];
   const escaped = job.request.format === "csv" && job.request.escapeFormulas !== false;
   return queries.length > 0 && card("Query it with DuckDB", [
-    queries.map(({ row, query }) => [h("h3", {}, `A row for each ${row}`), copyable(`the query with a row for each ${row}`, query)]),
-    h("p", "footnote muted", escaped && "This file is for spreadsheets, so text that looks like a formula starts with an apostrophe. ",
+    queries.map(({ row, query }) =>
+      [h("h3", {}, `A row for each ${row}`), copyable(`the query with a row for each ${row}`, query)]),
+    h("p", "footnote muted",
+      escaped && "This file is for spreadsheets, so text that looks like a formula starts with an apostrophe. ",
       "Anyone with the query can read the files until ", time(job.parts[0].urlExpiresAt), " UTC."),
   ]);
 }

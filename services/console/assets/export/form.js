@@ -10,6 +10,8 @@ const everPaid = "paid";
 // One worker writes a single file, and the server limits its size.
 const mostOrdersInOneFile = 1_000_000;
 const rowChoices = [["orders", "A row for each order"], ["items", "A row for each item"]];
+const statusChoices = orderStatuses.map((status) =>
+  [status, status === "PAID" ? "Now paid, not yet shipped" : `Now ${words(status).toLowerCase()}`]);
 
 /**
  * @param {Values} values
@@ -39,7 +41,8 @@ function requestOf(values) {
 function month(monthsAgo) {
   const now = new Date();
   /** @type {(months: number, day: number) => string} */
-  const date = (months, day) => new Date(Date.UTC(now.getUTCFullYear(), now.getUTCMonth() + months, day)).toISOString().slice(0, 10);
+  const date = (months, day) =>
+    new Date(Date.UTC(now.getUTCFullYear(), now.getUTCMonth() + months, day)).toISOString().slice(0, 10);
   return [date(-monthsAgo, 1), date(1 - monthsAgo, 0)];
 }
 
@@ -48,8 +51,7 @@ export function exportForm(visit) {
   const [from, through] = [input("", "from", { type: "date" }), input("", "through", { type: "date" })];
   const period = select("Period", "period", [["all", "All time"], ["0", "This month"], ["1", "Last month"], ["", "These days"]]);
   const forSheet = group("File", select("Kind of file", "sheet", [
-    ["xlsx", "Excel workbook, with sheets for orders, items and refunds"],
-      ...rowChoices.map(([rows, text]) => [rows, `CSV. ${text}`])]));
+    ["xlsx", "Excel workbook"], ...rowChoices.map(([rows, text]) => [rows, `CSV. ${text}`])]));
   const csvRows = group("", select("Rows", "rows", rowChoices));
   const oneFile = checkbox("In one file", "oneFile", "true", true);
   // If the server does not answer, the list of exports says so.
@@ -66,10 +68,9 @@ export function exportForm(visit) {
       ["sheet", "A spreadsheet", "One file for Excel, Numbers or Google Sheets"],
       ["program", "Files for a program", "Exact data for a warehouse, DuckDB or pandas"]]),
     group("Which orders",
-      select("Orders", "which", [["", "All"], [everPaid, "Paid"],
-        ...orderStatuses.map((status) => [status, status === "PAID" ? "Now waiting to ship" : `Now ${words(status).toLowerCase()}`])]),
-      period, from, through),
-    group("", input("Customer id (optional)", "customerId"), input("Email (optional)", "email"), input("With the SKU (optional)", "sku")),
+      select("Orders", "which", [["", "All"], [everPaid, "Paid"], ...statusChoices]), period, from, through),
+    group("", input("Customer id (optional)", "customerId"), input("Email (optional)", "email"),
+      input("With the SKU (optional)", "sku")),
     forSheet, forProgram,
   ], "Start export", async (values) => {
     /** @type {Export} */

@@ -32,7 +32,8 @@ export function describeFilter({ status, fromDate, toDate, paidFrom, paidTo, cus
 }
 
 /** @param {Export} job */
-export const contentOf = ({ request }) => (request.since ? "Orders changed since an earlier point" : describeFilter(request.filter));
+export const contentOf = ({ request }) =>
+  (request.since ? "Orders changed since an earlier point" : describeFilter(request.filter));
 
 /** @type {Record<string, string>} */
 const formats = { jsonl: "JSON Lines", csv: "CSV", parquet: "Parquet", xlsx: "Excel workbook" };

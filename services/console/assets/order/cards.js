@@ -26,7 +26,7 @@ function itemCell({ item, shipped, refunded }, order) {
   const rate = taxRate && `${decimal(parse(taxRate) * 100n, { ...order, total: "" })}%`;
   const details = [
     discount && `Discount ${amount(discount)}`,
-      (tax || rate) && ["Tax", tax && amount(tax), rate && `(${rate})`].filter(Boolean).join(" "),
+    (tax || rate) && ["Tax", tax && amount(tax), rate && `(${rate})`].filter(Boolean).join(" "),
     ...Object.entries(metadata).map(([key, value]) => `${key}: ${value}`),
   ].filter(Boolean).join(" · ");
   return [
@@ -122,11 +122,11 @@ function sideCards(order) {
   const { total, discountTotal, shippingTotal, feeTotal, taxTotal, taxIncluded, refundedTotal, ...notInSums } = notInTables;
   const { createdAt, updatedAt, approvedAt, paidAt, shippedAt, deliveredAt, cancelledAt, erasedAt, ...notTimes } = notInSums;
   const { id, version, customerId, email, shippingAddress, billingAddress, deliveryDate, note, metadata, ...others } = notTimes;
-  const known = customerId || email;
+  const nobody = !email && (erasedAt ? "Erased" : "Guest");
   return [
     note && card("Note", h("div", "prose padded", note)),
     card("Customer", facts(
-      ["Customer id", customerId ? link(`orders${encodeQuery({ customerId })}`, customerId) : !known && (erasedAt ? "Erased" : "Guest")],
+      ["Customer id", customerId ? link(`orders${encodeQuery({ customerId })}`, customerId) : nobody],
       ["Email", email && link(`orders${encodeQuery({ email })}`, email)],
       ["Ship to", shippingAddress && addressLines(shippingAddress)], ["Bill to", billingAddress && addressLines(billingAddress)])),
     card("Details", facts(

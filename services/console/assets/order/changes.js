@@ -12,6 +12,9 @@ function valueText(name, value) {
   return name === "status" || name === "type" ? words(text) : text;
 }
 
+/** @param {string} label An abbreviation keeps its capitals. */
+const withinSentence = (label) => label.replace(/^[A-Z](?=[a-z])/, (first) => first.toLowerCase());
+
 /**
  * Every value in an order or a part of one, by a label such as "Item 2, unit price".
  * @param {object} record
@@ -20,7 +23,7 @@ function valueText(name, value) {
  */
 export function fieldsOf(record, owner = "", fields = new Map()) {
   for (const [name, value] of Object.entries(record)) {
-    const label = owner ? `${owner}, ${fieldLabel(name).replace(/^[A-Z](?=[a-z])/, (first) => first.toLowerCase())}` : fieldLabel(name);
+    const label = owner ? `${owner}, ${withinSentence(fieldLabel(name))}` : fieldLabel(name);
     if (name === "metadata") {
       for (const [key, text] of Object.entries(value)) fields.set(`${label} “${key}”`, text || "(empty)");
     } else if (Array.isArray(value)) {

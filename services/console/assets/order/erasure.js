@@ -15,11 +15,14 @@ export async function askToErase(whose, name, visit) {
   const { orderCount } = await write("POST", "erasure-previews", { body: whose });
   if (orderCount === 0) throw invalid(`No order belongs to ${name}, so there is nothing to erase.`);
   if (visit.signal.aborted) return;
+  const covered = whose.orderIds ? "the order and all its earlier versions"
+    : `${plural(orderCount, "order")}, counting deleted ones, with all earlier versions`;
   ask({
     title: `Erase the personal data of ${name}?`, verb: `Erase from ${plural(orderCount, "order")}`, danger: true,
-    effect: `This covers ${plural(orderCount, "order")}, counting deleted ones, and all their earlier versions. ` +
-      "It removes the customer id, email, addresses but for the country, note, metadata, tracking numbers and refund reasons. " +
-      "Amounts, items, order numbers and times stay. Exports that hold the data expire early. It cannot be undone.",
+    effect: `This covers ${covered}. ` +
+      "It removes the customer id, email, names, addresses, note, metadata, tracking numbers and refund reasons. " +
+      "Amounts, items, order numbers, countries and times stay. " +
+      "Exports that hold the data expire early. It cannot be undone.",
   }, async () => {
     await write("POST", "erasures", { body: whose });
     sayOn("erasures")("The erasure has started.");

@@ -30,17 +30,21 @@ function amountOf({ amount = "" }) {
  * @param {Order} order
  * @returns {(values: Values) => string}
  */
-const withAmount = (verb, order) => ({ amount = "" }) => (amountPattern.test(amount) ? `${verb} ${money(parse(amount), order)}` : verb);
+const withAmount = (verb, order) => ({ amount = "" }) =>
+  (amountPattern.test(amount) ? `${verb} ${money(parse(amount), order)}` : verb);
 
 /**
  * A quantity to enter for each line that has something left.
  * @param {Line[]} lines
  * @param {"toShip" | "toRefund"} left
  */
-const quantityFields = (lines, left) => h("div", "quantities", lines.filter((line) => line[left] > 0).map((line) =>
-  h("label", {}, h("span", {}, itemName(line.item)), h("input", {
-    type: "number", name: `line${line.line}`, min: "0", max: String(line[left]), value: left === "toShip" ? String(line[left]) : "0",
-  }), muted(`of ${count(line[left])}`))));
+const quantityFields = (lines, left) => h("div", "quantities", lines.filter((line) => line[left] > 0).map((line) => {
+  const most = String(line[left]);
+  return h("label", {},
+    h("span", {}, itemName(line.item), line.refunded > 0 && h("div", "muted", `${count(line.refunded)} refunded`)),
+    h("input", { type: "number", name: `line${line.line}`, min: "0", max: most, value: left === "toShip" ? most : "0" }),
+    muted(`of ${count(line[left])}`));
+}));
 
 /**
  * @param {Line[]} lines
@@ -58,7 +62,8 @@ export function paymentQuestion(order) {
   const { owed } = balanceOf(order);
   return {
     title: `Record a payment for ${orderName(order)}`,
-    effect: `${money(owed, order)} is still owed. The order counts as paid once all of it has come. A payment cannot be removed later.`,
+    effect: `${money(owed, order)} is still owed. ` +
+      "The order counts as paid once all of it has come. A payment cannot be removed later.",
     fields: [amountField(owed, order), input("Method", "method", { placeholder: "card" }), input("Reference", "reference")],
     verb: withAmount("Record", order),
     body: (values) => ({ amount: amountOf(values), method: values.method, reference: values.reference }),
@@ -76,9 +81,11 @@ export function shipmentQuestion(order) {
   const chosen = (values) => chosenLines(lines, values).reduce((total, { quantity }) => total + quantity, 0);
   return {
     title: `Ship ${orderName(order)}`,
-    effect: "Lower a quantity to ship only a part. The order counts as shipped once nothing is left. A shipment cannot be removed later.",
+    effect: "Lower a quantity to ship only a part. The order counts as shipped once nothing is left. " +
+      "A shipment cannot be removed later.",
     fields: [quantityFields(lines, "toShip"), input("Carrier", "carrier"), input("Tracking number", "trackingNumber")],
-    verb: (values) => (chosen(values) === left ? "Ship all that is left" : `Ship ${count(chosen(values))} of ${plural(left, "item")}`),
+    verb: (values) =>
+      (chosen(values) === left ? "Ship all that is left" : `Ship ${count(chosen(values))} of ${plural(left, "item")}`),
     body(values) {
       if (chosen(values) === 0 && left > 0) throw invalid("Enter a quantity for at least one item.");
       const items = chosen(values) === left ? undefined : chosenLines(lines, values);

@@ -8,6 +8,9 @@ const fields = {
 
 // A deleted order has none of these, and the API lets every deleted order pass a filter on them.
 const lostInDeletion = ["status", "customerId", "email", "reference"];
+const aboutDeleted =
+  "A deleted order has no customer, status or payment any more. Find it by its order number, its id or its date.";
+const aboutSearch = "The search needs a whole value. It does not look at names or parts of a value.";
 
 /**
  * The lookups that may find the text.
@@ -38,6 +41,25 @@ function list(query, signal) {
 }
 
 /**
+ * Looks without the filters, since "Nothing matches" must not read as "There is no such order".
+ * @param {string} text
+ * @param {Query} filters
+ * @param {AbortSignal} signal
+ * @returns {Promise<Remark>}
+ */
+async function whyNotFound(text, { includeDeleted, sort }, signal) {
+  const pages = await Promise.all(lookups(text, {}).map(({ query }) =>
+    list({ ...query, includeDeleted: "true", fields: "id", limit: "1" }, signal)));
+  const found = pages.flatMap(({ items }) => items);
+  if (found.length === 0) return { text: aboutSearch };
+  const deleted = found.every((order) => order.deleted);
+  return {
+    text: deleted ? "A deleted order matches. Show it." : "An order outside these filters matches. Search without them.",
+    route: `orders${encodeQuery({ q: text, sort, includeDeleted: deleted ? "true" : includeDeleted })}`,
+  };
+}
+
+/**
  * Reads a page of orders. `q` is the text to search for, and the rest are the API's parameters.
  * @param {Query} query
  * @param {AbortSignal} signal
@@ -46,8 +68,7 @@ function list(query, signal) {
 export async function findOrders({ q, ...filters }, signal) {
   const narrowed = q || lostInDeletion.some((name) => filters[name]);
   /** @type {Remark[]} */
-  const remarks = filters.includeDeleted && narrowed
-    ? [{ text: "A deleted order has no customer, status or payment any more. Find it by its order number, its id or its date." }] : [];
+  const remarks = filters.includeDeleted && narrowed ? [{ text: aboutDeleted }] : [];
   // A cursor carries its own filters.
   if (filters.cursor) return { ...await list({ cursor: filters.cursor, limit: filters.limit }, signal), remarks };
   if (!q) return { ...await list(filters, signal), remarks };
@@ -55,7 +76,7 @@ export async function findOrders({ q, ...filters }, signal) {
   const answers = await Promise.all(lookups(q, filters).map(async (lookup) =>
     ({ ...lookup, ...await list({ ...filters, ...lookup.query }, signal) })));
   const matches = answers.filter(({ items }) => items.length > 0);
-  if (matches.length === 0) remarks.push({ text: "The search needs a whole value. It does not look at names or parts of a value." });
+  if (matches.length === 0) remarks.push(await whyNotFound(q, filters, signal));
   if (matches.length === 1) return { items: matches[0].items, page: matches[0].page, remarks };
   for (const { name, query, page } of matches) {
     const route = `orders${encodeQuery({ ...filters, ...query, limit: "" })}`;

@@ -25,8 +25,12 @@ function describe({ order, action }, before) {
   const [payment, shipment, refund] = [order.payments?.at(-1), order.shipments?.at(-1), order.refunds?.at(-1)];
   if (order.deleted) return ["Deleted"];
   if (order.version === 1) return ["Created", money(parse(order.total), order), words(order.status ?? "")];
-  if (action === "payment" && payment) return [`Payment of ${money(parse(payment.amount), order)}`, payment.method, payment.reference];
-  if (action === "refund" && refund) return [`Refund of ${money(parse(refund.amount), order)}`, refund.reason, refund.reference];
+  if (action === "payment" && payment) {
+    return [`Payment of ${money(parse(payment.amount), order)}`, payment.method, payment.reference];
+  }
+  if (action === "refund" && refund) {
+    return [`Refund of ${money(parse(refund.amount), order)}`, refund.reason, refund.reference];
+  }
   if (action === "shipment" && shipment) {
     return [`Shipped ${someOf(partNames(shipment.items, order))}`, shipment.carrier, shipment.trackingNumber];
   }
@@ -59,8 +63,8 @@ function openVersion(order, all) {
     fill(changes, card(`From version ${count(earlier.version)} to ${count(later.version)}`,
       rows.length > 0 ? longTable(differenceColumns, rows) : state("They are the same")));
   }
-  const chooser = select("Compare with", "against",
-    [["", "No other version"], ...others.map(({ version }) => [String(version), `Version ${count(version)}`])], String(first?.version));
+  const choices = others.map(({ version }) => [String(version), `Version ${count(version)}`]);
+  const chooser = select("Compare with", "against", [["", "No other version"], ...choices], String(first?.version));
   chooser.addEventListener("change", () =>
     compare(others.find(({ version }) => String(version) === chooser.querySelector("select")?.value)));
   compare(first);
@@ -99,7 +103,8 @@ export function timeline({ id, signal }) {
       /** @type {Page<Order & Omit<Version, "order">>} */
       const { items, page } = await get(`orders/${id}/versions`, signal,
         { include: "action,actor,actorName", limit: pageVersions, cursor });
-      const versions = [...earlier, ...items.map(({ action, actor, actorName, ...order }) => ({ order, action, actor, actorName }))];
+      const later = items.map(({ action, actor, actorName, ...order }) => ({ order, action, actor, actorName }));
+      const versions = [...earlier, ...later];
       if (request !== latest) return;
       fill(body, versions[0]?.order.version > 1 && h("p", "remark", "Earlier versions are no longer kept."), entries(versions),
         page.nextCursor && h("div", "pager", muted(`${count(versions.length)} versions so far`),

@@ -1,17 +1,17 @@
 import { collection } from "../collection.js";
 import { select } from "../controls.js";
 import { link } from "../dom.js";
-import { count, time } from "../format.js";
+import { time } from "../format.js";
 import { card, heading, state } from "../layout.js";
 import { redeliverButton } from "../webhook/resend.js";
-import { answerBadge, progressOf, subjectOf } from "../webhook/words.js";
+import { answerBadge, attemptsOf, progressOf, subjectOf } from "../webhook/words.js";
 
 /** @type {Column<Delivery>[]} */
 export const deliveryColumns = [
   { title: "Delivery", cell: (delivery) => link(`deliveries/${delivery.id}`, subjectOf(delivery)) },
   { title: "Status", style: "main", cell: progressOf },
   { title: "Receiver", style: "wrap whole", cell: ({ url }) => url },
-  { title: "Attempts", style: "number titled", cell: ({ attempts }) => count(attempts.length) },
+  { title: "Attempts", style: "number titled", cell: attemptsOf },
   { title: "Last answer", cell: ({ attempts }) => attempts.length > 0 && answerBadge(attempts[attempts.length - 1]) },
   { title: "Created (UTC)", style: "number", cell: ({ createdAt }) => time(createdAt) },
 ];
@@ -23,7 +23,8 @@ export function deliveriesScreen(visit) {
     filters: select("Status", "status",
       [["", "Any"], ["PENDING", "Pending or retrying"], ["DELIVERED", "Delivered"], ["FAILED", "Failed"]]),
     linked: { endpointId: "Endpoint", exportId: "Export" },
-    empty: state("No deliveries yet", [link("webhooks", "Add an endpoint"), " and ping it, or start an export with an address to notify."]),
+    empty: state("No deliveries yet",
+      [link("webhooks", "Add an endpoint"), " and ping it, or start an export with an address to notify."]),
   });
   return [heading("Deliveries", "Each webhook that was sent, and what its receiver answered.", redeliverButton(deliveries.reload)),
     card("", deliveries.element)];

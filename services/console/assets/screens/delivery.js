@@ -1,12 +1,12 @@
 import { get, write } from "../api.js";
 import { button, copyable } from "../controls.js";
 import { code, h, link, muted } from "../dom.js";
-import { count, duration, plural, shortID, time, words } from "../format.js";
+import { count, duration, shortID, time, words } from "../format.js";
 import { backTo, card, facts, heading, region, state } from "../layout.js";
 import { changeColumns } from "../order/history.js";
 import { longTable } from "../tables.js";
 import { moveButton } from "../webhook/resend.js";
-import { answerBadge, progressOf, subjectOf } from "../webhook/words.js";
+import { answerBadge, attemptsOf, progressOf, subjectOf } from "../webhook/words.js";
 
 /** @type {Column<Attempt>[]} */
 const attemptColumns = [
@@ -71,7 +71,7 @@ export function deliveryScreen(visit) {
     return [
       heading([subjectOf(delivery), progressOf(delivery)], muted(`To ${url}`), actions(delivery, visit, reload)),
       h("div", "columns",
-        h("div", {}, card(plural(attempts.length, "attempt"), attempts.length > 0 ? longTable(attemptColumns, attempts.toReversed())
+        h("div", {}, card(`Attempts: ${attemptsOf(delivery)}`, attempts.length > 0 ? longTable(attemptColumns, attempts.toReversed())
           : state("Not tried yet", "The first attempt will appear here by itself.")), sentCard(delivery)),
         h("div", "side", card("Details", facts(
           ["Endpoint", endpointId ? link(`webhooks/${endpointId}`, url) : "The export's own address to notify"],

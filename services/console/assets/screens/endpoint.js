@@ -66,7 +66,8 @@ function orderChangesCard(endpoint, visit) {
           "To start later, open a delivery and replay from there.",
       }),
       !!lag && moveButton(visit, {
-        text: "Skip to now", endpointId, cursor: "now", skips: true, effect: "The receiver will not get the changes that it is behind.",
+        text: "Skip to now", endpointId, cursor: "now", skips: true,
+        effect: "The receiver will not get the changes that it is behind.",
       })),
   ]);
 }

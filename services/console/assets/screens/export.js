@@ -25,7 +25,8 @@ export function exportScreen({ id, route, back, me, signal, open }) {
   let renewAt = Infinity;
 
   const cancel = askingButton("Cancel export", () => ({
-    title: "Cancel this export?", effect: "The files that are ready stay, but it cannot be resumed.", verb: "Cancel export", danger: true,
+    title: "Cancel this export?", effect: "The files that are ready stay, but it cannot be resumed.",
+    verb: "Cancel export", danger: true,
   }), async () => show(await write("POST", `${path}/cancellation`)));
   const remove = askingButton("Delete", () => ({
     title: "Delete this export?", effect: "Its files are removed for good. The orders stay.", verb: "Delete export", danger: true,

@@ -106,7 +106,8 @@ export function feedScreen({ me, query, signal, open }) {
         ["Sequence", last ? count(BigInt(last.sequence)) : "—"], ["Digest", last ? code(last.digest) : "—"]));
     }
     if (paused || drawnRows === received || connection === "STOPPED") return;
-    body.prepend(...latest.slice(-Math.min(keptRows, received - drawnRows)).reverse().map((change) => tableRow(changeColumns, change)));
+    const fresh = latest.slice(-Math.min(keptRows, received - drawnRows));
+    body.prepend(...fresh.reverse().map((change) => tableRow(changeColumns, change)));
     drawnRows = received;
     while (body.rows.length > keptRows) body.deleteRow(-1);
     if (!tail.contains(rows)) fill(tail, rows);
@@ -131,7 +132,8 @@ export function feedScreen({ me, query, signal, open }) {
   });
   return [
     heading(["Feed", status], "Every change to an order, as it happens.",
-      plainButton("Replay from the oldest", () => startAgain("feed?start=oldest")), plainButton("Skip to now", () => startAgain("feed"))),
+      plainButton("Replay from the oldest", () => startAgain("feed?start=oldest")),
+      plainButton("Skip to now", () => startAgain("feed"))),
     summary, card("Changes received a second", plot.element), card(`The latest ${keptRows} changes`, tail, pause),
   ];
 }

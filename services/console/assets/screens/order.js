@@ -28,8 +28,8 @@ export function orderScreen(visit) {
     const top = heading([h("span", {}, "Order ", order.externalId ?? shortID(order.id)), orderBadges(order)],
       muted(`Created on ${day(order.createdAt)}`), otherActions(order, visit, reload));
     if (order.deleted) {
-      return [top, notice("plain", "This order was deleted. Its earlier versions can be opened for as long as the server keeps them."),
-        history.element];
+      const text = "This order was deleted. Its earlier versions can be opened for as long as the server keeps them.";
+      return [top, notice("plain", text), history.element];
     }
     const json = h("details", "card", h("summary", {}, "JSON, for programmers"),
       copyable("the order's JSON", JSON.stringify(order, null, 2)));

@@ -10,7 +10,8 @@ const deliveries = (count) => plural(count, "delivery", "deliveries");
 function outcome({ count, skipped }) {
   const left = ["disabled", "deleted"].map((reason) => {
     const total = skipped.reduce((sum, skip) => sum + (skip.reason === reason ? skip.count : 0), 0);
-    return total > 0 && `Skipped ${deliveries(total)} whose endpoint is ${reason}.${reason === "disabled" ? " Enable it first." : ""}`;
+    const advice = reason === "disabled" ? " Enable it first." : "";
+    return total > 0 && `Skipped ${deliveries(total)} whose endpoint is ${reason}.${advice}`;
   });
   const sent = count > 0 ? `Sending ${deliveries(count)} again.`
     : skipped.length === 0 && "No delivery has failed, so nothing was sent.";

@@ -35,9 +35,13 @@ export function settingsFields(me, endpoint) {
   const update = () => showGroup(forOrders, chooser.querySelector("[value^='order.']:checked") !== null);
   chooser.addEventListener("change", update);
   update();
-  return [input("Address of the receiver", "url", { type: "url", required: true, placeholder: "https://example.com/hooks", value: url }),
-    chooser, forOrders];
+  const address = input("Address of the receiver", "url",
+    { type: "url", required: true, placeholder: "https://example.com/hooks", value: url });
+  return [address, chooser, forOrders];
 }
+
+/** @param {string} action */
+const eventOf = (action) => ({ create: "order.created", delete: "order.deleted" })[action] ?? "order.updated";
 
 /** @param {Values} values */
 export function settingsOf({ url, events, actions, fields, maxEvents }) {
@@ -45,6 +49,9 @@ export function settingsOf({ url, events, actions, fields, maxEvents }) {
   const settings = { url, events: events.split(",") };
   if (!fields) return settings;
   if (!actions) throw invalid("Choose at least one kind of change under “Only after”.");
+  if (!settings.events.some((type) => actions.split(",").some((action) => eventOf(action) === type))) {
+    throw invalid("No order change would be sent, as nothing under “Only after” belongs to the chosen webhooks.");
+  }
   // "*" also covers the actions that a later release adds.
   const all = actions === Object.keys(actionNames).join();
   return { ...settings, actions: all ? ["*"] : actions.split(","), fields: fields.split(","), maxEvents: Number(maxEvents) };
@@ -55,7 +62,8 @@ export function settingsOf({ url, events, actions, fields, maxEvents }) {
  * @param {string} advice
  * @param {{secret?: string}} holder
  */
-export const showSecret = (title, advice, { secret = "" }) => show(title, [h("p", "muted", advice), copyable("the secret", secret)]);
+export const showSecret = (title, advice, { secret = "" }) =>
+  show(title, [h("p", "muted", advice), copyable("the secret", secret)]);
 
 /** @param {Endpoint} endpoint */
 export const showEndpointSecret = (endpoint) =>

@@ -1,6 +1,6 @@
 // Says what a webhook tells, and how its endpoint is doing.
 import { h, muted } from "../dom.js";
-import { badge, plural, time } from "../format.js";
+import { badge, count, plural, time } from "../format.js";
 
 /** @type {Record<string, string>} */
 export const eventNames = {
@@ -23,7 +23,8 @@ export const lagOf = ({ lag }) => lag !== undefined && (lag === 0 ? "Up to date"
 /** @param {Endpoint} endpoint */
 export const troubleOf = ({ disabledReason, lastError, failureCount = 0, failingSince }) => (disabledReason || lastError) && [
   disabledReason && h("div", {}, disabledReason),
-  lastError && [h("div", {}, `Last error: ${lastError}`), muted(`${plural(failureCount, "failed attempt")} since `, time(failingSince))],
+  lastError && h("div", {}, `Last error: ${lastError}`),
+  lastError && muted(`${plural(failureCount, "failed attempt")} since `, time(failingSince)),
 ];
 
 /** @param {Delivery} delivery */
@@ -34,6 +35,12 @@ export function subjectOf({ type, eventCount = 0 }) {
 
 /** @param {Delivery} delivery */
 export const progressOf = ({ status, attempts }) => badge(status === "PENDING" && attempts.length > 0 ? "RETRYING" : status);
+
+// The server keeps only the latest attempts of a delivery.
+const keptAttempts = 50;
+
+/** @param {Delivery} delivery */
+export const attemptsOf = ({ attempts }) => count(attempts.length) + (attempts.length < keptAttempts ? "" : " or more");
 
 /** @param {Attempt} attempt */
 export const answerBadge = ({ status }) =>
