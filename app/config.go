@@ -6,7 +6,6 @@ import (
 	"net/netip"
 	"time"
 
-	"github.com/alecthomas/kong"
 	"go.mongodb.org/mongo-driver/v2/mongo"
 
 	"github.com/orderfeed/orderfeed/internal/base/setting"
@@ -57,13 +56,6 @@ type Settings struct {
 type LocalSettings struct {
 	//nolint:staticcheck // Kong takes one set tag for each variable.
 	Settings `embed:"" set:"rateLimit=0" set:"erasureGrace=0s" set:"allowCIDRs=127.0.0.0/8,::1/128"`
-}
-
-// LocalConfig is the default LocalSettings on the stores.
-func LocalConfig(stores Stores) (Config, error) {
-	var local LocalSettings
-	err := kong.ApplyDefaults(&local)
-	return Config{Stores: stores, Settings: local.Settings}, err
 }
 
 // StoresOf names a local stack's stores.

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/alecthomas/kong"
 	"go.mongodb.org/mongo-driver/v2/mongo"
 
 	"github.com/orderfeed/orderfeed/app"
@@ -44,10 +45,11 @@ func NewDeployment(t testing.TB) *Deployment {
 // DeployOn is NewDeployment on stores that the test started itself. It leaves NATS unset.
 func DeployOn(t testing.TB, mongoURI, natsURL string, bucket objectstore.Config) *Deployment {
 	t.Helper()
-	config, err := app.LocalConfig(app.Stores{
+	var local app.LocalSettings
+	Must(t, kong.ApplyDefaults(&local))
+	config := app.Config{Settings: local.Settings, Stores: app.Stores{
 		Database: app.Database{MongoURI: mongoURI}, NATSURL: natsURL, S3: bucket, Secret: rand.Text() + rand.Text(),
-	})
-	Must(t, err)
+	}}
 	return &Deployment{Config: config, Log: t.Output(), t: t}
 }
 
