@@ -84,10 +84,9 @@ func (c *keysListCommand) Run(ctx context.Context, parent *keysCommand, out *ter
 		}
 		table := out.Table("ID", "TENANT", "NAME", "KEY", "SCOPES", "CREATED", "EXPIRES", "REVOKED")
 		for _, key := range keys {
-			if out.Tables {
-				table.Row(key.ID, key.Tenant, key.Name, key.Hint+"…", strings.Trim(fmt.Sprint(key.Scopes), "[]"),
-					shortTime(key.CreatedAt), shortTime(key.ExpiresAt), shortTime(key.RevokedAt))
-			} else if err := out.JSON(key); err != nil {
+			err = table.Result(key, key.ID, key.Tenant, key.Name, key.Hint+"…", strings.Trim(fmt.Sprint(key.Scopes), "[]"),
+				shortTime(key.CreatedAt), shortTime(key.ExpiresAt), shortTime(key.RevokedAt))
+			if err != nil {
 				return err
 			}
 		}
@@ -102,7 +101,7 @@ type keysRevokeCommand struct {
 func (c *keysRevokeCommand) Run(ctx context.Context, parent *keysCommand, out *terminal.Terminal) error {
 	err := parent.withDatabase(ctx, func(db *mongo.Database) error { return apikeys.New(db).Revoke(ctx, c.Key) })
 	if err == nil {
-		out.Notef("Revoked. Every server refuses the key within %s.", apikeys.TrustPeriod)
+		out.Notef("Revoked. Every instance refuses the key within %s.", apikeys.TrustPeriod)
 	}
 	return err
 }

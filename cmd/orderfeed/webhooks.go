@@ -91,10 +91,9 @@ func (*webhooksListCommand) Run(ctx context.Context, api *client.Client, out *te
 		if err != nil {
 			return err
 		}
-		if out.Tables {
-			table.Row(endpoint.ID, endpoint.URL, stateOf(endpoint), lagOf(endpoint),
-				commaList(endpoint.Events), terminal.Clip(endpoint.LastError))
-		} else if err := out.JSON(endpoint); err != nil {
+		err = table.Result(endpoint, endpoint.ID, endpoint.URL, stateOf(endpoint), lagOf(endpoint),
+			commaList(endpoint.Events), terminal.Clip(endpoint.LastError))
+		if err != nil {
 			return err
 		}
 	}

@@ -29,10 +29,9 @@ func (c *webhooksDeliveriesCommand) Run(ctx context.Context, api *client.Client,
 		if count := len(delivery.Attempts); count > 0 {
 			last = delivery.Attempts[count-1]
 		}
-		if out.Tables {
-			table.Row(delivery.ID, shortTime(delivery.CreatedAt.Time), delivery.Type, delivery.EventCount, delivery.Status,
-				len(delivery.Attempts), delivery.URL, last.Error)
-		} else if err := out.JSON(delivery); err != nil {
+		err = table.Result(delivery, delivery.ID, shortTime(delivery.CreatedAt.Time), delivery.Type, delivery.EventCount, delivery.Status,
+			len(delivery.Attempts), delivery.URL, last.Error)
+		if err != nil {
 			return err
 		}
 		printed++

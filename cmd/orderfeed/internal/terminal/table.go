@@ -31,6 +31,15 @@ func (t *Table) Row(values ...any) {
 	t.add(cells)
 }
 
+// Result adds one of a list's results: a row for a person, or else the value as a line of JSON.
+func (t *Table) Result(value any, row ...any) error {
+	if !t.terminal.Tables {
+		return t.terminal.JSON(value)
+	}
+	t.Row(row...)
+	return nil
+}
+
 func (t *Table) add(cells []string) {
 	for i, cell := range cells {
 		if i == len(t.widths) {
