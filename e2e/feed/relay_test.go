@@ -55,7 +55,7 @@ func TestARelayKilledAfterEachKindOfEventLeavesNoGapAndNoRepeat(t *testing.T) {
 	view.wantFeeds(0, c)
 }
 
-func TestAnotherReplicaTakesOverAndAPausedLeaderRepeatsNothing(t *testing.T) {
+func TestAnotherInstanceTakesOverAndAPausedLeaderRepeatsNothing(t *testing.T) {
 	t.Parallel()
 	d := apptest.NewDeployment(t)
 	leader, view := d.Spawn("orders"), viewNATS(t, d.NATS.URL)

@@ -19,7 +19,7 @@ const (
 	failedRoundPause = 250 * time.Millisecond
 )
 
-// Hubs holds a hub for each tenant that has readers waiting in this process.
+// Hubs holds a hub for each tenant that has readers waiting in this instance.
 type Hubs struct {
 	log    *slog.Logger
 	reader *Reader

@@ -1133,11 +1133,11 @@ paths:
     get:
       operationId: getHealth
       tags: [Service]
-      summary: Check that the process is alive
+      summary: Check that the instance is alive
       security: []
       responses:
         '200': {description: 'Alive. `failingJobs` names the background jobs whose last try failed, if any.'}
-        '503': {description: A background job is stuck. Restart the process.}
+        '503': {description: A background job is stuck. Restart the instance.}
   /readyz:
     get:
       operationId: getReadiness

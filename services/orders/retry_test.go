@@ -22,7 +22,7 @@ import (
 
 const keyHeader = contract.HeaderIdempotencyKey
 
-func TestACreateWhoseAnswerWasLostIsReplayedByAnotherReplica(t *testing.T) {
+func TestACreateWhoseAnswerWasLostIsReplayedByAnotherInstance(t *testing.T) {
 	t.Parallel()
 	d := apptest.NewDeployment(t)
 	first := d.Spawn("orders")
@@ -173,7 +173,7 @@ func TestAPollerMissesNothingWhenAWriteStallsBeforeItsCommit(t *testing.T) {
 	}
 }
 
-func TestATransactionLeftOpenByADeadReplicaIsEnded(t *testing.T) {
+func TestATransactionLeftOpenByADeadInstanceIsEnded(t *testing.T) {
 	t.Parallel()
 	d := apptest.NewDeployment(t)
 	d.Config.MongoURI = teststack.OwnMongo(t).URI

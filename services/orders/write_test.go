@@ -151,7 +151,7 @@ func TestAnExternalIDBelongsToOneLiveOrder(t *testing.T) {
 	c.Do("PATCH", "/v1/orders/"+other.ID, `{"externalId":"E"}`).Want(200)
 }
 
-func TestConcurrentWritesOnTwoReplicasAllApplyOnce(t *testing.T) {
+func TestConcurrentWritesOnTwoInstancesAllApplyOnce(t *testing.T) {
 	t.Parallel()
 	c := apptest.Start(t)
 	instances := []*apptest.Caller{c, c.At(c.Serve("orders"))}
@@ -241,7 +241,7 @@ func TestSmallChangesToManyLargeOrdersAllApply(t *testing.T) {
 	}
 }
 
-func TestAReplicaThatHasWrittenAloneNoticesAnothersWrite(t *testing.T) {
+func TestAnInstanceThatHasWrittenAloneNoticesAnothersWrite(t *testing.T) {
 	t.Parallel()
 	c := apptest.Start(t)
 	other := c.At(c.Serve("orders"))

@@ -11,7 +11,7 @@ import (
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 
-// rateLimits keeps a token bucket for each tenant, one second deep, in this process alone.
+// rateLimits keeps a token bucket for each tenant, one second deep, in this instance alone.
 type rateLimits struct {
 	perSecond int
 	mutex     sync.Mutex

@@ -17,7 +17,7 @@ import (
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 
-// Retention is an hour over the promised day, for server processes whose clocks differ.
+// Retention is an hour over the promised day, for instances whose clocks differ.
 const Retention = 25 * time.Hour
 
 // Key is a tenant's idempotency key with the request that carried it. A request without one has a nil Key.

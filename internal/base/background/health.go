@@ -23,7 +23,7 @@ var (
 		"1 if the last outcome of the running background job was a failure, else 0.", jobLabels, nil)
 )
 
-// running holds each *job of this process as a key.
+// running holds each *job of this instance as a key.
 var running sync.Map
 
 func init() { prometheus.MustRegister(prometheus.CollectorFunc(collectFailing)) }
@@ -42,7 +42,7 @@ func newJobMetrics(name string) jobMetrics {
 	}
 }
 
-// Health names the jobs of this process that are not well, in alphabetical order.
+// Health names the jobs of this instance that are not well, in alphabetical order.
 type Health struct {
 	// Failing jobs failed at their last try. The usual cause is a store, and a restart does not help.
 	Failing []string

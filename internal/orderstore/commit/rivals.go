@@ -6,7 +6,7 @@ import (
 	"github.com/orderfeed/orderfeed/internal/orderstore"
 )
 
-// rivals notices the tenants that another process writes to as well.
+// rivals notices the tenants that another instance writes to as well.
 type rivals struct {
 	mutex    sync.Mutex
 	byTenant map[string]lastCommit
@@ -15,7 +15,7 @@ type rivals struct {
 type lastCommit struct {
 	// left is where the commit left the head.
 	left orderstore.Position
-	// followedRival is true if the head was not where this process had left it before.
+	// followedRival is true if the head was not where this instance had left it before.
 	followedRival bool
 }
 
@@ -31,7 +31,7 @@ func (r *rivals) note(committed map[string]*Tx) {
 	}
 }
 
-// likely reports whether the tenant's next commit will probably meet another process's.
+// likely reports whether the tenant's next commit will probably meet another instance's.
 func (r *rivals) likely(tenant string) bool {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()

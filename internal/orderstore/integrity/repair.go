@@ -57,7 +57,7 @@ func renumber(ctx context.Context, store *orderstore.Store, tenant string) error
 		order := codec.Version(cursor.Current)
 		last = max(last+1, order.Sequence())
 		if last != order.Sequence() {
-			// Naming the old sequence makes it harmless if another process has done this already.
+			// Naming the old sequence makes it harmless if another instance has done this already.
 			unchanged := bson.M{"_id": string(order.Key()), "seq": order.Sequence()}
 			changes = append(changes, mongo.NewUpdateOneModel().SetFilter(unchanged).SetUpdate(bson.M{"$set": bson.M{"seq": last}}))
 		}

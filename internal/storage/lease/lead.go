@@ -24,7 +24,7 @@ func Lead(
 	background.Loop(ctx, log, role, term/10, nil, func(ctx context.Context) error { return LeadOnce(ctx, db, role, term, work) })
 }
 
-// LeadOnce runs work in the role, or returns background.ErrStandby if another process has the role.
+// LeadOnce runs work in the role, or returns background.ErrStandby if another instance has the role.
 func LeadOnce(ctx context.Context, db *mongo.Database, role string, term time.Duration, work func(context.Context) error) error {
 	leaders, byRole := db.Collection("leaders"), bson.M{"_id": role}
 	create := bson.M{"$setOnInsert": byRole}

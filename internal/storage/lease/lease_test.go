@@ -159,7 +159,7 @@ func TestABatchLeavesOutWhatAnotherHolderHas(t *testing.T) {
 	want(second, []string{"a", "b"}, task{"a"}, task{"b"})
 }
 
-func TestOneReplicaLeadsAtATimeAndAPanicHandsTheRoleOn(t *testing.T) {
+func TestOneInstanceLeadsAtATimeAndAPanicHandsTheRoleOn(t *testing.T) {
 	t.Parallel()
 	db := newTasks(t, teststack.MongoURI(t)).Database()
 	ctx, stop := context.WithCancel(t.Context())

@@ -60,7 +60,7 @@ func upgradeDocuments(ctx context.Context, collection *mongo.Collection, format 
 	}
 }
 
-// upgradeWrite leaves the document alone if another process has upgraded it meanwhile.
+// upgradeWrite leaves the document alone if another instance has upgraded it meanwhile.
 func upgradeWrite(document bson.Raw, format int, fields bson.M) mongo.WriteModel {
 	set, unset := bson.M{formatField: format}, bson.M{}
 	for name, value := range fields {

@@ -21,7 +21,7 @@ var (
 		Name: "orderfeed_export_bytes_total", Help: "Bytes of the parts that this instance made ready.",
 	})
 	partsReused = promauto.NewCounter(prometheus.CounterOpts{
-		Name: "orderfeed_export_reused_parts_total", Help: "Parts that this server process copied from an earlier export.",
+		Name: "orderfeed_export_reused_parts_total", Help: "Parts that this instance copied from an earlier export.",
 	})
 	jobsEnded = promauto.NewCounterVec(prometheus.CounterOpts{
 		Name: "orderfeed_export_jobs_total", Help: "Exports that this instance ended, by outcome.",

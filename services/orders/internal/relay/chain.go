@@ -90,7 +90,7 @@ type delivery struct {
 // send publishes the deliveries as one batch without waiting, and notes in each where it ends in the stream. The batch
 // before must have been confirmed.
 func (c *chain) send(ctx context.Context, deliveries []delivery) error {
-	// While this process was frozen, the stream may have been lost and rebuilt to the very same length.
+	// While this instance was frozen, the stream may have been lost and rebuilt to the very same length.
 	if time.Since(c.checked) > leaderTerm/2 {
 		if err := c.check(ctx); err != nil {
 			return err
