@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"strings"
 	"time"
@@ -134,10 +133,9 @@ func listErasures(ctx context.Context, api *client.Client, out *terminal.Termina
 		if err != nil {
 			return err
 		}
-		if out.Tables {
-			table.Row(erasure.ID, string(erasure.Status), erasure.By, fmt.Sprint(erasure.OrderCount),
-				shortTime(erasure.CreatedAt.Time), firstReason(erasure))
-		} else if err := out.JSON(erasure); err != nil {
+		err = table.Result(erasure, erasure.ID, erasure.Status, erasure.By, erasure.OrderCount,
+			shortTime(erasure.CreatedAt.Time), firstReason(erasure))
+		if err != nil {
 			return err
 		}
 	}

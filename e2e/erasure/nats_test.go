@@ -9,7 +9,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/orderfeed/orderfeed/app"
@@ -19,20 +18,10 @@ import (
 	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 
-func connect(t *testing.T, d *apptest.Deployment) jetstream.JetStream {
-	t.Helper()
-	conn, err := nats.Connect(d.NATS.URL)
-	apptest.Must(t, err)
-	t.Cleanup(conn.Close)
-	js, err := jetstream.New(conn)
-	apptest.Must(t, err)
-	return js
-}
-
 // awaitRelay waits until the tenant's last message is at its head, and returns the stream.
 func awaitRelay(t *testing.T, c *apptest.Caller) (stream jetstream.Stream) {
 	t.Helper()
-	js, head := connect(t, c.Deployment), c.Head()
+	js, head := teststack.JetStream(t, c.NATS.URL), c.Head()
 	teststack.Eventually(t, "the relay", func() bool {
 		var err error
 		stream, err = js.Stream(t.Context(), contract.StreamName)
@@ -123,7 +112,7 @@ func TestANewRelayGoesOnAfterASubjectLostItsLastMessage(t *testing.T) {
 	wantPublished(t, c, 3, 4)
 
 	// A stream that is filled again has every event, from the rewritten versions.
-	apptest.Must(t, connect(t, d).DeleteStream(t.Context(), contract.StreamName))
+	apptest.Must(t, teststack.JetStream(t, d.NATS.URL).DeleteStream(t.Context(), contract.StreamName))
 	wantPublished(t, c, 1, 2, 3, 4)
 	wantPlaces(t, inStores(t, d, name))
 }

@@ -103,7 +103,7 @@ func (b *Batch) SetExports(ctx context.Context, byErasure map[string][]string) e
 		}
 		b.Erasures[i].Exports = append([]string{}, byErasure[e.ID]...)
 		write := update(e.ID, bson.M{"$set": bson.M{"exports": b.Erasures[i].Exports, "exportsFound": true}})
-		// A process that was frozen must not replace what another has found.
+		// An instance that was frozen must not replace what another has found.
 		write.SetFilter(bson.M{"_id": e.ID, "exportsFound": bson.M{"$exists": false}, "completedAt": bson.M{"$exists": false}})
 		if err := writes.add(ctx, write); err != nil {
 			return err

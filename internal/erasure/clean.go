@@ -18,9 +18,9 @@ import (
 )
 
 const (
-	// pollPause is how soon a postponed erasure is tried again, and how soon another process's work is noticed.
+	// pollPause is how soon a postponed erasure is tried again, and how soon another instance's work is noticed.
 	pollPause = time.Second
-	// leaseTerm is how long a dead process keeps others from cleaning a place.
+	// leaseTerm is how long a dead instance keeps others from cleaning a place.
 	leaseTerm = 5 * time.Second
 	// maxBatch is below the 200 values up to which MongoDB merges index ranges instead of sorting.
 	maxBatch = 128

@@ -1,7 +1,7 @@
 // Package erasure keeps erasures in MongoDB: each request, the orders that it covers, and the places that it still waits
 // for. The service that owns a place cleans it, through Store.Clean.
 //
-// A place is struck off only after it is clean, and cleaning is safe to repeat. So a process may die anywhere, and an
+// A place is struck off only after it is clean, and cleaning is safe to repeat. So an instance may die anywhere, and an
 // erasure is completed only when no place is left.
 package erasure
 

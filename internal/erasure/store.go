@@ -29,12 +29,12 @@ const (
 
 var coveredIndex = mongodb.Keys("erasures", "_id")
 
-// Store holds the erasures. It is safe for concurrent use, by any number of processes.
+// Store holds the erasures. It is safe for concurrent use, by any number of instances.
 type Store struct {
 	orders            *orderstore.Store
 	keys              *keyring.Keyring
 	erasures, covered *mongo.Collection
-	// due wakes this process's cleaners. Those of other processes notice at their next poll.
+	// due wakes this instance's cleaners. Those of other instances notice at their next poll.
 	due map[contract.ErasurePlace]background.Signal
 }
 
@@ -95,7 +95,7 @@ func personOf(request contract.ErasureRequest) Person {
 	return ""
 }
 
-// Wake tells this process's cleaners to look for work.
+// Wake tells this instance's cleaners to look for work.
 func (s *Store) Wake() {
 	for _, signal := range s.due {
 		signal.Raise()

@@ -139,15 +139,9 @@ func readNames[Name ~string](body *input.Body, parse func(string) (Name, error),
 	return names
 }
 
-// readFilled reads an id or a cursor. An empty one is a fault and never the default, as a caller's variable may be empty
-// by mistake.
+// readFilled reads an id or a cursor without the spaces around it.
 func readFilled(body *input.Body, advice string) string {
-	faults := len(body.Faults)
-	text := strings.TrimSpace(body.Text(input.MaxIdentifier))
-	if text == "" && len(body.Faults) == faults {
-		body.Fault("is empty; %s", advice)
-	}
-	return text
+	return strings.TrimSpace(body.Identifier("is empty; " + advice))
 }
 
 // findStart looks up a cursor in the feed. It reads outside the request's transaction, as it may create the tenant's head.

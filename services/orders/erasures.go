@@ -3,7 +3,6 @@ package orders
 import (
 	"context"
 	"net/http"
-	"strings"
 	"sync"
 
 	"github.com/orderfeed/orderfeed/internal/api/admission"
@@ -110,9 +109,9 @@ func readErasure(json []byte) (request contract.ErasureRequest, err error) {
 	for name := range body.Fields("customerId", "email", "orderIds") {
 		switch name {
 		case "customerId":
-			request.CustomerID = readFilledText(body)
+			request.CustomerID = body.Identifier("must not be empty")
 		case "email":
-			request.Email = readFilledText(body)
+			request.Email = body.Identifier("must not be empty")
 		case "orderIds":
 			request.OrderIDs = readOrderIDs(body)
 		}
@@ -127,20 +126,11 @@ func readErasure(json []byte) (request contract.ErasureRequest, err error) {
 	return request, body.Err()
 }
 
-func readFilledText(body *input.Body) string {
-	faults := len(body.Faults)
-	text := body.Text(input.MaxIdentifier)
-	if strings.TrimSpace(text) == "" && len(body.Faults) == faults {
-		body.Fault("must not be empty")
-	}
-	return text
-}
-
 func readOrderIDs(body *input.Body) (orderIDs []string) {
 	faults := len(body.Faults)
 	for range body.Elements(contract.MaxErasureOrderIDs) {
 		before := len(body.Faults)
-		id := readFilledText(body)
+		id := body.Identifier("must not be empty")
 		if !ids.Valid(orderstore.IDPrefix, id) && len(body.Faults) == before {
 			body.Fault("is not an order's id, which starts with %s", orderstore.IDPrefix)
 		}

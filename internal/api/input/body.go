@@ -220,6 +220,17 @@ func (b *Body) Text(limit int) string {
 	return text
 }
 
+// Identifier reads an id or a cursor. A blank one is a fault and never the default, as a caller's variable may be empty
+// by mistake.
+func (b *Body) Identifier(ifBlank string) string {
+	faults := len(b.Faults)
+	text := b.Text(MaxIdentifier)
+	if strings.TrimSpace(text) == "" && len(b.Faults) == faults {
+		b.Fault("%s", ifBlank)
+	}
+	return text
+}
+
 // Bool reads true or false.
 func (b *Body) Bool() bool {
 	if b.Kind() == 'f' {

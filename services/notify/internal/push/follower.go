@@ -112,10 +112,13 @@ func (f *follower) step(ctx context.Context) (err error) {
 	if subscription.Request != nil {
 		return f.sendAgain(ctx)
 	}
-	if f.nextRead > 0 || f.wait(forever, f.moved) {
-		return f.sendNext(ctx)
+	if f.nextRead <= 0 {
+		moved := f.wait(forever, f.moved)
+		if !moved {
+			return nil
+		}
 	}
-	return nil
+	return f.sendNext(ctx)
 }
 
 // wait reports whether the signal was raised. It returns sooner if anything else is to be done.
