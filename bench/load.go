@@ -10,9 +10,6 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
-
-	"github.com/orderfeed/orderfeed/pkg/client"
-	"github.com/orderfeed/orderfeed/pkg/contract"
 )
 
 // plainClient asks for no compression, so that a server and its baseline send the same bytes.
@@ -93,37 +90,6 @@ func timed(work func() error) (time.Duration, error) {
 	started := time.Now()
 	err := work()
 	return time.Since(started), err
-}
-
-// seed creates sample orders.
-func seed(ctx context.Context, sdk *client.Client, count int) error {
-	_, err := seedWith(ctx, sdk, count, nil)
-	return err
-}
-
-// seedWith creates sample orders, each passed through reshape if there is one, and returns their ids.
-func seedWith(ctx context.Context, sdk *client.Client, count int, reshape func(*contract.Order)) ([]string, error) {
-	ids, next := make([]string, count), 0
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(4)
-	for batch := range sampleBatches(1, count, reshape) {
-		if ctx.Err() != nil {
-			break
-		}
-		own := ids[next:]
-		next += len(batch)
-		group.Go(func() error {
-			created, err := sdk.CreateOrders(ctx, batch)
-			for i, result := range created.Results {
-				own[i] = result.ID
-				if result.Error != nil {
-					return result.Error
-				}
-			}
-			return err
-		})
-	}
-	return ids, group.Wait()
 }
 
 // rounds is how often each side of a comparison runs.

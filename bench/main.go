@@ -41,6 +41,7 @@ type flags struct {
 	Orders     int           `default:"1000000" help:"How many orders the large scenarios use."`
 	Duration   time.Duration `default:"6s" help:"How long each steady load runs."`
 	Dir        string        `help:"Keep the stores in this folder, so that the next run finds the seeded orders."`
+	NoRelay    bool          `help:"Keep the seeded orders out of NATS, which halves the disk space that they need."`
 	Binary     string        `type:"existingfile" help:"Time this orderfeed binary, such as a release, not the checkout."`
 	Basic      bool          `help:"Use orders without email, tax, charges, payments or shipments, as the first release needs."`
 	FromBinary string        `type:"existingfile" help:"An earlier build: migration upgrades from it, and sync-catchup times it."`

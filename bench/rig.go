@@ -5,13 +5,11 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"go.mongodb.org/mongo-driver/v2/mongo"
 
@@ -117,40 +115,6 @@ func (r *rig) deploy(ctx context.Context, mongoURI, natsDir string) (d *deployme
 
 func (d *deployment) newKey(ctx context.Context, tenant string) (string, error) {
 	return apikeys.New(d.db).Create(ctx, tenant)
-}
-
-// seeded returns the deployment whose one tenant has r.Orders sample orders with external ids, and no server running.
-// Scenarios share it, so they may change its orders but not their number.
-func (r *rig) seeded(ctx context.Context) (*deployment, error) {
-	name := fmt.Sprintf("seeded_%d_%08x", r.Orders, sampleChecksum())
-	// Another build may have another database format, so it gets a database of its own.
-	if r.Binary != "" {
-		name += fmt.Sprintf("_%08x", crc32.ChecksumIEEE([]byte(r.Binary)))
-	}
-	d, err := r.deploy(ctx, r.mongoURI(name), filepath.Join(r.Dir, name))
-	if err != nil {
-		return nil, err
-	}
-	server, err := d.serve(ctx, "orders")
-	if err != nil {
-		return nil, err
-	}
-	defer server.stop()
-	head, err := server.sdk.OrderDigest(ctx)
-	if err != nil || head.Count == int64(r.Orders) {
-		return d, err
-	}
-	if head.Count != 0 {
-		return nil, fmt.Errorf("%s holds a half-seeded database; remove the folder", r.Dir)
-	}
-	fmt.Fprintf(os.Stderr, "  seeding %d orders\n", r.Orders)
-	started := time.Now()
-	_, err = seedWith(ctx, server.sdk, r.Orders, numbered())
-	if err != nil {
-		return nil, err
-	}
-	fmt.Fprintf(os.Stderr, "  seeded in %s\n", time.Since(started).Round(time.Millisecond))
-	return d, d.flushToDisk(ctx)
 }
 
 // flushToDisk makes MongoDB write its changed pages now. Otherwise it would do so during the next measurement.
