@@ -26,6 +26,9 @@ const ordersMemoryLimit = 420 << 20
 // importMemoryLimit leaves room under 256 MiB for the program's code and the cache of the importer's SQLite database.
 const importMemoryLimit = 170 << 20
 
+// syncMemoryLimit leaves room under 256 MiB for the program's code.
+const syncMemoryLimit = 200 << 20
+
 func limitMemory(bytes int64) {
 	if os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetMemoryLimit(bytes)

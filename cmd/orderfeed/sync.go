@@ -71,6 +71,7 @@ func (c *syncCommand) open(ctx context.Context) (openTarget, error) {
 }
 
 func (c *syncCommand) Run(ctx context.Context, api *client.Client, out *terminal.Terminal) (err error) {
+	limitMemory(syncMemoryLimit)
 	if c.isDelta() {
 		return c.runDelta(ctx, api, out)
 	}
