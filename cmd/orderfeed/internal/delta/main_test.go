@@ -1,6 +1,7 @@
 package delta
 
 import (
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -123,7 +124,7 @@ func (l lake) wantCurrentAndTidy() {
 	l.t.Helper()
 	t := l.table()
 	equal(l.t, "the rows", l.rows(), l.Head().State)
-	equal(l.t, "data files", len(l.dataFiles()), len(t.live))
+	equal(l.t, fmt.Sprint("the data files ", l.dataFiles()), len(l.dataFiles()), len(t.live))
 	equal(l.t, "work files", len(t.workFiles), 1)
 	var exports []string
 	for export, err := range l.SDK.Exports(l.t.Context(), client.ExportQuery{}) {

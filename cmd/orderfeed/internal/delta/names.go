@@ -14,7 +14,9 @@ import (
 const lastCheckpointPath = logFolder + "_last_checkpoint"
 
 var (
-	dataName       = regexp.MustCompile(`^orders-\d{20}-([0-9a-f]{64})\.parquet$`)
+	dataName = regexp.MustCompile(`^orders-\d{20}-([0-9a-f]{64})\.parquet$`)
+	// engineDataName is how Spark and deltalake name their files.
+	engineDataName = regexp.MustCompile(`^part-\d{5}-.*\.parquet$`)
 	commitName     = regexp.MustCompile(`^\d{20}\.json$`)
 	checkpointName = regexp.MustCompile(`^\d{20}\.checkpoint\.parquet$`)
 	versionDigits  = regexp.MustCompile(`^(?:orders-)?(\d{20})[.-]`)

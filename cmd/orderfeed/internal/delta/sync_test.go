@@ -221,3 +221,17 @@ func TestAFileWithStatisticsForFewerColumnsIsReplaced(t *testing.T) {
 	equal(t, "files fetched", l.sync(Options{Release: "later"}).FilesFetched, 1)
 	l.wantCurrentAndTidy()
 }
+
+func TestAnEnginesFileThatTheLogHasForgottenGoesAfterTheRetention(t *testing.T) {
+	l := inFolder(t)
+	l.Seed(5)
+	l.sync(keepADay)
+	const forgotten, usersOwn = "part-00000-8f3a-c000.snappy.parquet", "report.parquet"
+	l.write(forgotten, []byte("rows"))
+	l.write(usersOwn, []byte("rows"))
+	l.sync(keepADay)
+	equal(t, "it stays for a day", slices.Contains(l.dataFiles(), forgotten), true)
+	l.sync(Options{})
+	equal(t, "it stays longer", slices.Contains(l.dataFiles(), forgotten), false)
+	equal(t, "a file with another name stays", slices.Contains(l.dataFiles(), usersOwn), true)
+}

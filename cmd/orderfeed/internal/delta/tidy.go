@@ -45,13 +45,16 @@ func (s *syncer) tidyTable(ctx context.Context, t *table) error {
 	return s.storage.Delete(ctx, expiredLogFiles(t, cutoff))
 }
 
-// deleteDataFiles deletes the files that were replaced before the cutoff, and those of ours that no commit added.
+// deleteDataFiles deletes the files that were replaced before the cutoff, and the data files that the log does not name.
 func (s *syncer) deleteDataFiles(ctx context.Context, t *table, cutoff time.Time) error {
 	var doomed []string
 	for _, file := range t.dataFiles {
 		_, live := t.live[file.Name]
 		_, removed := t.removed[file.Name]
-		if !live && !removed && dataName.MatchString(file.Name) && t.isOutdated(file) {
+		oursAndUnused := dataName.MatchString(file.Name) && t.isOutdated(file)
+		// Another engine's checkpoint forgets the files that it has replaced, though it has not deleted them.
+		forgotten := engineDataName.MatchString(file.Name) && !file.Modified.After(cutoff)
+		if !live && !removed && (oursAndUnused || forgotten) {
 			doomed = append(doomed, file.Name)
 		}
 	}
