@@ -50,15 +50,15 @@ func runCreates(ctx context.Context, r *rig) error {
 	}
 	bodies := newOrderBodies()
 	for _, shape := range []struct {
-		what                       string
-		clients, replicas, tenants int
+		what                        string
+		clients, instances, tenants int
 	}{
 		{"a lone create, median", 1, 1, 1},
 		{"creates, 64 clients", 64, 1, 1},
 		{"creates, 64 clients, 1,000 tenants", 64, 1, manyTenants},
-		{"creates, 64 clients, two replicas", 64, 2, 1},
+		{"creates, 64 clients, two instances", 64, 2, 1},
 	} {
-		for len(ours.servers) < shape.replicas {
+		for len(ours.servers) < shape.instances {
 			if err := errors.Join(ours.add(d.serve(ctx, "orders")), plain.add(d.serveChild(ctx, "plain-api"))); err != nil {
 				return err
 			}
