@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
 	"time"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
@@ -111,10 +110,10 @@ func writeSampleFile(path string, count, changeEvery int) error {
 	}
 	buffer := bufio.NewWriter(file)
 	encoder := json.NewEncoder(buffer)
-	number := 0
+	number, giveID := 0, numbered()
 	reshape := func(order *contract.Order) {
 		number++
-		order.ExternalID = strconv.Itoa(100_000_000 + number)
+		giveID(order)
 		if changeEvery > 0 && number%changeEvery == 0 {
 			order.Note = "Changed in the shop"
 		}

@@ -55,23 +55,10 @@ func (r *rig) seeded(ctx context.Context) (*deployment, error) {
 // seedRest brings a tenant that has some of the numbered sample orders up to count.
 func seedRest(ctx context.Context, sdk *client.Client, present, count int) error {
 	// A seed that was cut short may lack some of its last batches.
-	skipped := present/contract.MaxBatchOrders - 100*seedBatches
-	group, seeding := errgroup.WithContext(ctx)
-	group.SetLimit(seedBatches)
-	for batch := range sampleBatches(1, count, numbered()) {
-		skipped--
-		if skipped >= 0 {
-			continue
-		}
-		if seeding.Err() != nil {
-			break
-		}
-		group.Go(func() error {
-			_, err := sdk.CreateOrders(seeding, batch)
-			return err
-		})
-	}
-	if err := group.Wait(); err != nil {
+	from := (present/contract.MaxBatchOrders - 100*seedBatches) * contract.MaxBatchOrders
+	// An order that is there already is refused, so only the final count tells whether all arrived.
+	err := createSamples(ctx, sdk, from, count, numbered(), func(int, contract.BatchResult) error { return nil })
+	if err != nil {
 		return err
 	}
 	head, err := sdk.OrderDigest(ctx)
@@ -89,25 +76,44 @@ func seed(ctx context.Context, sdk *client.Client, count int) error {
 
 // seedWith creates sample orders, each passed through reshape if there is one, and returns their ids.
 func seedWith(ctx context.Context, sdk *client.Client, count int, reshape func(*contract.Order)) ([]string, error) {
-	ids, next := make([]string, count), 0
+	ids := make([]string, count)
+	err := createSamples(ctx, sdk, 0, count, reshape, func(place int, result contract.BatchResult) error {
+		ids[place] = result.ID
+		if result.Error != nil {
+			return result.Error
+		}
+		return nil
+	})
+	return ids, err
+}
+
+// createSamples sends the batches of count sample orders that begin at the place from or later. It gives each order's
+// place and result to check, from several goroutines.
+func createSamples(
+	ctx context.Context, sdk *client.Client, from, count int, reshape func(*contract.Order),
+	check func(place int, result contract.BatchResult) error,
+) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(seedBatches)
+	next := 0
 	for batch := range sampleBatches(1, count, reshape) {
 		if ctx.Err() != nil {
 			break
 		}
-		own := ids[next:]
+		first := next
 		next += len(batch)
+		if first < from {
+			continue
+		}
 		group.Go(func() error {
 			created, err := sdk.CreateOrders(ctx, batch)
 			for i, result := range created.Results {
-				own[i] = result.ID
-				if result.Error != nil {
-					return result.Error
+				if err := check(first+i, result); err != nil {
+					return err
 				}
 			}
 			return err
 		})
 	}
-	return ids, group.Wait()
+	return group.Wait()
 }

@@ -82,6 +82,8 @@ func exampleOf(e endpoint) example {
 	order, export := onOrder(""), example{}.then("EXPORT_ID", "/v1/exports", `{}`)
 	endpoint := onEndpoint("")
 	const erasure = `{"orderIds":["$ORDER_ID"]}`
+	delivery := endpoint.then("DELIVERY_ID", "/v1/webhook-endpoints/$ENDPOINT_ID/pings", `{}`)
+	erased := order.then("ERASURE_ID", "/v1/erasures", erasure)
 	own := map[string]example{
 		"listOrders":   order.with("?sort=-createdAt&limit=1", ""),
 		"createOrder":  {body: `{"email":"ada@example.com",` + lanterns + `,"charges":[{"type":"SHIPPING","amount":"5.00"}]}`},
@@ -107,10 +109,10 @@ func exampleOf(e endpoint) example {
 		"listWebhookEndpoints":  endpoint.with("?limit=1", ""),
 		"createWebhookEndpoint": {body: `{"url":"` + receiver + `","events":["export.completed"]}`},
 		"retryWebhookEndpoint":  onEndpoint(`,"events":["order.deleted"]`),
-		"listWebhookDeliveries": endpoint.then("DELIVERY_ID", "/v1/webhook-endpoints/$ENDPOINT_ID/pings", `{}`).with("?limit=1", ""),
+		"listWebhookDeliveries": delivery.with("?limit=1", ""),
 		"createErasure":         order.with("", erasure),
 		"previewErasure":        order.with("", erasure),
-		"listErasures":          order.then("ERASURE_ID", "/v1/erasures", erasure).with("?limit=1", ""),
+		"listErasures":          erased.with("?limit=1", ""),
 	}
 	if found, ok := own[e.ID]; ok {
 		return found
@@ -120,8 +122,8 @@ func exampleOf(e endpoint) example {
 		"/v1/orders/":             order,
 		"/v1/exports/":            export,
 		"/v1/webhook-endpoints/":  endpoint,
-		"/v1/webhook-deliveries/": endpoint.then("DELIVERY_ID", "/v1/webhook-endpoints/$ENDPOINT_ID/pings", `{}`),
-		"/v1/erasures/":           order.then("ERASURE_ID", "/v1/erasures", erasure),
+		"/v1/webhook-deliveries/": delivery,
+		"/v1/erasures/":           erased,
 	}[collection]
 }
 
